@@ -1,0 +1,44 @@
+# The whole build, without recursion. Each local.mk lists one module's sources, tests and docs.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir)/tests \
+	-DPF_PKGLIBDIR='"$(pkglibdir)"' -DPF_BINDIR='"$(bindir)"' \
+	$(DEPS_CFLAGS) $(TRACEEVENT_CFLAGS) $(LZMA_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
+
+# The commands and the tests link the library's objects in, so a copied command still works.
+noinst_LTLIBRARIES = lib/libcore.la
+lib_libcore_la_SOURCES =
+nodist_lib_libcore_la_SOURCES =
+lib_libcore_la_LIBADD = $(DEPS_LIBS) $(TRACEEVENT_LIBS) $(LZMA_LIBS)
+
+include_HEADERS = lib/perfflame.h
+bin_PROGRAMS =
+pkglib_LTLIBRARIES =
+dist_man_MANS =
+dist_doc_DATA =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+# Tests speak TAP. A program is built from the .c file of its name.
+UNIT_TESTS =
+CLI_TESTS =
+FUZZ_TARGETS =
+TEST_HELPERS =
+check_LTLIBRARIES =
+tests_libsupport_la_SOURCES =
+LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
+
+include lib/local.mk
+include lib/symbols/local.mk
+include lib/unwind/local.mk
+include lib/jit/local.mk
+include lib/agent/local.mk
+include lib/import/local.mk
+include lib/export/svg/local.mk
+include lib/export/report/local.mk
+include lib/record/local.mk
+include bin/local.mk
+include tests/local.mk

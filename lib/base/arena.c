@@ -1,0 +1,69 @@
+/* A bump allocator whose blocks double in size, so that small arenas stay small. */
+#include "base/arena.h"
+
+#define FIRST_BLOCK ((size_t)1 << 12)
+#define LARGEST_BLOCK ((size_t)1 << 20)
+
+struct pf_arena_block {
+	struct pf_arena_block *previous;
+	_Alignas(8) char bytes[];
+};
+
+void pf_arena_deinit(struct pf_arena *arena)
+{
+	while (arena->blocks) {
+		struct pf_arena_block *block = arena->blocks;
+		arena->blocks = block->previous;
+		free(block);
+	}
+	*arena = (struct pf_arena){ 0 };
+}
+
+static char *add_block(struct pf_arena *arena, size_t size)
+{
+	struct pf_arena_block *block = malloc(sizeof(*block) + size);
+	if (!block)
+		return NULL;
+	block->previous = arena->blocks;
+	arena->blocks = block;
+	return block->bytes;
+}
+
+void *pf_arena_alloc(struct pf_arena *arena, size_t size)
+{
+	if (size > SIZE_MAX / 2)
+		return NULL;
+	size = size ? (size + 7) & ~(size_t)7 : 8;
+	if (size > arena->left) {
+		size_t block_size =
+			PF_MIN(PF_MAX(arena->block_size * 2, FIRST_BLOCK), LARGEST_BLOCK);
+		if (size > block_size / 4)
+			return add_block(arena, size);
+		char *block = add_block(arena, block_size);
+		if (!block)
+			return NULL;
+		arena->next = block;
+		arena->left = arena->block_size = block_size;
+	}
+	void *bytes = arena->next;
+	arena->next += size;
+	arena->left -= size;
+	return bytes;
+}
+
+void *pf_arena_zalloc(struct pf_arena *arena, size_t size)
+{
+	void *bytes = pf_arena_alloc(arena, size);
+	return bytes ? memset(bytes, 0, size) : NULL;
+}
+
+void *pf_arena_copy(struct pf_arena *arena, const void *bytes, size_t len)
+{
+	char *copy = len < SIZE_MAX ? pf_arena_alloc(arena, len + 1) : NULL;
+	if (!copy)
+		return NULL;
+	if (len)
+		memcpy(copy, bytes, len);
+	copy[len] = '\0';
+	return copy;
+}

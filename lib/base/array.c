@@ -1,0 +1,15 @@
+/* The slow path of growing arrays. */
+#include "base/array.h"
+
+bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size)
+{
+	size_t count = PF_MAX(want, PF_MAX(*cap + *cap / 2, 8));
+	void *old;
+	memcpy(&old, items, sizeof(old));
+	void *grown = reallocarray(old, count, item_size);
+	if (!grown)
+		return false;
+	memcpy(items, &grown, sizeof(grown));
+	*cap = count;
+	return true;
+}

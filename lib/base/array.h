@@ -1,0 +1,49 @@
+/* Growing arrays. A zeroed array is empty; free(array.items) ends it. */
+#pragma once
+
+#include "base/util.h"
+
+#define PF_ARRAY(type)           \
+	struct {                 \
+		type *items;     \
+		size_t len, cap; \
+	}
+
+/* Makes room for @want items in *@items, a pointer to any type. On failure nothing changes. */
+bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size);
+
+/* Each of these is false when memory runs out. They evaluate their arguments more than once. */
+#define pf_array_reserve(array, want)                          \
+	(pf_likely((want) <= (array)->cap) ||                  \
+	 pf_array_grow(&(array)->items, &(array)->cap, (want), \
+		       sizeof(__typeof__(*(array)->items))))
+
+#define pf_array_push(array, ...)                     \
+	(pf_array_reserve(array, (array)->len + 1) && \
+	 ((array)->items[(array)->len++] = (__VA_ARGS__), true))
+
+/* Lengthens the array to at least @want items, of which the new ones are zero. */
+#define pf_array_extend(array, want)                                              \
+	(pf_likely((want) <= (array)->len) ||                                     \
+	 (pf_array_reserve(array, want) &&                                        \
+	  (memset((array)->items + (array)->len, 0,                               \
+		  ((want) - (array)->len) * sizeof(__typeof__(*(array)->items))), \
+	   (array)->len = (want), true)))
+
+/* qsort that accepts an array that was never allocated. */
+#define pf_array_sort(array, compare)                                                            \
+	((array)->len ? qsort((array)->items, (array)->len, sizeof(__typeof__(*(array)->items)), \
+			      compare) :                                                         \
+			(void)0)
+
+/* The most common array: ids of frames, stacks or strings. */
+struct pf_ids {
+	uint32_t *items;
+	size_t len, cap;
+};
+
+static inline void pf_ids_deinit(struct pf_ids *ids)
+{
+	free(ids->items);
+	*ids = (struct pf_ids){ 0 };
+}

@@ -1,0 +1,25 @@
+/* Numbers as people read them, and names made safe for a terminal. */
+#pragma once
+
+#include "base/buf.h"
+
+/* The size of a buffer for pf_text_decimal(). */
+#define PF_DECIMAL_SIZE 32
+
+/* Writes @value / 10^@decimals without trailing zeros, and a NUL. Returns the length. */
+size_t pf_text_decimal(char *text, uint64_t value, unsigned int decimals);
+/* Appends @text with each control byte shown as \xNN. */
+void pf_text_add_printable(struct pf_buf *buf, const char *text);
+
+static inline double pf_percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static inline uint64_t pf_power_of_ten(unsigned int exponent)
+{
+	uint64_t power = 1;
+	while (exponent--)
+		power *= 10;
+	return power;
+}

@@ -1,0 +1,78 @@
+/* Small macros that every module uses: array sizes, minimum and maximum, scope cleanup. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PF_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PF_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define PF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define PF_PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))
+#define pf_likely(x) __builtin_expect(!!(x), 1)
+#define pf_unlikely(x) __builtin_expect(!!(x), 0)
+
+#define PF_NS_PER_S UINT64_C(1000000000)
+
+/* Calls @fn with the variable's address when it goes out of scope. */
+#define PF_CLEANUP(fn) __attribute__((cleanup(fn)))
+#define PF_AUTO_FREE PF_CLEANUP(pf_pointer_cleanup)
+#define PF_AUTO_CLOSE PF_CLEANUP(pf_fd_cleanup)
+
+/* Defines type_cleanup(), for PF_CLEANUP on a pointer to a struct with a type_destroy(). */
+#define PF_DEFINE_CLEANUP(type)                                  \
+	static inline void type##_cleanup(struct type **pointer) \
+	{                                                        \
+		type##_destroy(*pointer);                        \
+	}
+
+/* Moves a pointer out of a variable, so that its cleanup leaves it alone. */
+#define PF_TAKE(pointer)                                \
+	({                                              \
+		__typeof__(pointer) taken_ = (pointer); \
+		(pointer) = NULL;                       \
+		taken_;                                 \
+	})
+
+static inline void pf_pointer_cleanup(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void pf_fd_cleanup(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+static inline bool pf_string_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool pf_string_ends(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), tail = strlen(suffix);
+	return len >= tail && strcmp(text + len - tail, suffix) == 0;
+}
+
+/* The part of @path after its last slash. */
+static inline const char *pf_path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+/* The monotonic clock, in nanoseconds. */
+static inline uint64_t pf_clock_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * PF_NS_PER_S + (uint64_t)now.tv_nsec;
+}

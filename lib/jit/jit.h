@@ -1,0 +1,50 @@
+/*
+ * The generated code of one process, from the best side file that it left: the JVM log, a jitdump,
+ * or perf-PID.map. One thread at a time may use it.
+ */
+#pragma once
+
+#include "base/diag.h"
+#include "profile/frame.h"
+
+struct pf_jit;
+
+/* What a recording knows of the process. */
+struct pf_jit_request {
+	uint32_t pid;	    /* In the recorder's namespace. */
+	const char *folder; /* The folder that holds the recording, or NULL. */
+	/* When the process was alive, in ns since the epoch, to refuse another's files. 0: unknown.
+	 */
+	uint64_t alive_from, recorded_until;
+	bool monotonic; /* The samples' times are CLOCK_MONOTONIC. */
+	bool live;	/* The recording is a pipe: side files may still grow. */
+};
+
+struct pf_jit_answer {
+	bool named;
+	/* The answer holds for this address until this time; UINT64_MAX: for ever. */
+	uint64_t until;
+	/* If it is not named: why, and what to do. They live as long as the pf_jit. */
+	const char *reason, *remedy;
+};
+
+/* Reads nothing yet, and copies @request. @opts and @diag must outlive it. */
+struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
+			       const struct pf_jit_request *request, struct pf_diag *diag,
+			       struct pf_jit **ret);
+void pf_jit_destroy(struct pf_jit *jit);
+
+/* Whether a mapping of @path is how a runtime announces a side file, such as jit-123.dump. */
+bool pf_jit_is_announcement(const char *path);
+/* Tells of such a mapping. Its name may hold the pid that the process has in its container. */
+void pf_jit_announce(struct pf_jit *jit, const char *path);
+
+/*
+ * Emits the frames at @address as of @time, outermost first, with their kind and module. For a
+ * caller's frame @address is the return address less one.
+ */
+struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint64_t time,
+				     pf_frame_fn *emit, void *context);
+
+/* For --print-maps: the side file in use, or why there is none. */
+const char *pf_jit_source(struct pf_jit *jit);

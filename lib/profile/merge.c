@@ -1,0 +1,147 @@
+/* Adding one profile to another, as a sum or as the "before" of a difference. */
+#include "profile/profile.h"
+
+/* Carries ids from one profile's tables to another's. */
+struct transfer {
+	struct pf_profile *to;
+	const struct pf_profile *from;
+	uint32_t *frames, *stacks; /* New ids by old id; 0 until needed. */
+	struct pf_ids scratch;
+};
+
+static void transfer_deinit(struct transfer *transfer)
+{
+	free(transfer->frames);
+	free(transfer->stacks);
+	pf_ids_deinit(&transfer->scratch);
+}
+
+static uint32_t move_string(const struct transfer *transfer, uint32_t id)
+{
+	const struct pf_intern *strings = &transfer->from->strings;
+	return pf_intern_add(&transfer->to->strings, pf_intern_bytes(strings, id),
+			     pf_intern_len(strings, id));
+}
+
+static uint32_t move_frame(const struct transfer *transfer, uint32_t id)
+{
+	if (!transfer->frames[id]) {
+		struct pf_frame frame = *pf_profile_frame(transfer->from, id);
+		frame.name = move_string(transfer, frame.name);
+		frame.module = move_string(transfer, frame.module);
+		frame.file = move_string(transfer, frame.file);
+		transfer->frames[id] = pf_intern_add(&transfer->to->frames, &frame, sizeof(frame));
+	}
+	return transfer->frames[id];
+}
+
+static uint32_t move_stack(struct transfer *transfer, uint32_t id)
+{
+	if (!transfer->stacks[id]) {
+		struct pf_stack stack = pf_profile_stack(transfer->from, id);
+		if (!pf_array_reserve(&transfer->scratch, stack.depth)) {
+			transfer->to->stacks.failed = true;
+			return 0;
+		}
+		for (size_t i = 0; i < stack.depth; i++)
+			transfer->scratch.items[i] = move_frame(transfer, stack.frames[i]);
+		transfer->stacks[id] = pf_intern_add(&transfer->to->stacks, transfer->scratch.items,
+						     stack.depth * sizeof(uint32_t));
+	}
+	return transfer->stacks[id];
+}
+
+static struct pf_error *transfer_init(struct transfer *transfer, struct pf_profile *to,
+				      const struct pf_profile *from)
+{
+	if (to == from)
+		return pf_error_usage("a profile cannot be combined with itself");
+	transfer->to = to;
+	transfer->from = from;
+	transfer->frames = calloc(pf_intern_count(&from->frames), sizeof(uint32_t));
+	transfer->stacks = calloc(pf_intern_count(&from->stacks), sizeof(uint32_t));
+	return transfer->frames && transfer->stacks ? NULL : pf_error_nomem();
+}
+
+static struct pf_error *move_column(struct transfer *transfer, struct pf_column *to,
+				    const struct pf_column *from)
+{
+	for (uint32_t id = 0; id < from->len; id++)
+		if (from->items[id].count)
+			PF_TRY(pf_profile_add(transfer->to, to, move_stack(transfer, id),
+					      from->items[id], transfer->from->decimals));
+	return pf_profile_check(transfer->to);
+}
+
+static const char *describe_unit(const struct pf_profile *profile)
+{
+	if (profile->is_diff)
+		return "a two-column diff";
+	return profile->unit ? pf_profile_unit(profile) : "folded text, which has no unit";
+}
+
+static bool is_blank(const struct pf_profile *profile)
+{
+	return !profile->now.total.count && !profile->before.total.count;
+}
+
+/* Names a sum of unlike events after the first in byte order, so that order does not matter. */
+static void merge_events(struct transfer *transfer)
+{
+	static const char others[] = " and other events";
+	struct pf_profile *to = transfer->to;
+	const char *ours = pf_profile_string(to, to->event);
+	const char *theirs = pf_profile_string(transfer->from, transfer->from->event);
+	if (strcmp(ours, theirs) == 0)
+		return;
+	const char *first = strcmp(ours, theirs) < 0 ? ours : theirs;
+	PF_AUTO_FREE char *name =
+		pf_string_format("%s%s", first, pf_string_ends(first, others) ? "" : others);
+	to->strings.failed |= !name;
+	to->event = pf_intern_add_string(&to->strings, name);
+}
+
+struct pf_error *pf_profile_merge(struct pf_profile *profile, const struct pf_profile *other)
+{
+	PF_CLEANUP(transfer_deinit) struct transfer transfer = { 0 };
+	PF_TRY(transfer_init(&transfer, profile, other));
+	if (is_blank(profile)) {
+		profile->unit = move_string(&transfer, other->unit);
+		profile->event = move_string(&transfer, other->event);
+		profile->is_diff = other->is_diff;
+		profile->is_compat = other->is_compat;
+	} else if (strcmp(describe_unit(profile), describe_unit(other)) != 0) {
+		return pf_error_create("unlike units cannot be merged: %s, and %s",
+				       describe_unit(profile), describe_unit(other));
+	}
+	merge_events(&transfer);
+	pf_quality_merge(&profile->quality, &other->quality);
+	profile->activity = (struct pf_activity){ 0 };
+	PF_TRY(move_column(&transfer, &profile->now, &other->now));
+	PF_TRY(move_column(&transfer, &profile->before, &other->before));
+	for (size_t i = 0; i < other->runs.len; i++) {
+		const struct pf_run *run = &other->runs.items[i];
+		PF_TRY(pf_profile_add_run(profile, transfer.stacks[run->stack], run->tally,
+					  other->decimals));
+	}
+	return NULL;
+}
+
+struct pf_error *pf_profile_compare(struct pf_profile *profile, const struct pf_profile *before)
+{
+	PF_CLEANUP(transfer_deinit) struct transfer transfer = { 0 };
+	PF_TRY(transfer_init(&transfer, profile, before));
+	if (profile->is_diff || before->is_diff)
+		return pf_error_create("a two-column diff cannot be compared again");
+	/* Folded text may be what the other kind of input was stored as, so it goes with any unit.
+	 */
+	if (profile->unit && before->unit &&
+	    strcmp(describe_unit(profile), describe_unit(before)) != 0)
+		return pf_error_create("unlike units cannot be compared: %s, and %s",
+				       describe_unit(before), describe_unit(profile));
+	if (!before->unit)
+		profile->unit = 0;
+	profile->is_diff = true;
+	profile->runs.len = 0;
+	return move_column(&transfer, &profile->before, &before->now);
+}

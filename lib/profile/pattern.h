@@ -1,0 +1,20 @@
+/* Users' patterns: PCRE2, unanchored, over bytes that are UTF-8 where they can be. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Any number of threads may match with one pattern at once. */
+struct pf_pattern;
+
+/* A bad pattern is a usage error that shows the position of its fault. */
+struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_pattern **ret);
+void pf_pattern_destroy(struct pf_pattern *pattern);
+PF_DEFINE_CLEANUP(pf_pattern)
+
+/* Fails when the match limit is reached: that is not taken for "no match". */
+struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, const char *subject, size_t len,
+				  bool *matched);
+/* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */
+struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, const char *subject,
+				    size_t len, const char *replacement, struct pf_buf *result);

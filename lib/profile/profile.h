@@ -1,0 +1,114 @@
+/*
+ * The model that every input fills and every output reads: interned strings, frames and stacks,
+ * and for each stack a count and a weight.
+ *
+ * Two frames can differ here and still read the same, as when they come from two copies of one
+ * binary. Outputs merge by what they show; see profile/labels.h.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "profile/frame.h"
+#include "profile/quality.h"
+
+#define PF_UNIT_NANOSECONDS "nanoseconds"
+#define PF_UNIT_SAMPLES "samples"
+#define PF_UNIT_BYTES "bytes"
+
+#define PF_MAX_DECIMALS 9
+#define PF_ACTIVITY_BINS 128
+
+struct pf_tally {
+	uint64_t count;	 /* Samples; lines, for folded text. */
+	uint64_t weight; /* In the profile's unit, times 10^decimals. */
+};
+
+/* Samples of one stack that followed one another. */
+struct pf_run {
+	struct pf_tally tally;
+	uint32_t stack;
+};
+
+/* Weight over time. The bins double in width as the recording proves longer. */
+struct pf_activity {
+	uint64_t bin_ns;   /* 0 if the samples had no times, or several inputs were merged. */
+	uint64_t duration; /* From the first sample to the last, in nanoseconds. */
+	uint64_t weight[PF_ACTIVITY_BINS];
+};
+
+/* One side of a profile: a tally for each stack id, as far as len reaches, and their sum. */
+struct pf_column {
+	struct pf_tally *items;
+	size_t len, cap;
+	struct pf_tally total;
+};
+
+struct pf_profile {
+	struct pf_intern strings;
+	struct pf_intern frames; /* Of struct pf_frame. */
+	struct pf_intern stacks; /* Of frame ids, root first. Id 0 is the empty stack. */
+	struct pf_column now;
+	struct pf_column before;      /* Used if is_diff. */
+	PF_ARRAY(struct pf_run) runs; /* In time order; only with PF_READ_KEEP_ORDER. */
+	uint32_t event;		      /* A string id; 0 for folded text. */
+	uint32_t unit;	       /* A string id; 0 for folded text, whose counts mean nothing. */
+	unsigned int decimals; /* 0 unless folded text had fractions. */
+	bool is_diff;
+	bool is_compat; /* The names are stackcollapse-perf.pl's, suffixes included. */
+	struct pf_quality quality;
+	struct pf_activity activity;
+};
+
+struct pf_stack {
+	const uint32_t *frames;
+	size_t depth;
+};
+
+struct pf_error *pf_profile_create(struct pf_profile **ret);
+PF_DEFINE_CLEANUP(pf_profile)
+
+/* Interning gives 0 when memory runs out. This reports whether that ever happened. */
+struct pf_error *pf_profile_check(const struct pf_profile *profile);
+uint32_t pf_profile_intern_frame(struct pf_profile *profile, const struct pf_frame_info *info);
+/* A frame that has only a name and a kind. */
+uint32_t pf_profile_intern_label(struct pf_profile *profile, const char *name, enum pf_kind kind);
+/* "[libfoo.so]", or "[unknown]" if @module is NULL; with the address if that is not NULL. */
+uint32_t pf_profile_intern_unnamed(struct pf_profile *profile, const char *module,
+				   enum pf_kind kind, const uint64_t *address);
+
+/* Adds @tally, whose weight has @decimals decimals, to @column, which is one of the profile's. */
+struct pf_error *pf_profile_add(struct pf_profile *profile, struct pf_column *column,
+				uint32_t stack, struct pf_tally tally, unsigned int decimals);
+/* Notes that @tally, which was just added, came next in time. */
+struct pf_error *pf_profile_add_run(struct pf_profile *profile, uint32_t stack,
+				    struct pf_tally tally, unsigned int decimals);
+/* Forgets every sample but keeps every id. */
+void pf_profile_reset(struct pf_profile *profile);
+
+static inline const char *pf_profile_string(const struct pf_profile *profile, uint32_t id)
+{
+	return pf_intern_bytes(&profile->strings, id);
+}
+
+static inline const struct pf_frame *pf_profile_frame(const struct pf_profile *profile, uint32_t id)
+{
+	return pf_intern_bytes(&profile->frames, id);
+}
+
+static inline struct pf_stack pf_profile_stack(const struct pf_profile *profile, uint32_t id)
+{
+	return (struct pf_stack){ pf_intern_bytes(&profile->stacks, id),
+				  pf_intern_len(&profile->stacks, id) / sizeof(uint32_t) };
+}
+
+static inline struct pf_tally pf_column_get(const struct pf_column *column, uint32_t stack)
+{
+	return stack < column->len ? column->items[stack] : (struct pf_tally){ 0 };
+}
+
+/* Whether any sample has this stack. Others are left over from filters and other events. */
+static inline bool pf_profile_has_stack(const struct pf_profile *profile, uint32_t stack)
+{
+	return pf_column_get(&profile->now, stack).count ||
+	       pf_column_get(&profile->before, stack).count;
+}

@@ -1,0 +1,101 @@
+/* The end of an input: which event the profile shows, what was left out, or why it is empty. */
+#include "profile/sink.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* Lists the events that have samples: the chosen ones, or the others. */
+static void list_events(const struct pf_events *events, bool chosen, struct pf_buf *text)
+{
+	for (size_t i = 0; i < events->len; i++) {
+		const struct pf_event *event = &events->items[i];
+		if (event->chosen != chosen || !event->total.count)
+			continue;
+		pf_buf_add_string(text, text->len ? ", " : "");
+		pf_text_add_printable(text, event->name);
+		if (!chosen)
+			pf_buf_printf(text, " (%" PRIu64 " samples)", event->total.count);
+	}
+}
+
+static struct pf_error *explain_empty(const struct pf_sink *sink, const char *others, uint64_t lost)
+{
+	const struct pf_quality *quality = &sink->profile->quality;
+	const char *wanted = sink->opts->event;
+	bool exists = false;
+	for (size_t i = 0; i < sink->events.len; i++)
+		exists |= sink->events.items[i].chosen;
+	if (quality->read)
+		return pf_error_empty("the filters leave none of its %" PRIu64 " samples",
+				      quality->read);
+	if (wanted && *others)
+		return exists ? pf_error_empty("event %s has no samples; these have: %s", wanted,
+					       others) :
+				pf_error_create("there is no event %s; it has: %s", wanted, others);
+	if (sink->diag && sink->diag->damage)
+		return pf_error_prefix(PF_TAKE(sink->diag->damage), "no sample is readable");
+	if (lost)
+		return pf_error_empty("no samples: all %" PRIu64 " were lost", lost);
+	return pf_error_empty("no samples: the program may have run too briefly to be sampled, or "
+			      "the event never occurred");
+}
+
+/* Gives the profile the name and unit of the chosen events. */
+static struct pf_error *name_profile(struct pf_sink *sink)
+{
+	struct pf_profile *profile = sink->profile;
+	PF_AUTO_BUF struct pf_buf names = { 0 };
+	const char *unit = NULL;
+	list_events(&sink->events, true, &names);
+	for (size_t i = 0; i < sink->events.len; i++) {
+		const struct pf_event *event = &sink->events.items[i];
+		if (!event->chosen || !event->total.count || !event->unit)
+			continue;
+		if (unit && strcmp(unit, event->unit) != 0 && sink->mode == PF_SINK_SUM)
+			return pf_error_create("%s have unlike units; choose one by its index",
+					       pf_buf_text(&names));
+		unit = event->unit;
+	}
+	profile->unit = pf_intern_add_string(&profile->strings, unit);
+	profile->event = unit ? pf_intern_add_string(&profile->strings, names.data) : 0;
+	return names.failed ? pf_error_nomem() : NULL;
+}
+
+struct pf_error *pf_sink_finish(struct pf_sink *sink)
+{
+	struct pf_profile *profile = sink->profile;
+	struct pf_quality *quality = &profile->quality;
+	bool strict = pf_sink_flag(sink, PF_READ_STRICT);
+	if (sink->failure)
+		return PF_TAKE(sink->failure);
+	PF_TRY(pf_profile_check(profile));
+	if (sink->mode == PF_SINK_COUNT)
+		return pf_diag_finish(sink->diag, strict);
+
+	PF_AUTO_BUF struct pf_buf others = { 0 };
+	list_events(&sink->events, false, &others);
+	if (others.failed || (sink->diag && sink->diag->nomem))
+		return pf_error_nomem();
+	uint64_t lost = 0;
+	for (size_t i = 0; i < sink->events.len; i++)
+		if (sink->events.items[i].chosen || !quality->read)
+			lost += sink->events.items[i].lost;
+	if (!quality->counted)
+		return explain_empty(sink, pf_buf_text(&others), lost);
+	PF_TRY(name_profile(sink));
+	if (lost)
+		pf_quality_count(
+			quality,
+			pf_quality_cause(quality, PF_FLAW_LOST, NULL, "the recorder fell behind",
+					 "record with a larger buffer (-m) or a lower rate (-F)"),
+			lost);
+	if (others.len && !sink->opts->event)
+		pf_diag_note(sink->diag, "showing %s; --event can choose %s",
+			     pf_profile_string(profile, profile->event), others.data);
+	quality->damaged = sink->diag && sink->diag->damage;
+	if (!quality->damaged || !strict)
+		pf_quality_summarize(quality, sink->diag);
+	PF_TRY(pf_diag_finish(sink->diag, strict));
+	return pf_profile_check(profile);
+}

@@ -1,0 +1,76 @@
+/*
+ * Finding the ELF file that a recording ran, and naming addresses in it. Everything is loaded on
+ * first use. Binaries live in a cache that many readers and threads can share: each has a lock,
+ * which the calls here take, because libdw's handles allow one user at a time.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/diag.h"
+#include "profile/frame.h"
+
+struct pf_binary_cache;
+struct pf_binary;
+
+/* What a recording knows of one mapped file. */
+struct pf_binary_request {
+	const char *path; /* As recorded, less any " (deleted)"; or "[vdso]". */
+	struct pf_build_id build_id;
+	/* Without a build id, a file modified later (ns since the epoch) is refused. 0: no check.
+	 */
+	uint64_t recorded_until;
+	uint32_t pid;	    /* A process that had it mapped; it may still run, in a container. */
+	const char *folder; /* The folder that holds the recording, or NULL. */
+	const char *
+		os_release; /* Of the recorded kernel, or NULL: vouches for a vdso without an id. */
+};
+
+/* The strings live as long as the cache. */
+struct pf_binary_match {
+	struct pf_binary *binary; /* NULL if no file can be trusted. */
+	/* Why addresses in it have no name, or else why some may have none; and what to do. */
+	const char *reason, *remedy;
+};
+
+struct pf_error *pf_binary_cache_create(struct pf_binary_cache **ret);
+void pf_binary_cache_destroy(struct pf_binary_cache *cache);
+
+/*
+ * Looks where @opts says (symfs, debug_dirs, PF_READ_DEBUGINFOD) and in the usual places. Warns of
+ * a file that is there but is not the one recorded. Running out of memory goes to @diag.
+ */
+struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache,
+				      const struct pf_reader_opts *opts,
+				      const struct pf_binary_request *request,
+				      struct pf_diag *diag);
+
+/* Converts a file offset to the address that the file's symbols and DWARF use. */
+bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t *address);
+
+/*
+ * Emits the frames at @address, outermost first, as the PF_READ_ @flags ask: NO_INLINE, SRCLINE,
+ * CONTEXT, SIGNATURES. They are PF_KIND_NATIVE and have no module. False if it has no name.
+ */
+bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t flags,
+			struct pf_diag *diag, pf_frame_fn *emit, void *context);
+
+/* For --print-maps: which files and tables give the names. Lives as long as the binary. */
+const char *pf_binary_source(struct pf_binary *binary, struct pf_diag *diag);
+
+/* The ELF header's e_machine. */
+unsigned int pf_binary_machine(const struct pf_binary *binary);
+/* Copies @len bytes of the loaded image at @address. False if the file does not have them. */
+bool pf_binary_read(struct pf_binary *binary, uint64_t address, void *bytes, size_t len);
+/* The range of the symbol that holds @address. */
+bool pf_binary_function(struct pf_binary *binary, uint64_t address, struct pf_diag *diag,
+			uint64_t *start, uint64_t *end);
+/* The ELF header's e_entry. */
+uint64_t pf_binary_entry(const struct pf_binary *binary);
+
+enum pf_cfi_source { PF_CFI_EH_FRAME, PF_CFI_DEBUG_FRAME };
+
+/* Call-frame information, or NULL. Hold the lock for this call and while using what it gives. */
+struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source source,
+				  struct pf_diag *diag);
+void pf_binary_lock(struct pf_binary *binary);
+void pf_binary_unlock(struct pf_binary *binary);

@@ -1,0 +1,21 @@
+# Both archives supply a main(); a program gets it only if it has none of its own.
+check_LTLIBRARIES += tests/libfuzz.la
+tests_libfuzz_la_SOURCES = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/read.c tests/fuzz/replay.c
+FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
+
+check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
+TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)
+if HAVE_CHECK
+check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_SOURCES += tests/support/main.c tests/support/support.c tests/support/support.h
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export PF_SRCDIR='$(abs_srcdir)' PF_BUILDDIR='$(abs_builddir)';
+
+EXTRA_DIST += $(CLI_TESTS) tests/cli/lib.sh tests/fuzz/run tests/fuzz/corpus
