@@ -1,0 +1,41 @@
+/*
+ * Unwinding native code. libdw works out a binary's call-frame information for an address once;
+ * the answer is kept as a small rule, which then takes a frame to its caller without libdw or a
+ * lock.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "symbols/binary.h"
+#include "unwind/machine.h"
+
+/* How to leave the frame at one address. Addresses that unwind alike share one. */
+struct pf_cfi_rule;
+
+/* Holds the rules. A zeroed one is empty. One thread at a time may use it. */
+struct pf_cfi_cache {
+	struct pf_intern rules;
+};
+
+void pf_cfi_cache_deinit(struct pf_cfi_cache *cache);
+
+/*
+ * The rule for @address, which is pf_regs_site() as pf_binary_address() converts it. @binary is
+ * NULL for code without a file. This is slow: keep the result, which lives as long as @cache. It is
+ * never NULL: code without call-frame information gets a rule that follows the frame pointer.
+ */
+const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_binary *binary,
+				      uint64_t address, struct pf_diag *diag);
+
+/* Whether @rule stands in for missing information, so that the caller it gives may be false. */
+bool pf_cfi_is_guess(const struct pf_cfi_rule *rule);
+
+/*
+ * Moves @regs from a frame to its caller. After any result but PF_STEP_OK the pc and the stack
+ * pointer are as they were. A register that no rule mentions keeps its value.
+ */
+enum pf_step pf_cfi_step(const struct pf_cfi_rule *rule, struct pf_regs *regs,
+			 const struct pf_stack_copy *stack);
+
+/* The same by the frame pointer alone. A frame pointer of 0 gives PF_STEP_NO_RULE, not a root. */
+enum pf_step pf_frame_pointer_step(struct pf_regs *regs, const struct pf_stack_copy *stack);
