@@ -1,0 +1,7 @@
+# pprof output, and reports over many inputs.
+lib_libcore_la_SOURCES += \
+	lib/export/pprof.c \
+	lib/export/pprof_order.c \
+	lib/export/pprof_order.h \
+	lib/export/pprof_wire.c \
+	lib/export/pprof_wire.h
