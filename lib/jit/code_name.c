@@ -134,8 +134,10 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 		if (text->failed)
 			return;
 		frame.name = text->data;
-		frame.file = placed ? text->data + frame.name_len + 1 : NULL;
-		frame.line = placed ? method->line : 0;
+		if (placed) {
+			frame.file = text->data + frame.name_len + 1;
+			frame.line = method->line;
+		}
 	}
 	namer->emit(namer->context, &frame);
 }
@@ -152,6 +154,10 @@ static bool emit_chain(struct pf_code_namer *namer, const char *name, size_t len
 		return false;
 	for (size_t at = 0, used; at < len; at += used) {
 		used = parse_link(name + at, len - at, links);
+		if (used == len && namer->file) {
+			links->frame.file = namer->file;
+			links->frame.line = namer->line;
+		}
 		emit_link(namer, links, at == 0);
 	}
 	return true;
@@ -171,9 +177,12 @@ bool pf_code_namer_emit(struct pf_code_namer *namer, const char *name, size_t le
 			return !namer->scratch.failed;
 		kind = jvm ? PF_KIND_STUB : PF_KIND_COMPILED;
 	}
-	struct pf_frame_info whole = {
-		.name = name, .name_len = len, .module = namer->module, .kind = kind
-	};
+	struct pf_frame_info whole = { .name = name,
+				       .name_len = len,
+				       .module = namer->module,
+				       .kind = kind,
+				       .file = namer->file,
+				       .line = namer->file ? namer->line : 0 };
 	namer->emit(namer->context, &whole);
 	return true;
 }

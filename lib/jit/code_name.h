@@ -20,6 +20,8 @@ struct pf_code_namer {
 	const char *module;
 	uint32_t flags; /* Of these, PF_READ_SIGNATURES, _NO_INLINE and _SRCLINE matter. */
 	enum pf_code_origin origin;
+	const char *file; /* If not NULL, the position of a name that is one frame. */
+	uint32_t line;
 	struct pf_buf scratch;
 };
 
