@@ -29,6 +29,8 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 
 /* Whether @rule stands in for missing information, so that the caller it gives may be false. */
 bool pf_cfi_is_guess(const struct pf_cfi_rule *rule);
+/* Whether the code is a signal's trampoline. No call led to it, so its own pc names it. */
+bool pf_cfi_is_signal(const struct pf_cfi_rule *rule);
 
 /*
  * Moves @regs from a frame to its caller. After any result but PF_STEP_OK the pc and the stack

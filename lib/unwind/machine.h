@@ -33,7 +33,7 @@ struct pf_machine {
 	bool has_link;	/* A call leaves its return address in a register, not on the stack. */
 };
 
-/* One frame. The pc and the stack pointer are always known. */
+/* One frame. The pc is always known. A stack pointer that is not valid is still a lower bound. */
 struct pf_regs {
 	uint64_t pc;
 	uint64_t code_mask; /* The bits of a return address that are not a signature or a tag. */
@@ -55,6 +55,7 @@ enum pf_step {
 	PF_STEP_OK,
 	PF_STEP_ROOT,	     /* The thread began in this frame. */
 	PF_STEP_PAST_COPY,   /* The caller is saved beyond the end of the stack copy. */
+	PF_STEP_OTHER_STACK, /* The caller is on another stack. */
 	PF_STEP_NO_REGISTER, /* The rule needs a register that is not known. */
 	PF_STEP_NO_RULE,     /* Nothing says where the caller is. */
 	PF_STEP_BAD,	     /* What was found cannot be the caller. */
@@ -105,7 +106,7 @@ static inline uint64_t pf_regs_site(const struct pf_regs *regs)
 static inline void pf_regs_return(struct pf_regs *regs, uint64_t pc, uint64_t sp)
 {
 	regs->pc = pc & regs->code_mask;
-	regs->value[regs->machine.sp] = sp;
+	pf_regs_set(regs, regs->machine.sp, sp);
 	regs->is_return = true;
 }
 
