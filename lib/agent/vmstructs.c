@@ -1,0 +1,155 @@
+/* Looks up fields, sizes and constants in HotSpot's exported tables, and reads its memory. */
+#include "agent/vmstructs.h"
+
+#include "base/cursor.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+
+/* Every export is a pointer or a 64-bit number. */
+static bool import_all(struct pf_vm_tables *tables, void *library)
+{
+	const struct {
+		const char *symbol;
+		void *value;
+		size_t size;
+	} imports[] = {
+#define IMPORT(symbol, member) { "gHotSpotVM" symbol, &tables->member, sizeof(tables->member) }
+		IMPORT("Structs", fields.entries),
+		IMPORT("StructEntryArrayStride", fields.stride),
+		IMPORT("StructEntryTypeNameOffset", field_owner),
+		IMPORT("StructEntryFieldNameOffset", field_name),
+		IMPORT("StructEntryTypeStringOffset", field_type),
+		IMPORT("StructEntryIsStaticOffset", field_is_static),
+		IMPORT("StructEntryOffsetOffset", field_offset),
+		IMPORT("StructEntryAddressOffset", field_address),
+		IMPORT("Types", types.entries),
+		IMPORT("TypeEntryArrayStride", types.stride),
+		IMPORT("TypeEntryTypeNameOffset", type_name),
+		IMPORT("TypeEntrySizeOffset", type_size),
+		IMPORT("IntConstants", constants.entries),
+		IMPORT("IntConstantEntryArrayStride", constants.stride),
+		IMPORT("IntConstantEntryNameOffset", constant_name),
+		IMPORT("IntConstantEntryValueOffset", constant_value),
+#undef IMPORT
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(imports); i++) {
+		const void *exported = dlsym(library, imports[i].symbol);
+		if (!exported)
+			return false;
+		memcpy(imports[i].value, exported, imports[i].size);
+	}
+	return tables->fields.entries && tables->types.entries && tables->constants.entries;
+}
+
+bool pf_vm_tables_init(struct pf_vm_tables *tables, const void *inside)
+{
+	Dl_info info;
+	if (!dladdr(inside, &info))
+		return false;
+	void *library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	if (!library)
+		return false;
+	bool found = import_all(tables, library);
+	dlclose(library);
+	return found;
+}
+
+static const char *text_at(const char *entry, uint64_t column)
+{
+	return *(const char *const *)(entry + column);
+}
+
+/* The first entry from @entry on whose @column is @text. A table ends with an entry without one. */
+static const char *find_entry(const struct pf_vm_table *table, const char *entry, uint64_t column,
+			      const char *text)
+{
+	for (; text_at(entry, column); entry += table->stride)
+		if (strcmp(text_at(entry, column), text) == 0)
+			return entry;
+	return NULL;
+}
+
+size_t pf_vm_find_size(const struct pf_vm_tables *tables, const char *type)
+{
+	const struct pf_vm_table *types = &tables->types;
+	const char *entry = find_entry(types, types->entries, tables->type_name, type);
+	return entry ? pf_load_u64(entry + tables->type_size, false) : 0;
+}
+
+bool pf_vm_find_constant(const struct pf_vm_tables *tables, const char *name, int32_t *ret)
+{
+	const struct pf_vm_table *constants = &tables->constants;
+	const char *entry = find_entry(constants, constants->entries, tables->constant_name, name);
+	if (entry)
+		*ret = (int32_t)pf_load_u32(entry + tables->constant_value, false);
+	return entry;
+}
+
+/* The tables leave out the sizes of pointers and of some of C's own types. */
+static size_t size_of(const struct pf_vm_tables *tables, const char *type)
+{
+	if (!type || pf_string_ends(type, "*") || strcmp(type, "address") == 0)
+		return sizeof(void *);
+	if (strcmp(type, "int16_t") == 0)
+		return sizeof(int16_t);
+	return pf_vm_find_size(tables, type);
+}
+
+struct pf_vm_field pf_vm_find_field(const struct pf_vm_tables *tables, const char *owner,
+				    const char *name)
+{
+	const struct pf_vm_table *fields = &tables->fields;
+	for (const char *entry = fields->entries;
+	     (entry = find_entry(fields, entry, tables->field_owner, owner));
+	     entry += fields->stride) {
+		const char *field = text_at(entry, tables->field_name);
+		if (!field || strcmp(field, name) != 0)
+			continue;
+		bool is_static = pf_load_u32(entry + tables->field_is_static, false);
+		return (struct pf_vm_field){
+			.offset = is_static ? (uintptr_t)text_at(entry, tables->field_address) :
+					      pf_load_u64(entry + tables->field_offset, false),
+			.size = size_of(tables, text_at(entry, tables->field_type)),
+		};
+	}
+	return (struct pf_vm_field){ 0 };
+}
+
+uint64_t pf_vm_read(uintptr_t object, struct pf_vm_field field)
+{
+	const uint8_t *at = (const uint8_t *)(object + field.offset);
+	switch (field.size) {
+	case sizeof(uint8_t):
+		return *at;
+	case sizeof(uint16_t):
+		return pf_load_u16(at, false);
+	case sizeof(uint32_t):
+		return pf_load_u32(at, false);
+	case sizeof(uint64_t):
+		return pf_load_u64(at, false);
+	default:
+		return 0;
+	}
+}
+
+/* The kernel does the reading. A pipe, unlike process_vm_readv, is allowed in every sandbox. */
+bool pf_vm_peek(uintptr_t address, void *bytes, size_t len)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+		return false;
+	bool copied = write(ends[1], (const void *)address, len) == (ssize_t)len &&
+		      read(ends[0], bytes, len) == (ssize_t)len;
+	close(ends[0]);
+	close(ends[1]);
+	return copied;
+}
+
+uint64_t pf_vm_peek_field(uintptr_t object, struct pf_vm_field field)
+{
+	uint64_t copy;
+	if (field.size > sizeof(copy) || !pf_vm_peek(object + field.offset, &copy, field.size))
+		return 0;
+	return pf_vm_read((uintptr_t)&copy, (struct pf_vm_field){ .size = field.size });
+}
