@@ -86,13 +86,11 @@ bool pf_vm_find_constant(const struct pf_vm_tables *tables, const char *name, in
 	return entry;
 }
 
-/* The tables leave out the sizes of pointers and of some of C's own types. */
+/* The tables leave out most pointer types. */
 static size_t size_of(const struct pf_vm_tables *tables, const char *type)
 {
-	if (!type || pf_string_ends(type, "*") || strcmp(type, "address") == 0)
+	if (!type || pf_string_ends(type, "*"))
 		return sizeof(void *);
-	if (strcmp(type, "int16_t") == 0)
-		return sizeof(int16_t);
 	return pf_vm_find_size(tables, type);
 }
 
