@@ -1,0 +1,50 @@
+# Flame graphs: the SVG writer, its viewer, and what other pages share with it.
+lib_libcore_la_SOURCES += \
+	lib/export/amount.c \
+	lib/export/amount.h \
+	lib/export/category.c \
+	lib/export/category.h \
+	lib/export/markup.c \
+	lib/export/markup.h \
+	lib/export/svg/boxes.c \
+	lib/export/svg/frames.c \
+	lib/export/svg/graph.h \
+	lib/export/svg/nameattr.c \
+	lib/export/svg/nameattr.h \
+	lib/export/svg/names.c \
+	lib/export/svg/order.c \
+	lib/export/svg/page.c \
+	lib/export/svg/palette.c \
+	lib/export/svg/palette.h \
+	lib/export/svg/palette_map.c \
+	lib/export/svg/payload.c \
+	lib/export/svg/style.c \
+	lib/export/svg/style.h \
+	lib/export/svg/svg.c
+
+# The recipe that turns a rule's prerequisites into an initializer for an array of unsigned char.
+EMBED = $(AM_V_GEN)$(MKDIR_P) $(@D) && AWK='$(AWK)' $(SHELL) $(srcdir)/share/embed.sh $^ >$@.tmp && \
+	mv $@.tmp $@
+
+# A module comes after those that it imports.
+VIEWER_MODULES = \
+	share/flamegraph/viewer.js
+
+share/flamegraph/viewer.js.inc: $(VIEWER_MODULES)
+	$(EMBED)
+share/flamegraph/viewer.css.inc: share/flamegraph/viewer.css
+	$(EMBED)
+lib/export/svg/page.lo: share/flamegraph/viewer.js.inc share/flamegraph/viewer.css.inc
+
+BUILT_SOURCES += share/flamegraph/viewer.js.inc share/flamegraph/viewer.css.inc
+CLEANFILES += share/flamegraph/viewer.js.inc share/flamegraph/viewer.css.inc
+EXTRA_DIST += \
+	$(VIEWER_MODULES) \
+	eslint.config.js \
+	package-lock.json \
+	package.json \
+	share/embed.sh \
+	share/flamegraph/viewer.css \
+	tests/browser/harness.js \
+	tests/browser/lib.sh \
+	tsconfig.json

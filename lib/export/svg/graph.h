@@ -1,0 +1,126 @@
+/*
+ * A flame graph on its way to SVG. It is a row of stacks, in the order in which they stand from
+ * left to right. A frame is a run of neighbours that agree up to its depth, so whatever is known
+ * about a frame is the difference of two running sums. The viewer works in the same way.
+ */
+#pragma once
+
+#include "base/diag.h"
+#include "export/amount.h"
+#include "export/svg/style.h"
+
+/* The space on either side of the frames, and around the text within one. In pixels. */
+#define PF_GRAPH_MARGIN 10
+#define PF_GRAPH_PADDING 3
+
+/* What frames that are drawn as one share: their text and, except in a diff, their category. */
+struct pf_name {
+	const char *text; /* Printable UTF-8. */
+	const char *key;  /* With its suffix, as --nameattr and --cp know it. */
+	uint32_t len, key_len;
+	uint32_t cuts[2]; /* Where the last two parts of a qualified name start, and the last. */
+	uint32_t color;
+	enum pf_category category;
+	const struct pf_decoration *decoration; /* May be NULL. */
+};
+
+struct pf_graph_stack {
+	const uint32_t *frames; /* The profile's. */
+	struct pf_tally now, before;
+	double width; /* Its weight; if it disappeared, the weight that it had, normalised. */
+	uint32_t depth;
+	uint32_t waker; /* The index of the first frame that is a waker's, or the depth. */
+};
+
+/* Adds up the stacks that come before one. */
+struct pf_sums {
+	struct pf_tally now, before;
+	double width;
+	size_t running; /* Stacks that are not off the CPU. */
+};
+
+/* A frame that is wide enough for the picture. */
+struct pf_box {
+	uint32_t name, depth; /* The root has depth 0. */
+	uint32_t first, end;  /* Its stacks. */
+	uint64_t self;
+};
+
+struct pf_graph {
+	const struct pf_profile *profile;
+	const struct pf_style *style;
+	const struct pf_palette *palette;
+	struct pf_diag diag;
+	struct pf_measure measure;
+	double width, font_width;
+	bool is_chart;
+
+	PF_ARRAY(struct pf_name) names; /* Name 0 is the root's; the others are sorted. */
+	uint32_t *name_ids;		/* By frame id * 2, plus 1 for a waker's frame. */
+	struct pf_arena texts;
+
+	PF_ARRAY(struct pf_graph_stack) stacks;
+	bool from_leaf;		/* How the stacks are read at present. */
+	uint64_t whole, before; /* What shares are shares of: the totals, or --total. */
+
+	struct pf_sums *sums; /* One for each stack and one for the end. */
+	PF_ARRAY(struct pf_box) boxes;
+	uint32_t rows;
+	double full_width; /* The root's, in the unit of the stacks' widths. */
+};
+
+/* The name at @level of @stack, where 0 is next to the root of the graph. */
+static inline uint32_t pf_graph_name_at(const struct pf_graph *graph,
+					const struct pf_graph_stack *stack, uint32_t level)
+{
+	uint32_t index = graph->from_leaf ? stack->depth - 1 - level : level;
+	return graph->name_ids[2 * (size_t)stack->frames[index] + (index >= stack->waker)];
+}
+
+/* How many levels, up to @limit, two stacks share, given that they share @level. */
+static inline uint32_t pf_graph_shared(const struct pf_graph *graph, const struct pf_graph_stack *a,
+				       const struct pf_graph_stack *b, uint32_t level,
+				       uint32_t limit)
+{
+	limit = PF_MIN(limit, PF_MIN(a->depth, b->depth));
+	while (level < limit &&
+	       pf_graph_name_at(graph, a, level) == pf_graph_name_at(graph, b, level))
+		level++;
+	return level;
+}
+
+/* Whether colour shows kind, with nothing that overrides it. */
+static inline bool pf_graph_shows_kind(const struct pf_graph *graph)
+{
+	return pf_palette_shows_kind(graph->palette) && !graph->profile->is_diff &&
+	       !graph->style->consistent;
+}
+
+/* The steps of a drawing, in their order. Those that return a bool fail only for lack of memory. */
+
+/* names.c: fills names and name_ids. */
+struct pf_error *pf_graph_name(struct pf_graph *graph);
+/* palette_map.c: takes colours from the palette.map of --cp, and adds the new names to it. */
+struct pf_error *pf_graph_share_colors(struct pf_graph *graph);
+/* order.c: fills stacks, in order from the root. */
+bool pf_graph_collect(struct pf_graph *graph);
+/* payload.c: appends, in base64, all that the viewer needs. */
+bool pf_graph_pack(const struct pf_graph *graph, struct pf_buf *text);
+/* order.c: puts the stacks in order from the leaf. */
+bool pf_graph_reverse(struct pf_graph *graph);
+/* boxes.c: fills sums and boxes. */
+bool pf_graph_lay_out(struct pf_graph *graph);
+/* page.c: appends the document, with @payload in it. */
+void pf_graph_add_page(const struct pf_graph *graph, const struct pf_buf *payload,
+		       struct pf_buf *svg);
+
+/* frames.c, for page.c: appends the boxes, in rows from @top down. */
+void pf_graph_add_frames(const struct pf_graph *graph, double top, struct pf_buf *svg);
+/* The category whose colour @box has: its own, unless it holds nothing but waiting. */
+enum pf_category pf_graph_category(const struct pf_graph *graph, const struct pf_box *box);
+/* The change, in points, that gets a diff's strongest colour. */
+double pf_graph_largest_change(const struct pf_graph *graph);
+/* What a legend calls @category. */
+const char *pf_graph_category_name(const struct pf_graph *graph, enum pf_category category);
+/* Appends ` name="value"`, to two decimals. */
+void pf_svg_add_length(struct pf_buf *svg, const char *name, double value);

@@ -1,0 +1,166 @@
+/* Deciding which frames are drawn as one, what they read, and their colour. */
+#include "export/markup.h"
+#include "export/svg/graph.h"
+#include "profile/labels.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* --hash looks at this many characters at either end of a name. */
+#define HASHED_CHARACTERS 4
+
+/* One way in which a frame can be drawn. */
+struct use {
+	const char *text;
+	uint32_t len;
+	uint32_t slot; /* In name_ids. */
+	struct pf_frame frame;
+	enum pf_category category;
+};
+
+static int compare_texts(const struct use *a, const struct use *b)
+{
+	int order = a->text == b->text ? 0 : memcmp(a->text, b->text, PF_MIN(a->len, b->len));
+	return order ? order : PF_COMPARE(a->len, b->len);
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+	const struct use *a = left, *b = right;
+	int order = compare_texts(a, b);
+	return order ? order : PF_COMPARE(a->category, b->category);
+}
+
+static struct use make_use(const struct pf_graph *graph, const struct pf_labels *labels,
+			   uint32_t slot)
+{
+	const struct pf_label *label = &labels->sorted.items[labels->ranks[slot / 2]];
+	struct use use = { label->text, label->len, slot,
+			   *pf_profile_frame(graph->profile, slot / 2) };
+	struct pf_frame_info suffixed = { label->text, label->len };
+	if (graph->profile->is_compat && pf_frame_parse_suffix(&suffixed)) {
+		use.len = suffixed.name_len;
+		use.frame.kind = suffixed.kind;
+		use.frame.flags = suffixed.flags;
+	}
+	if (slot % 2)
+		use.frame.kind = PF_KIND_WAKER;
+	use.category = pf_category_of(&use.frame);
+	return use;
+}
+
+/* Marks the frames of stacks that have samples, so that what a filter removed is not in the file.
+ */
+static void mark_used(const struct pf_profile *profile, bool *used)
+{
+	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
+		if (!pf_profile_has_stack(profile, id))
+			continue;
+		struct pf_stack stack = pf_profile_stack(profile, id);
+		for (size_t i = 0; i < stack.depth; i++)
+			used[stack.frames[i]] = true;
+	}
+}
+
+static bool starts_word(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '~';
+}
+
+/* A narrow frame says more with "Attr.visit" than with "com.sun.to". Cuts stay within ASCII. */
+static void find_cuts(struct pf_name *name)
+{
+	const char *text = name->text;
+	/* In a native name a dot starts a suffix, as in "copy.isra.0". */
+	bool dots = name->category <= PF_CATEGORY_INTERPRETED;
+	int nesting = 0;
+	if (name->category == PF_CATEGORY_LABEL)
+		return;
+	for (uint32_t i = 0; i < name->len && (unsigned char)text[i] < 0x80; i++) {
+		bool after_colon = i && text[i - 1] == ':';
+		nesting += !!strchr("<([{", text[i]) - !!strchr(">)]}", text[i]);
+		if (nesting)
+			continue;
+		/* What follows a space or a single colon is a type or a source position. */
+		if (text[i] == ' ' || (after_colon && text[i] != ':' && text[i] != '.' &&
+				       (i < 2 || text[i - 2] != ':')))
+			break;
+		bool ends_part = text[i] == '/' || (text[i] == ':' && after_colon) ||
+				 (text[i] == '.' && (dots || after_colon));
+		if (ends_part && starts_word(text[i + 1])) {
+			name->cuts[0] = name->cuts[1];
+			name->cuts[1] = i + 1;
+		}
+	}
+}
+
+static uint32_t choose_shade(const struct pf_graph *graph, const struct pf_name *name)
+{
+	/* Unlike from graph to graph, yet the same for the same input. */
+	if (graph->style->random)
+		return XXH64(name->text, name->len,
+			     graph->profile->now.total.weight * 31 + graph->names.len);
+	if (!graph->style->hash)
+		return XXH64(name->text, name->len, 0);
+	size_t len = PF_MIN(name->len, HASHED_CHARACTERS);
+	return XXH64(name->text, len, 0) % 24 + XXH64(name->text + name->len - len, len, 0) % 8;
+}
+
+static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_buf *scratch)
+{
+	struct pf_name name = { .category = use->category };
+	pf_buf_truncate(scratch, 0);
+	pf_markup_add_clean(scratch, use->text, use->len);
+	name.len = scratch->len;
+	name.text = pf_arena_copy(&graph->texts, pf_buf_text(scratch), scratch->len);
+	pf_buf_truncate(scratch, 0);
+	pf_buf_add(scratch, use->text, use->len);
+	pf_buf_add_string(scratch, pf_frame_suffix(&use->frame, PF_ANNOTATE_ALL));
+	name.key_len = scratch->len;
+	name.key = pf_arena_copy(&graph->texts, pf_buf_text(scratch), scratch->len);
+	if (!name.text || !name.key || scratch->failed)
+		return false;
+	name.decoration = pf_nameattr_find(&graph->style->nameattr, name.key, name.key_len);
+	if (!name.decoration)
+		name.decoration = pf_nameattr_find(&graph->style->nameattr, use->text, use->len);
+	name.color = pf_palette_color(graph->palette, name.text, name.category,
+				      choose_shade(graph, &name));
+	find_cuts(&name);
+	return pf_array_push(&graph->names, name);
+}
+
+static bool add_names(struct pf_graph *graph, const struct use *uses, size_t count)
+{
+	static const struct use root = { "all", 3, .category = PF_CATEGORY_LABEL };
+	PF_AUTO_BUF struct pf_buf scratch = { 0 };
+	if (!add_name(graph, &root, &scratch))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		/* A method may change tier between the sides of a diff, or one side lack kinds. */
+		bool same = i && compare_texts(&uses[i - 1], &uses[i]) == 0 &&
+			    (graph->profile->is_diff || uses[i - 1].category == uses[i].category);
+		if (!same && !add_name(graph, &uses[i], &scratch))
+			return false;
+		graph->name_ids[uses[i].slot] = graph->names.len - 1;
+	}
+	return true;
+}
+
+struct pf_error *pf_graph_name(struct pf_graph *graph)
+{
+	size_t frames = pf_intern_count(&graph->profile->frames), count = 0;
+	size_t ways = pf_palette_shows_chain(graph->palette) ? 2 : 1;
+	PF_CLEANUP(pf_labels_deinit) struct pf_labels labels = { 0 };
+	PF_TRY(pf_labels_init(&labels, graph->profile, PF_ANNOTATE_NONE));
+	PF_AUTO_FREE bool *used = calloc(frames, sizeof(*used));
+	PF_AUTO_FREE struct use *uses = calloc(ways * frames, sizeof(*uses));
+	graph->name_ids = calloc(2 * frames, sizeof(uint32_t));
+	if (!used || !uses || !graph->name_ids)
+		return pf_error_nomem();
+	mark_used(graph->profile, used);
+	for (size_t frame = 0; frame < frames; frame++)
+		for (size_t way = 0; used[frame] && way < ways; way++)
+			uses[count++] = make_use(graph, &labels, 2 * frame + way);
+	qsort(uses, count, sizeof(*uses), compare_uses);
+	return add_names(graph, uses, count) ? NULL : pf_error_nomem();
+}

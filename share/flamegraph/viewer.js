@@ -1,0 +1,1 @@
+// The viewer starts here. Without it the file is a still picture.

@@ -1,0 +1,55 @@
+// One headless Chromium for a file of browser tests, and pages that must behave themselves.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+/** Starts $CHROMIUM, or else the chromium on PATH, and keeps it off the network. */
+export function launch() {
+  const found = execFileSync("sh", ["-c", 'command -v "${CHROMIUM:-chromium}"']);
+  return chromium.launch({
+    executablePath: found.toString().trim(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--host-resolver-rules=MAP * ~NOTFOUND",
+    ],
+  });
+}
+
+/**
+ * Opens a file in a new page and runs `use` on it. Fails if the page throws, opens a dialog or
+ * asks for anything but a local document.
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} path May end in a "#fragment".
+ * @param {(page: import("playwright-core").Page) => Promise<void>} use
+ * @param {import("playwright-core").BrowserContextOptions} [options]
+ */
+export async function withPage(browser, path, use, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
+  const faults = [];
+  page.setDefaultTimeout(120_000);
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => {
+    faults.push(`dialog: ${dialog.message()}`);
+    dialog.dismiss();
+  });
+  page.on("request", (request) => {
+    if (!request.url().startsWith("file:") || !request.isNavigationRequest()) {
+      faults.push(`request: ${request.url()}`);
+    }
+  });
+  try {
+    const [file, fragment] = path.split("#");
+    await page.goto(pathToFileURL(resolve(file)).href + (fragment ? `#${fragment}` : ""));
+    await use(page);
+  } finally {
+    await page.close();
+    assert.deepEqual(faults, []);
+  }
+}
