@@ -19,7 +19,7 @@ struct pf_agent_options {
 };
 
 struct pf_agent_method {
-	jmethodID id;
+	jmethodID id; /* NULL once a later description has taken over. */
 	uintptr_t address;
 	char *map_name;	 /* Only when a map is written. */
 	bool is_current; /* False once it was redefined: its lines may have changed. */

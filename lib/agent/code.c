@@ -154,6 +154,11 @@ void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *l
 	jboolean is_native = JNI_FALSE;
 	(*agent->jvmti)->IsMethodNative(agent->jvmti, load->method, &is_native);
 	bool has_layout = pf_hotspot_blob(&agent->vm, load->start, true, &blob);
+	/* These only jump on. They all share one jmethodID, whose name fits just the first. */
+	if (is_native && has_layout && !blob.frame_size) {
+		pf_agent_log_stub(agent, "method handle intrinsic", load->start, load->size, 0);
+		return;
+	}
 	unsigned int flags = (load->was_found ? PF_JVM_FOUND : 0) |
 			     (is_coarse(agent, load) ? PF_JVM_COARSE : 0) |
 			     (has_layout ? PF_JVM_LAYOUT : 0) | (blob.is_osr ? PF_JVM_OSR : 0) |

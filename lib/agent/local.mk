@@ -25,7 +25,11 @@ endif
 
 # The reader of the agent's log, and the walker of HotSpot's stacks.
 lib_libcore_la_SOURCES += \
-	lib/jit/jvm_format.h
+	lib/jit/jvm_format.h \
+	lib/jit/jvm_log.h \
+	lib/jit/jvm_lookup.c \
+	lib/jit/jvm_names.c \
+	lib/jit/jvm_read.c
 
 EXTRA_DIST += \
 	tests/programs/java/Demo.java \

@@ -61,6 +61,9 @@ static bool number_methods(struct pf_agent_log *log, struct description *class)
 		return false;
 	for (size_t i = 0; i < class->methods.len; i++) {
 		struct pf_agent_method *method = &class->methods.items[i];
+		uint64_t earlier = pf_map_get(&log->numbers, (uintptr_t)method->id);
+		if (earlier)
+			log->methods.items[earlier - 1].id = NULL;
 		log->methods.items[log->methods.len++] = *method;
 		method->map_name = NULL;
 		if (!pf_map_set(&log->numbers, (uintptr_t)method->id, log->methods.len))
@@ -131,15 +134,6 @@ void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni)
 	release(agent, classes);
 }
 
-/* The reference to the class ends with the event that this is called in. */
-void pf_agent_log_method(struct pf_agent *agent, jmethodID id)
-{
-	jclass class = NULL;
-	if ((*agent->jvmti)->GetMethodDeclaringClass(agent->jvmti, id, &class))
-		class = NULL;
-	log_methods(agent, class, &id, 1);
-}
-
 uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id)
 {
 	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)id);
@@ -150,15 +144,14 @@ uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id)
 	return method->is_current && (!address || address == method->address) ? number : 0;
 }
 
-static bool log_move(struct pf_agent *agent, size_t index)
+/* Logs where a method is now, if that has changed. */
+static bool check_method(struct pf_agent *agent, size_t index)
 {
-	PF_AUTO_BUF struct pf_buf fields = { 0 };
 	struct pf_agent_method *method = &agent->log->methods.items[index];
-	/* A later description of the method has taken over. */
-	if (pf_map_get(&agent->log->numbers, (uintptr_t)method->id) != index + 1) {
-		method->id = NULL;
+	uintptr_t address = pf_hotspot_method_address(&agent->vm, method->id);
+	if (pf_likely(!address || address == method->address))
 		return true;
-	}
+	PF_AUTO_BUF struct pf_buf fields = { 0 };
 	struct pf_hotspot_method place = pf_hotspot_method(&agent->vm, method->id, false);
 	if (!place.address)
 		return true;
@@ -177,12 +170,26 @@ bool pf_agent_check_methods(struct pf_agent *agent)
 	/* Nothing moves until some agent has asked for the right to redefine classes. */
 	bool may_move = vm->has_addresses && (!vm->members[PF_VM_CAN_REDEFINE].size ||
 					      pf_hotspot_static(vm, PF_VM_CAN_REDEFINE));
-	for (size_t i = 0; may_move && i < log->methods.len; i++) {
-		const struct pf_agent_method *method = &log->methods.items[i];
-		uintptr_t address = pf_hotspot_method_address(vm, method->id);
-		if (address && address != method->address && !log_move(agent, i))
+	for (size_t i = 0; may_move && i < log->methods.len; i++)
+		if (!check_method(agent, i))
 			return false;
-	}
 	log->checked = now;
 	return true;
+}
+
+/* The reference to the class ends with the event that this is called in. */
+void pf_agent_log_method(struct pf_agent *agent, jmethodID id)
+{
+	jclass class = NULL;
+	struct pf_agent_log *log = pf_agent_lock(agent);
+	if (!log)
+		return;
+	/* Only a move tells since when a new version may have had its address. */
+	uint64_t number = pf_map_get(&log->numbers, (uintptr_t)id);
+	if (number)
+		check_method(agent, number - 1);
+	pf_agent_unlock(agent);
+	if ((*agent->jvmti)->GetMethodDeclaringClass(agent->jvmti, id, &class))
+		class = NULL;
+	log_methods(agent, class, &id, 1);
 }

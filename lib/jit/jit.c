@@ -8,6 +8,7 @@
 #define POLL_NS (PF_NS_PER_S / 20)
 
 static const struct pf_jit_format *const formats[] = {
+	&pf_jvm_log_format,
 	&pf_jitdump_format,
 	&pf_perf_map_format,
 };

@@ -22,7 +22,7 @@ struct pf_jit_format {
 	void (*deinit)(void *state);
 };
 
-extern const struct pf_jit_format pf_jitdump_format, pf_perf_map_format;
+extern const struct pf_jit_format pf_jvm_log_format, pf_jitdump_format, pf_perf_map_format;
 
 /* The state of the process's file of @format, or NULL if it has none. It lasts as long as @jit. */
 void *pf_jit_state(struct pf_jit *jit, const struct pf_jit_format *format);

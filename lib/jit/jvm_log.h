@@ -1,0 +1,139 @@
+/*
+ * The log that the agent wrote for one JVM: its generated code and its methods, by address and
+ * time. It is the state of pf_jvm_log_format. One thread at a time may use it.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "jit/code_table.h"
+#include "jit/jvm_format.h"
+#include "jit/source.h"
+
+/* Frames inlined at one address. HotSpot stops near 100. */
+#define PF_JVM_MAX_INLINE 1024
+
+struct pf_jvm_bytes {
+	const uint8_t *data;
+	size_t len;
+};
+
+/* The facts that hold for the whole JVM. */
+struct pf_jvm_machine {
+	uint64_t elf_machine;
+	uint64_t flags; /* enum pf_jvm_machine_flag */
+	uint64_t code_low, code_high;
+	uint64_t call_return; /* Where Java code returns to the stub by which the VM called it. */
+	/* In words below the frame pointer, of an interpreted frame and of that stub's frame. */
+	uint64_t sender_sp_slot, method_slot, bytecode_slot, wrapper_slot;
+	/* In bytes from the wrapper: the state of the thread's next older Java frame. */
+	uint64_t anchor_sp, anchor_pc, anchor_fp;
+};
+
+struct pf_jvm_method {
+	const char *holder, *file, *name, *descriptor;
+	struct pf_jvm_bytes lines;
+};
+
+/* An address that a method had. */
+struct pf_jvm_place {
+	uint64_t address, bytecodes, size;
+	uint64_t earliest, latest; /* It came there between these times. */
+	uint32_t method;	   /* Methods are numbered from 1. */
+	bool has_lines;		   /* The method's line table fits this version of it. */
+};
+
+/* A frame of an inline chain. */
+struct pf_jvm_scope {
+	uint32_t parent; /* Scopes are numbered from 1; 0 is none. */
+	uint32_t method, bytecode;
+};
+
+/* The instructions that end at an offset, and their innermost scope. */
+struct pf_jvm_span {
+	uint32_t end, scope;
+};
+
+/* A compiled method or a stub. Offsets count from start, and 0 stands for none. */
+struct pf_jvm_code {
+	uint64_t start;
+	uint32_t size;
+	uint32_t flags;	     /* enum pf_jvm_code_flag */
+	uint32_t frame_size; /* In bytes, with the return address. */
+	uint32_t frame_complete;
+	struct pf_jvm_bytes excerpts;
+	const char *name; /* Of a stub. NULL for a method, which has the rest. */
+	uint32_t method, tier;
+	uint32_t entry, stubs, deopt, deopt_handle;
+	uint32_t original_pc; /* From the stack pointer: where deoptimization saves the pc. */
+	bool is_overtaken;    /* Its place was reused before its unloading was logged. */
+	/* The scopes are decoded on first use, which empties encoded. */
+	struct pf_jvm_bytes encoded;
+	struct pf_jvm_span *spans;
+	struct pf_jvm_scope *scopes;
+	uint32_t span_count;
+};
+
+struct pf_jvm_log {
+	struct pf_jvm_machine machine;
+	struct pf_diag *diag;
+	const char *module; /* The file's name, which frames carry. */
+	bool is_timed;	    /* The samples have the log's clock. */
+	bool is_attached, is_stopped;
+	uint64_t first_time, last_time;
+	uint64_t offset; /* Of the first record not read yet. */
+	uint32_t notes;	 /* A bit for each enum pf_jvm_note that was given. */
+	PF_ARRAY(struct pf_jvm_method) methods;
+	PF_ARRAY(struct pf_jvm_place) places;
+	size_t sorted_places;
+	struct pf_code_table codes; /* The values point at struct pf_jvm_code. */
+	struct pf_map loaded;	    /* From a method's start to its index in codes, plus 1. */
+	struct pf_arena arena;
+};
+
+struct pf_jvm_match {
+	struct pf_jvm_code *code; /* NULL if there is none, or if is_doubtful. */
+	uint64_t until;		  /* The answer holds until this time. */
+	bool is_doubtful;	  /* The address had two occupants, and the time does not tell. */
+};
+
+enum pf_jvm_note {
+	PF_JVM_NOTE_COARSE,
+	PF_JVM_NOTE_FRAME_POINTERS,
+	PF_JVM_NOTE_UNTIMED,
+	PF_JVM_NOTE_EARLY,
+	PF_JVM_NOTE_LATE,
+	PF_JVM_NOTE_NO_WALKER,
+	PF_JVM_NOTE_NO_LAYOUT,
+};
+
+/* The log of the process, or NULL if it left none. */
+static inline struct pf_jvm_log *pf_jvm_log_of(struct pf_jit *jit)
+{
+	return pf_jit_state(jit, &pf_jvm_log_format);
+}
+
+/* ---- jvm_read.c: the functions of struct pf_jit_format ---- */
+
+struct pf_error *pf_jvm_log_read(void *state, struct pf_side_file *file);
+void pf_jvm_log_deinit(void *state);
+
+/* ---- jvm_lookup.c ---- */
+
+struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t address, uint64_t time);
+/* The first span of a compiled method that ends after @offset, or NULL. */
+const struct pf_jvm_span *pf_jvm_find_span(struct pf_jvm_log *log, struct pf_jvm_code *code,
+					   uint64_t offset);
+/* The logged instructions of @code from @offset on. Their len is 0 if there are none. */
+struct pf_jvm_bytes pf_jvm_find_bytes(const struct pf_jvm_code *code, uint64_t offset);
+/* The method that was at @address at @time, or NULL if that is not known for sure. */
+const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
+					     uint64_t time);
+
+/* ---- jvm_names.c ---- */
+
+/* Tells the user, once. */
+void pf_jvm_log_note(struct pf_jvm_log *log, enum pf_jvm_note note);
+/* Emits the interpreted frame of the method at @place, which is at the index @bytecode. */
+void pf_jvm_emit_interpreted(const struct pf_jvm_log *log, const struct pf_jvm_place *place,
+			     uint32_t bytecode, struct pf_code_namer *namer);

@@ -1,0 +1,197 @@
+/*
+ * Finds what a JVM had at an address at a time. The JVM reports loads and unloads through a queue,
+ * so the logged times are late, and code runs before its load. The queue keeps its order, though:
+ * once an address is free, whatever runs there is the next code that is reported for it.
+ */
+#include "jit/jvm_log.h"
+
+/* The longest that a load is believed to have waited in the queue. */
+#define MAX_LAG (5 * PF_NS_PER_S)
+/* If new code came before the old one's unloading was logged, this long before is in doubt. */
+#define DOUBT (PF_NS_PER_S / 2)
+
+static struct pf_jvm_code *code_of(const struct pf_code *entry)
+{
+	return entry ? (struct pf_jvm_code *)(uintptr_t)entry->value : NULL;
+}
+
+static uint64_t before(uint64_t time, uint64_t span)
+{
+	return time > span ? time - span : 0;
+}
+
+/* Without the log's clock, only an address that no other method has had can be named. */
+static struct pf_jvm_match find_untimed(const struct pf_jvm_log *log, uint64_t address)
+{
+	struct pf_code_match match = pf_code_table_find(&log->codes, address, PF_CODE_FOREVER - 1);
+	const struct pf_code *last = match.code ? match.code : match.previous;
+	if (last && last != match.code)
+		match = pf_code_table_find(&log->codes, address, last->load);
+	if (match.previous && !code_of(match.previous)->name)
+		return (struct pf_jvm_match){ .until = PF_CODE_FOREVER, .is_doubtful = true };
+	return (struct pf_jvm_match){ code_of(last), PF_CODE_FOREVER };
+}
+
+struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t address, uint64_t time)
+{
+	if (!log->is_timed)
+		return find_untimed(log, address);
+	struct pf_code_match match = pf_code_table_find(&log->codes, address, time);
+	struct pf_jvm_code *code = code_of(match.code), *next = code_of(match.next);
+	struct pf_jvm_match found = { code, match.until }, later = { .until = match.until };
+	uint64_t from = PF_CODE_FOREVER;
+	if (!next)
+		return found;
+	if (code && !code->name) {
+		later.is_doubtful = true;
+		if (code->is_overtaken || match.code->unload > match.next->load)
+			from = before(match.until, DOUBT);
+	} else if (!code || !next->name) {
+		/* A stub that a method replaces was a compiler's buffer, in which nothing ran. */
+		later.code = next;
+		from = next->flags & PF_JVM_FOUND ? 0 : before(match.next->load, MAX_LAG);
+	}
+	found.until = PF_MIN(found.until, from);
+	return time >= from ? later : found;
+}
+
+struct scope_decoder {
+	PF_ARRAY(struct pf_jvm_span) spans;
+	PF_ARRAY(struct pf_jvm_scope) scopes;
+	uint32_t chain[PF_JVM_MAX_INLINE + 1]; /* By depth, from 1: the scopes of the last span. */
+	size_t depth;
+	uint64_t end;
+};
+
+/* False when memory runs out. Damage leaves @cur overrun. */
+static bool decode_span(const struct pf_jvm_log *log, const struct pf_jvm_code *code,
+			struct pf_cursor *cur, struct scope_decoder *decoder)
+{
+	uint64_t step = pf_cursor_varint(cur);
+	uint64_t shared = pf_cursor_varint(cur), added = pf_cursor_varint(cur);
+	cur->overrun |= step > code->size - decoder->end || shared > decoder->depth ||
+			added > PF_JVM_MAX_INLINE - shared;
+	for (decoder->depth = shared; added && !cur->overrun; added--) {
+		uint64_t method = pf_cursor_varint(cur);
+		struct pf_jvm_scope scope = { decoder->chain[decoder->depth],
+					      method ? method : code->method,
+					      pf_cursor_varint(cur) };
+		cur->overrun |= method > log->methods.len;
+		if (!pf_array_push(&decoder->scopes, scope))
+			return false;
+		decoder->chain[++decoder->depth] = decoder->scopes.len;
+	}
+	decoder->end += step;
+	return cur->overrun ||
+	       pf_array_push(&decoder->spans,
+			     (struct pf_jvm_span){ decoder->end, decoder->chain[decoder->depth] });
+}
+
+static void decode_scopes(struct pf_jvm_log *log, struct pf_jvm_code *code)
+{
+	struct pf_cursor cur = { .data = code->encoded.data, .len = code->encoded.len };
+	struct scope_decoder decoder = { 0 };
+	bool stored = true;
+	code->encoded.len = 0;
+	while (stored && pf_cursor_left(&cur))
+		stored = decode_span(log, code, &cur, &decoder);
+	if (cur.overrun) {
+		pf_diag_damage(log->diag,
+			       pf_error_create("%s: damaged scopes of %s", log->module,
+					       log->methods.items[code->method - 1].name));
+	} else if (stored && decoder.scopes.len) {
+		code->spans = pf_arena_copy(&log->arena, decoder.spans.items,
+					    decoder.spans.len * sizeof(*code->spans));
+		code->scopes = pf_arena_copy(&log->arena, decoder.scopes.items,
+					     decoder.scopes.len * sizeof(*code->scopes));
+		stored = code->spans && code->scopes;
+		code->span_count = stored ? decoder.spans.len : 0;
+	}
+	if (!stored)
+		pf_diag_nomem(log->diag);
+	free(decoder.spans.items);
+	free(decoder.scopes.items);
+}
+
+const struct pf_jvm_span *pf_jvm_find_span(struct pf_jvm_log *log, struct pf_jvm_code *code,
+					   uint64_t offset)
+{
+	if (code->encoded.len)
+		decode_scopes(log, code);
+	size_t low = 0;
+	for (size_t high = code->span_count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (code->spans[middle].end <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < code->span_count ? &code->spans[low] : NULL;
+}
+
+/* Excerpts may overlap. The one that reaches furthest is the answer. */
+struct pf_jvm_bytes pf_jvm_find_bytes(const struct pf_jvm_code *code, uint64_t offset)
+{
+	struct pf_cursor cur = { .data = code->excerpts.data, .len = code->excerpts.len };
+	struct pf_jvm_bytes best = { 0 };
+	while (pf_cursor_left(&cur)) {
+		uint64_t skip = offset - pf_cursor_varint(&cur);
+		struct pf_cursor part = pf_cursor_split(&cur, pf_cursor_varint(&cur));
+		if (skip < part.len && part.len - skip > best.len)
+			best = (struct pf_jvm_bytes){ part.data + skip, part.len - skip };
+	}
+	return best;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct pf_jvm_place *x = a, *y = b;
+	return PF_COMPARE(x->address, y->address)	?:
+		       PF_COMPARE(x->latest, y->latest) ?:
+							  PF_COMPARE(x->method, y->method);
+}
+
+/* Whether two descriptions are of one method, as when a scan and an event both gave one. */
+static bool is_same_method(const struct pf_jvm_log *log, const struct pf_jvm_place *a,
+			   const struct pf_jvm_place *b)
+{
+	const struct pf_jvm_method *x = &log->methods.items[a->method - 1];
+	const struct pf_jvm_method *y = &log->methods.items[b->method - 1];
+	return strcmp(x->name, y->name) == 0 && strcmp(x->holder, y->holder) == 0 &&
+	       strcmp(x->descriptor, y->descriptor) == 0;
+}
+
+const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
+					     uint64_t time)
+{
+	if (log->sorted_places != log->places.len) {
+		pf_array_sort(&log->places, compare_places);
+		log->sorted_places = log->places.len;
+	}
+	const struct pf_jvm_place *places = log->places.items;
+	const struct pf_jvm_place key = { .address = address,
+					  .latest = log->is_timed ? time : UINT64_MAX,
+					  .method = UINT32_MAX };
+	size_t low = 0;
+	for (size_t high = log->places.len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_places(&places[middle], &key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	const struct pf_jvm_place *last = NULL, *rival = NULL;
+	if (low && places[low - 1].address == address)
+		last = &places[low - 1];
+	if (low < log->places.len && places[low].address == address)
+		rival = &places[low];
+	/* Methods that were there before the log began, or were redefined, are logged late. */
+	if (!last)
+		return rival;
+	if (!log->is_timed && low > 1 && places[low - 2].address == address)
+		return is_same_method(log, last, last - 1) &&
+				       (low < 3 || places[low - 3].address != address) ?
+			       last :
+			       NULL;
+	return !rival || time < rival->earliest || is_same_method(log, last, rival) ? last : NULL;
+}
