@@ -17,7 +17,7 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([sqrt], [m])
+LIBS="-lm $LIBS"
 
 PKG_CHECK_MODULES([DEPS], [libelf libdw >= 0.176 libpcre2-8 >= 10.34 libzstd zlib jansson], [],
 	[AC_MSG_ERROR([$DEPS_PKG_ERRORS

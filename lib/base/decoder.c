@@ -14,7 +14,7 @@
 struct pf_decoder {
 	ZSTD_DStream *zstd; /* NULL for gzip. */
 	z_stream gzip;
-	uint64_t taken, made;
+	uint64_t taken, made, max_expansion;
 	bool whole, refused;
 };
 
@@ -29,7 +29,8 @@ enum pf_codec pf_codec_detect(const uint8_t *bytes, size_t len)
 	return memcmp(bytes, "\x1f\x8b\x08", 3) == 0 ? PF_CODEC_GZIP : PF_CODEC_NONE;
 }
 
-struct pf_error *pf_decoder_create(enum pf_codec codec, struct pf_decoder **ret)
+struct pf_error *pf_decoder_create(enum pf_codec codec, unsigned int max_expansion,
+				   struct pf_decoder **ret)
 {
 	PF_AUTO_FREE struct pf_decoder *decoder = calloc(1, sizeof(*decoder));
 	if (!decoder)
@@ -41,6 +42,7 @@ struct pf_error *pf_decoder_create(enum pf_codec codec, struct pf_decoder **ret)
 	} else if (inflateInit2(&decoder->gzip, GZIP_WINDOW) != Z_OK) {
 		return pf_error_nomem();
 	}
+	decoder->max_expansion = max_expansion;
 	*ret = PF_TAKE(decoder);
 	return NULL;
 }
@@ -105,9 +107,9 @@ const char *pf_decoder_run(struct pf_decoder *decoder, struct pf_cursor *in, voi
 	decoder->made += to.pos;
 	in->pos = from.pos;
 	*made = to.pos;
-	if (!fault && decoder->made > PF_FREE_EXPANSION + decoder->taken * PF_MAX_EXPANSION) {
+	if (!fault && decoder->made > PF_FREE_EXPANSION + decoder->taken * decoder->max_expansion) {
 		decoder->refused = true;
-		return "it expands over 1000-fold, which is past the limit";
+		return "it expands over a thousandfold, which is past the limit";
 	}
 	return fault;
 }

@@ -11,7 +11,9 @@ struct pf_decoder;
 /* Tells the codec from the first four bytes. */
 enum pf_codec pf_codec_detect(const uint8_t *bytes, size_t len);
 
-struct pf_error *pf_decoder_create(enum pf_codec codec, struct pf_decoder **ret);
+/* The data may grow @max_expansion times, beyond a first PF_FREE_EXPANSION bytes. */
+struct pf_error *pf_decoder_create(enum pf_codec codec, unsigned int max_expansion,
+				   struct pf_decoder **ret);
 void pf_decoder_destroy(struct pf_decoder *decoder);
 /*
  * Decodes from @in into at most @room bytes at @out, and sets *@made. It needs more input when it

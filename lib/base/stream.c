@@ -4,6 +4,7 @@
 
 #include "base/decoder.h"
 #include "base/file.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -128,7 +129,7 @@ static struct pf_error *detect_codec(struct pf_stream *stream)
 	memcpy(stream->block, magic, len);
 	stream->packed = (struct pf_cursor){ stream->block, .len = len };
 	pf_buf_truncate(&stream->ahead, 0);
-	return pf_decoder_create(codec, &stream->decoder);
+	return pf_decoder_create(codec, PF_MAX_EXPANSION, &stream->decoder);
 }
 
 struct pf_error *pf_stream_create(const char *path, struct pf_diag *diag, struct pf_stream **ret)

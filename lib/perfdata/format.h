@@ -1,0 +1,149 @@
+/* The numbers of the perf.data format. They are spelled out because the host's headers may be
+ * older. */
+#pragma once
+
+#include <stdint.h>
+
+#define PF_PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
+#define PF_PIPE_HEADER_SIZE 16
+#define PF_FILE_HEADER_SIZE 104
+#define PF_RECORD_HEADER_SIZE 8
+#define PF_RECORD_MAX_SIZE 65535
+
+enum pf_record_type {
+	PF_RECORD_MMAP = 1,
+	PF_RECORD_LOST = 2,
+	PF_RECORD_COMM = 3,
+	PF_RECORD_EXIT = 4,
+	PF_RECORD_THROTTLE = 5,
+	PF_RECORD_FORK = 7,
+	PF_RECORD_SAMPLE = 9,
+	PF_RECORD_MMAP2 = 10,
+	PF_RECORD_LOST_SAMPLES = 13,
+	PF_RECORD_SWITCH = 14,
+	PF_RECORD_SWITCH_CPU_WIDE = 15,
+	PF_RECORD_KSYMBOL = 17,
+	PF_RECORD_CALLCHAIN_DEFERRED = 22,
+	/* From here on they are made by perf, not by the kernel. */
+	PF_RECORD_ATTR = 64,
+	PF_RECORD_EVENT_TYPE = 65,
+	PF_RECORD_TRACING_DATA = 66,
+	PF_RECORD_BUILD_ID = 67,
+	PF_RECORD_FINISHED_ROUND = 68,
+	PF_RECORD_AUXTRACE = 71,
+	PF_RECORD_EVENT_UPDATE = 78,
+	PF_RECORD_FEATURE = 80,
+	PF_RECORD_COMPRESSED = 81,
+	PF_RECORD_COMPRESSED2 = 83,
+	/* No type is near this, so a larger one is garbage and not a record from the future. */
+	PF_RECORD_TYPE_LIMIT = 1 << 16,
+};
+
+enum pf_record_misc {
+	PF_MISC_MODE = 7,
+	PF_MISC_MMAP_DATA = 1 << 13,
+	PF_MISC_COMM_EXEC = 1 << 13,
+	PF_MISC_FORK_EXEC = 1 << 13,
+	PF_MISC_SWITCH_OUT = 1 << 13,
+	PF_MISC_SWITCH_PREEMPT = 1 << 14,
+	PF_MISC_MMAP_BUILD_ID = 1 << 14,
+	PF_MISC_BUILD_ID_SIZE = 1 << 15,
+	PF_MISC_LOST_BY_FILTER = 1 << 15,
+};
+
+enum pf_mode {
+	PF_MODE_UNKNOWN,
+	PF_MODE_KERNEL,
+	PF_MODE_USER,
+	PF_MODE_HYPERVISOR,
+	PF_MODE_GUEST_KERNEL,
+	PF_MODE_GUEST_USER,
+};
+
+enum pf_sample_field {
+	PF_FIELD_IP = 1 << 0,
+	PF_FIELD_TID = 1 << 1,
+	PF_FIELD_TIME = 1 << 2,
+	PF_FIELD_ADDR = 1 << 3,
+	PF_FIELD_READ = 1 << 4,
+	PF_FIELD_CALLCHAIN = 1 << 5,
+	PF_FIELD_ID = 1 << 6,
+	PF_FIELD_CPU = 1 << 7,
+	PF_FIELD_PERIOD = 1 << 8,
+	PF_FIELD_STREAM_ID = 1 << 9,
+	PF_FIELD_RAW = 1 << 10,
+	PF_FIELD_BRANCH_STACK = 1 << 11,
+	PF_FIELD_REGS_USER = 1 << 12,
+	PF_FIELD_STACK_USER = 1 << 13,
+	PF_FIELD_IDENTIFIER = 1 << 16,
+};
+
+enum pf_read_format {
+	PF_VALUE_TIME_ENABLED = 1 << 0,
+	PF_VALUE_TIME_RUNNING = 1 << 1,
+	PF_VALUE_ID = 1 << 2,
+	PF_VALUE_GROUP = 1 << 3,
+	PF_VALUE_LOST = 1 << 4,
+};
+
+enum pf_branch_type {
+	PF_BRANCH_CALL_STACK = 1 << 11,
+	PF_BRANCH_HW_INDEX = 1 << 17,
+	PF_BRANCH_COUNTERS = 1 << 19,
+};
+
+#define PF_BRANCH_ENTRY_SIZE 24
+
+/* Bit numbers in the attr's flags. */
+enum pf_attr_flag {
+	PF_ATTR_INHERIT = 1,
+	PF_ATTR_EXCLUDE_USER = 4,
+	PF_ATTR_EXCLUDE_KERNEL = 5,
+	PF_ATTR_EXCLUDE_HV = 6,
+	PF_ATTR_FREQ = 10,
+	PF_ATTR_PRECISE_IP = 15, /* Two bits. */
+	PF_ATTR_SAMPLE_ID_ALL = 18,
+	PF_ATTR_EXCLUDE_HOST = 19,
+	PF_ATTR_EXCLUDE_GUEST = 20,
+	PF_ATTR_EXCLUDE_CALLCHAIN_USER = 22,
+	PF_ATTR_COMM_EXEC = 24,
+	PF_ATTR_USE_CLOCKID = 25,
+	PF_ATTR_CONTEXT_SWITCH = 26,
+	PF_ATTR_WRITE_BACKWARD = 27,
+};
+
+enum pf_event_type {
+	PF_TYPE_HARDWARE,
+	PF_TYPE_SOFTWARE,
+	PF_TYPE_TRACEPOINT,
+	PF_TYPE_HW_CACHE,
+	PF_TYPE_RAW,
+};
+
+enum pf_software_event {
+	PF_SOFTWARE_CPU_CLOCK = 0,
+	PF_SOFTWARE_TASK_CLOCK = 1,
+	PF_SOFTWARE_CONTEXT_SWITCHES = 3,
+	PF_SOFTWARE_DUMMY = 9,
+};
+
+enum pf_feature {
+	PF_FEATURE_TRACING_DATA = 1,
+	PF_FEATURE_BUILD_ID = 2,
+	PF_FEATURE_HOSTNAME = 3,
+	PF_FEATURE_OS_RELEASE = 4,
+	PF_FEATURE_ARCH = 6,
+	PF_FEATURE_EVENT_DESC = 12,
+	PF_FEATURE_DIR_FORMAT = 24,
+	PF_FEATURE_CPU_PMU_CAPS = 28,
+	PF_FEATURE_CLOCK_DATA = 29,
+	PF_FEATURE_PMU_CAPS = 31,
+	PF_FEATURE_BITS = 256,
+};
+
+/* Call-chain words from here up are markers that tell whose addresses follow. */
+#define PF_CONTEXT_FIRST ((uint64_t)-4095)
+#define PF_CONTEXT_HYPERVISOR ((uint64_t)-32)
+#define PF_CONTEXT_KERNEL ((uint64_t)-128)
+#define PF_CONTEXT_USER ((uint64_t)-512)
+#define PF_CONTEXT_DEFERRED ((uint64_t)-640)

@@ -1,0 +1,256 @@
+/*
+ * Deciding when records may leave the queue. perf marks the end of each round over the CPUs'
+ * buffers, and a record can be a round late, so a marker releases only what is no later than the
+ * newest time seen at the marker before. Without markers the queue is bounded by size.
+ */
+#include "perfdata/order.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+
+#define MAX_QUEUE ((size_t)768 << 20)
+/* The files of a folder have no rounds, but each is almost in order and we read them in step. */
+#define FOLDER_QUEUE ((size_t)32 << 20)
+#define FOLDER_QUEUE_PER_FILE ((size_t)4 << 20)
+#define MAX_FOLDER_FILES 16384
+/* Rounds can be tiny. Sorting and handing over pay only for this much. */
+#define MIN_BATCH ((size_t)1 << 20)
+
+struct pf_order {
+	struct pf_header *header;
+	struct pf_diag *diag;
+	struct pf_queue queue;
+	PF_ARRAY(struct pf_segment) segments;
+	uint64_t total_size;
+	size_t queue_limit, queue_floor;
+	uint64_t round_newest;
+	uint64_t forced; /* Records up to this time left before it was certain that they could. */
+	bool warned, drained;
+
+	/* The reading thread fills one batch while the other is in use. */
+	struct pf_batch filling, in_use;
+	bool threaded, ready, stopping;
+	struct pf_error *failure;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+};
+
+PF_DEFINE_CLEANUP(pf_order)
+
+/* The segment that is furthest behind, or NULL when all have ended. */
+static struct pf_segment *next_segment(const struct pf_order *order)
+{
+	struct pf_segment *best = NULL;
+	for (size_t i = 0; i < order->segments.len; i++) {
+		struct pf_segment *segment = &order->segments.items[i];
+		if (!segment->ended && (!best || segment->time < best->time))
+			best = segment;
+	}
+	return best;
+}
+
+static void report_progress(const struct pf_order *order)
+{
+	uint64_t done = 0;
+	for (size_t i = 0; i < order->segments.len; i++)
+		done += order->segments.items[i].offset;
+	if (!order->header->is_pipe)
+		pf_diag_progress(order->diag, done, order->total_size);
+}
+
+static struct pf_error *fill_batch(struct pf_order *order)
+{
+	struct pf_queue *queue = &order->queue;
+	struct pf_batch *batch = &order->filling;
+	while (!batch->entries.len && !order->drained) {
+		struct pf_segment *segment = next_segment(order);
+		bool round = false, ok = true;
+		if (segment)
+			PF_TRY(pf_segment_advance(segment, &round));
+		size_t size = pf_queue_size(queue);
+		if (!segment) {
+			order->drained = true;
+			ok = pf_queue_release(queue, UINT64_MAX, batch);
+		} else if (size > order->queue_limit) {
+			ok = pf_queue_release_half(queue, &order->forced, batch);
+		} else if (round && !order->header->is_directory) {
+			if (size >= order->queue_floor + MIN_BATCH) {
+				ok = pf_queue_release(queue, order->round_newest, batch);
+				order->queue_floor = pf_queue_size(queue);
+			}
+			order->round_newest = queue->newest;
+		}
+		if (!ok)
+			return pf_error_nomem();
+	}
+	report_progress(order);
+	return NULL;
+}
+
+static void *read_ahead(void *context)
+{
+	struct pf_order *order = context;
+	for (bool done = false; !done;) {
+		struct pf_error *err = fill_batch(order);
+		pthread_mutex_lock(&order->lock);
+		order->failure = err;
+		order->ready = true;
+		done = err || !order->filling.entries.len;
+		pthread_cond_signal(&order->changed);
+		while (!done && order->ready && !order->stopping)
+			pthread_cond_wait(&order->changed, &order->lock);
+		done |= order->stopping;
+		pthread_mutex_unlock(&order->lock);
+	}
+	return NULL;
+}
+
+/* Runs while the reading thread, if there is one, waits. */
+static void swap_batches(struct pf_order *order, uint64_t delivered)
+{
+	struct pf_batch used = order->in_use;
+	order->in_use = order->filling;
+	order->filling = used;
+	pf_queue_recycle(&order->queue, &order->filling);
+	const struct pf_entries *entries = &order->in_use.entries;
+	if (order->forced && !order->warned && entries->len && entries->items[0].time &&
+	    entries->items[0].time < delivered) {
+		order->warned = true;
+		pf_diag_warn(order->diag,
+			     "the records are further out of time order than %zu MiB can mend, so "
+			     "frames near a fork, exec or dlopen may be misnamed",
+			     order->queue_limit >> 20);
+	}
+}
+
+struct pf_error *pf_order_next(struct pf_order *order, const struct pf_entries **ret)
+{
+	const struct pf_entries *entries = &order->in_use.entries;
+	uint64_t delivered = entries->len ? entries->items[entries->len - 1].time : 0;
+	struct pf_error *err = order->threaded ? NULL : fill_batch(order);
+	pthread_mutex_lock(&order->lock);
+	while (order->threaded && !order->ready)
+		pthread_cond_wait(&order->changed, &order->lock);
+	if (!err)
+		err = PF_TAKE(order->failure);
+	swap_batches(order, delivered);
+	/* The thread has gone after the last batch, so nothing may wait for another. */
+	order->ready = err || !entries->len;
+	pthread_cond_signal(&order->changed);
+	pthread_mutex_unlock(&order->lock);
+	*ret = entries->len ? entries : NULL;
+	return err;
+}
+
+static struct pf_segment *add_segment(struct pf_order *order)
+{
+	struct pf_segment segment = { order->header, &order->queue, order->diag, .fd = -1,
+				      .end = UINT64_MAX };
+	return pf_array_push(&order->segments, segment) ?
+		       &order->segments.items[order->segments.len - 1] :
+		       NULL;
+}
+
+static struct pf_error *add_folder_files(struct pf_order *order, const char *path)
+{
+	PF_AUTO_FREE char *dir = pf_path_dir(path ? path : "");
+	if (!dir)
+		return pf_error_nomem();
+	for (int i = 0; path && i < MAX_FOLDER_FILES; i++) {
+		PF_AUTO_FREE char *name = pf_string_format("%s/data.%d", dir, i);
+		struct pf_segment *segment = add_segment(order);
+		if (!name || !segment || !(segment->name = strdup(pf_path_base(name))))
+			return pf_error_nomem();
+		struct stat st;
+		segment->fd = pf_file_open(name, &st);
+		segment->ended = segment->fd < 0;
+		if (segment->fd < 0 && errno != ENOENT)
+			return pf_error_system(errno, "cannot open %s", segment->name);
+		if (segment->fd < 0 && i > 0)
+			return NULL;
+		if (segment->fd < 0)
+			break;
+		order->total_size += st.st_size;
+	}
+	return pf_error_create(
+		"it was recorded with --threads, and its samples are in files named data.N "
+		"that are not beside it; name the whole folder");
+}
+
+static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stream,
+				  const char *path)
+{
+	struct pf_header *header = order->header;
+	struct pf_segment *segment = order->segments.items;
+	PF_TRY(pf_stream_as_file(stream, &segment->fd, &order->total_size));
+	PF_TRY(pf_header_read_file(header, segment->fd, order->total_size, order->diag));
+	segment->offset = header->data_start;
+	segment->end = header->data_end;
+	if (!header->is_directory)
+		return NULL;
+	PF_TRY(add_folder_files(order, path));
+	order->queue_limit =
+		PF_MIN(FOLDER_QUEUE + order->segments.len * FOLDER_QUEUE_PER_FILE, MAX_QUEUE);
+	return NULL;
+}
+
+struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
+				 struct pf_header *header, unsigned int jobs, struct pf_diag *diag,
+				 struct pf_order **ret)
+{
+	PF_CLEANUP(pf_order_cleanup) struct pf_order *order = malloc(sizeof(*order));
+	if (!order)
+		return pf_error_nomem();
+	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE,
+				    .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .changed = PTHREAD_COND_INITIALIZER };
+	const uint8_t *start;
+	size_t len;
+	PF_TRY(pf_stream_peek(stream, PF_PIPE_HEADER_SIZE, &start, &len));
+	if (len < PF_PIPE_HEADER_SIZE)
+		return pf_error_at(len, "the file ends before the end of its header");
+	header->swap = pf_load_u64(start, false) != PF_PERF_MAGIC;
+	if (pf_load_u64(start, header->swap) != PF_PERF_MAGIC)
+		return pf_error_at(0, "this is not perf.data, which starts with PERFILE2");
+	header->is_pipe =
+		pf_load_u64(start + sizeof(uint64_t), header->swap) == PF_PIPE_HEADER_SIZE;
+	struct pf_segment *segment = add_segment(order);
+	if (!segment)
+		return pf_error_nomem();
+	if (header->is_pipe) {
+		/* A pipe changes the header as it is read, so it gets no thread. */
+		uint8_t skipped[PF_PIPE_HEADER_SIZE];
+		PF_TRY(pf_stream_read(stream, skipped, sizeof(skipped), &len));
+		segment->stream = stream;
+		segment->offset = len;
+	} else {
+		PF_TRY(open_file(order, stream, path));
+		order->threaded = jobs > 1 && order->total_size > 2 * MIN_BATCH &&
+				  pthread_create(&order->thread, NULL, read_ahead, order) == 0;
+	}
+	*ret = PF_TAKE(order);
+	return NULL;
+}
+
+void pf_order_destroy(struct pf_order *order)
+{
+	if (!order)
+		return;
+	if (order->threaded) {
+		pthread_mutex_lock(&order->lock);
+		order->stopping = true;
+		pthread_cond_signal(&order->changed);
+		pthread_mutex_unlock(&order->lock);
+		pthread_join(order->thread, NULL);
+	}
+	for (size_t i = 0; i < order->segments.len; i++)
+		pf_segment_deinit(&order->segments.items[i]);
+	free(order->segments.items);
+	pf_queue_deinit(&order->queue);
+	pf_batch_deinit(&order->filling);
+	pf_batch_deinit(&order->in_use);
+	pf_error_destroy(order->failure);
+	free(order);
+}

@@ -1,0 +1,141 @@
+/* Decoding the ordered records, and turning a group's running totals into samples. */
+#include "perfdata/perfdata.h"
+
+#include "perfdata/order.h"
+
+/* How many records ahead the next bytes are fetched into the cache. */
+#define PREFETCH_DISTANCE 6
+
+struct pf_perfdata {
+	struct pf_header header;
+	struct pf_order *order;
+	struct pf_diag *diag;
+	struct pf_deferred deferred;
+	struct pf_intern counters; /* Of an event id and a tid. */
+	PF_ARRAY(uint64_t) totals; /* By counter: its last value. */
+	pf_record_fn *emit;
+	void *context;
+};
+
+bool pf_perfdata_detect(const uint8_t *bytes, size_t len)
+{
+	return len >= sizeof(uint64_t) && (pf_load_u64(bytes, false) == PF_PERF_MAGIC ||
+					   pf_load_u64(bytes, true) == PF_PERF_MAGIC);
+}
+
+struct pf_error *pf_perfdata_create(struct pf_stream *stream, const char *path, unsigned int jobs,
+				    struct pf_diag *diag, struct pf_perfdata **ret)
+{
+	PF_CLEANUP(pf_perfdata_cleanup) struct pf_perfdata *data = calloc(1, sizeof(*data));
+	if (!data)
+		return pf_error_nomem();
+	data->diag = diag;
+	PF_TRY(pf_order_create(stream, path, &data->header, jobs, diag, &data->order));
+	*ret = PF_TAKE(data);
+	return NULL;
+}
+
+void pf_perfdata_destroy(struct pf_perfdata *data)
+{
+	if (!data)
+		return;
+	pf_order_destroy(data->order);
+	pf_deferred_deinit(&data->deferred);
+	pf_intern_deinit(&data->counters);
+	free(data->totals.items);
+	pf_header_deinit(&data->header);
+	free(data);
+}
+
+const struct pf_header *pf_perfdata_header(const struct pf_perfdata *data)
+{
+	return &data->header;
+}
+
+/* Emits @record as a sample of the event @id, weighed by how far its counter has moved. */
+static struct pf_error *emit_member(struct pf_perfdata *data, const struct pf_record *record,
+				    uint64_t id, uint64_t total)
+{
+	struct pf_record member = *record;
+	member.attr = pf_header_attr(&data->header, id);
+	if (!member.attr)
+		return NULL;
+	/* An inherited counter is read for each thread on its own. */
+	uint64_t key[] = { id,
+			   pf_attr_flag(record->attr, PF_ATTR_INHERIT) ? record->tid : PF_NO_ID };
+	uint32_t counter = pf_intern_add(&data->counters, key, sizeof(key));
+	if (!counter || !pf_array_extend(&data->totals, (size_t)counter + 1))
+		return pf_error_nomem();
+	uint64_t last = data->totals.items[counter];
+	data->totals.items[counter] = total;
+	member.sample.period = total >= last ? total - last : total;
+	return member.sample.period ? data->emit(data->context, &member) : NULL;
+}
+
+static struct pf_error *emit_sample(void *context, const struct pf_record *record)
+{
+	struct pf_perfdata *data = context;
+	struct pf_words values = record->sample.values;
+	uint64_t format = record->attr->read_format;
+	if (pf_likely(!values.count) || !(format & PF_VALUE_ID))
+		return data->emit(data->context, record);
+	size_t times =
+		__builtin_popcountll(format & (PF_VALUE_TIME_ENABLED | PF_VALUE_TIME_RUNNING));
+	if (!(format & PF_VALUE_GROUP))
+		return emit_member(data, record, pf_record_word(record, values, 1 + times),
+				   pf_record_word(record, values, 0));
+	for (size_t at = 1 + times; at < values.count; at += format & PF_VALUE_LOST ? 3 : 2)
+		PF_TRY(emit_member(data, record, pf_record_word(record, values, at + 1),
+				   pf_record_word(record, values, at)));
+	return NULL;
+}
+
+static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_entry *entry)
+{
+	const uint8_t *bytes = entry->block->bytes + entry->position;
+	struct pf_record record;
+	const char *fault = pf_record_parse(bytes, data->header.attrs.items[entry->attr],
+					    data->header.swap, &record);
+	if (pf_unlikely(fault)) {
+		pf_segment_damage(data->diag, entry->block, entry->position, "%s", fault);
+		return NULL;
+	}
+	record.time = entry->time;
+	if (record.type == PF_RECORD_SAMPLE) {
+		if (pf_unlikely(pf_deferred_awaits_chain(&record)))
+			return pf_deferred_hold(&data->deferred, &record, bytes, emit_sample, data);
+		return emit_sample(data, &record);
+	}
+	if (record.type == PF_RECORD_CALLCHAIN_DEFERRED)
+		return pf_deferred_complete(&data->deferred, &record, emit_sample, data);
+	/* After an exec the awaited chain would be that of the new program. */
+	if (record.type == PF_RECORD_EXIT ||
+	    (record.type == PF_RECORD_COMM && (record.misc & PF_MISC_COMM_EXEC)))
+		PF_TRY(pf_deferred_drop_thread(&data->deferred, record.tid, emit_sample, data));
+	return data->emit(data->context, &record);
+}
+
+struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, void *context,
+				 const bool *stop)
+{
+	data->emit = emit;
+	data->context = context;
+	while (!*stop) {
+		const struct pf_entries *entries;
+		PF_TRY(pf_order_next(data->order, &entries));
+		if (!entries)
+			return pf_deferred_flush(&data->deferred, emit_sample, data);
+		for (size_t i = 0; i < entries->len && !*stop; i++) {
+			if (i + PREFETCH_DISTANCE < entries->len) {
+				const struct pf_entry *ahead =
+					&entries->items[i + PREFETCH_DISTANCE];
+				for (size_t line = 0; line < 4; line++)
+					__builtin_prefetch(ahead->block->bytes +
+							   PF_MIN(ahead->position + 64 * line,
+								  PF_BLOCK_SIZE - 1));
+			}
+			PF_TRY(deliver(data, &entries->items[i]));
+		}
+	}
+	return NULL;
+}
