@@ -31,7 +31,28 @@ lib_libcore_la_SOURCES += \
 	lib/base/text.h \
 	lib/base/util.h \
 	lib/export/folded.c \
+	lib/input/folder.c \
+	lib/input/folder.h \
+	lib/input/reader.c \
 	lib/input/reader.h \
+	lib/perfdata/attr.c \
+	lib/perfdata/attr.h \
+	lib/perfdata/deferred.c \
+	lib/perfdata/deferred.h \
+	lib/perfdata/features.c \
+	lib/perfdata/format.h \
+	lib/perfdata/header.c \
+	lib/perfdata/header.h \
+	lib/perfdata/order.c \
+	lib/perfdata/order.h \
+	lib/perfdata/perfdata.c \
+	lib/perfdata/perfdata.h \
+	lib/perfdata/queue.c \
+	lib/perfdata/queue.h \
+	lib/perfdata/record.c \
+	lib/perfdata/record.h \
+	lib/perfdata/segment.c \
+	lib/perfdata/segment.h \
 	lib/profile/events.c \
 	lib/profile/events.h \
 	lib/profile/filter.c \
@@ -52,4 +73,15 @@ lib_libcore_la_SOURCES += \
 	lib/profile/sieve.c \
 	lib/profile/sink.c \
 	lib/profile/sink.h \
-	lib/profile/sink_finish.c
+	lib/profile/sink_finish.c \
+	lib/resolve/listing.c \
+	lib/resolve/modules.c \
+	lib/resolve/resolve.h \
+	lib/resolve/resolver.c \
+	lib/resolve/resolver.h \
+	lib/resolve/sites.c \
+	lib/resolve/space.c \
+	lib/resolve/space.h \
+	lib/resolve/stack.c \
+	lib/resolve/tasks.c \
+	lib/resolve/tasks.h

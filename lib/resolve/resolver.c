@@ -1,0 +1,201 @@
+/* The pass over a recording: what each type of record does. */
+#include "resolve/resolver.h"
+
+#include "base/file.h"
+#include "base/opts.h"
+#include "perfdata/perfdata.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void resolver_deinit(struct pf_resolver *resolver)
+{
+	pf_tasks_deinit(&resolver->tasks);
+	pf_modules_deinit(resolver);
+	free(resolver->losses.items);
+	free(resolver->cache);
+	pf_map_deinit(&resolver->strays);
+	pf_ids_deinit(&resolver->described);
+	pf_ids_deinit(&resolver->trace.frames);
+	pf_arena_deinit(&resolver->arena);
+}
+
+/* Events are declared as late as possible, for in a pipe their names follow them. */
+static struct pf_error *declare_events(struct pf_resolver *resolver)
+{
+	struct pf_sink *sink = resolver->sink;
+	while (sink->events.len < resolver->header->attrs.len) {
+		const struct pf_attr *attr = resolver->header->attrs.items[sink->events.len];
+		PF_AUTO_BUF struct pf_buf name = { 0 };
+		uint32_t index;
+		pf_attr_name(attr, &name);
+		if (name.failed)
+			return pf_error_nomem();
+		const char *unit = pf_attr_is_clock(attr) ? PF_UNIT_NANOSECONDS :
+							    pf_event_unit(sink->profile, name.data);
+		PF_TRY(pf_sink_declare(sink, name.data, unit, &index));
+		if (sink->mode != PF_SINK_COUNT && !pf_attr_flag(attr, PF_ATTR_EXCLUDE_KERNEL))
+			pf_resolver_preload_kernel(resolver);
+	}
+	return NULL;
+}
+
+static uint32_t thread_name(struct pf_resolver *resolver, struct pf_thread *thread)
+{
+	if (pf_unlikely(!thread->comm)) {
+		char name[16] = "swapper";
+		if (thread->tid)
+			snprintf(name, sizeof(name), ":%" PRId32, (int32_t)thread->tid);
+		thread->comm = pf_intern_add_string(&resolver->profile->strings, name);
+	}
+	return thread->comm;
+}
+
+struct pf_sample pf_resolver_sample(struct pf_resolver *resolver, struct pf_thread *thread,
+				    const struct pf_record *record)
+{
+	uint64_t fields = record->attr->sample_type;
+	return (struct pf_sample){
+		.event = record->attr->index,
+		.comm = thread_name(resolver, thread),
+		.time = fields & PF_FIELD_TIME ? (int64_t)record->time : PF_ABSENT,
+		.pid = fields & PF_FIELD_TID ? (int64_t)record->pid : PF_ABSENT,
+		.tid = fields & PF_FIELD_TID ? (int64_t)record->tid : PF_ABSENT,
+		.cpu = record->cpu != PF_NO_ID ? (int64_t)record->cpu : PF_ABSENT,
+		.tally = { 1, 1 },
+	};
+}
+
+static struct pf_error *take_sample(struct pf_resolver *resolver, const struct pf_record *record)
+{
+	if (pf_unlikely(record->attr->index >= resolver->sink->events.len))
+		PF_TRY(declare_events(resolver));
+	struct pf_thread *thread = pf_tasks_thread(&resolver->tasks, record->pid, record->tid);
+	if (!thread)
+		return pf_error_nomem();
+	struct pf_sample sample = pf_resolver_sample(resolver, thread, record);
+	sample.tally.weight = record->sample.period;
+	if (!pf_sink_admit(resolver->sink, &sample))
+		return NULL;
+	PF_TRY(pf_resolver_trace(resolver, thread, record));
+	pf_resolver_attach_trace(resolver, &sample);
+	return pf_sink_add(resolver->sink, &sample);
+}
+
+static bool take_comm(struct pf_resolver *resolver, const struct pf_record *record)
+{
+	struct pf_thread *thread =
+		record->misc & PF_MISC_COMM_EXEC ?
+			pf_tasks_exec(&resolver->tasks, record) :
+			pf_tasks_thread(&resolver->tasks, record->pid, record->tid);
+	if (!thread)
+		return false;
+	thread->comm = pf_intern_add_string(&resolver->profile->strings, record->comm);
+	if (record->pid == record->tid)
+		thread->process->comm = thread->comm;
+	return true;
+}
+
+static bool take_loss(struct pf_resolver *resolver, const struct pf_record *record)
+{
+	const struct pf_attr *attr =
+		record->lost.id ? pf_header_attr(resolver->header, record->lost.id) : NULL;
+	if (!pf_array_extend(&resolver->losses, resolver->header->attrs.len))
+		return false;
+	struct pf_losses *losses = &resolver->losses.items[(attr ? attr : record->attr)->index];
+	if (record->type == PF_RECORD_LOST)
+		losses->by_buffer += record->lost.count;
+	else if (record->misc & PF_MISC_LOST_BY_FILTER)
+		return true;
+	else if (record->time)
+		losses->by_hardware += record->lost.count;
+	else
+		losses->by_counter += record->lost.count;
+	return true;
+}
+
+static void report_losses(struct pf_resolver *resolver)
+{
+	const struct pf_events *events = &resolver->sink->events;
+	const struct pf_losses *losses = resolver->losses.items;
+	uint64_t by_buffer = 0, by_counter = 0;
+	uint32_t busiest = 0;
+	for (uint32_t i = 0; i < resolver->losses.len; i++) {
+		by_buffer += losses[i].by_buffer;
+		by_counter += losses[i].by_counter;
+		if (events->items[i].total.count > events->items[busiest].total.count)
+			busiest = i;
+	}
+	for (uint32_t i = 0; i < resolver->losses.len; i++) {
+		pf_sink_lose(resolver->sink, i, losses[i].by_hardware);
+		if (by_counter >= by_buffer)
+			pf_sink_lose(resolver->sink, i, losses[i].by_counter);
+		else
+			pf_sink_lose(resolver->sink, events->items[i].total.count ? i : busiest,
+				     losses[i].by_buffer);
+	}
+	if (resolver->throttled && resolver->sink->mode != PF_SINK_COUNT)
+		pf_diag_note(resolver->diag,
+			     "the kernel throttled sampling at times, so some work is "
+			     "under-counted; record at a lower rate (-F)");
+}
+
+static struct pf_error *take_record(void *context, const struct pf_record *record)
+{
+	struct pf_resolver *resolver = context;
+	bool ok = true;
+	resolver->time = record->time;
+	switch (record->type) {
+	case PF_RECORD_SAMPLE:
+		return take_sample(resolver, record);
+	case PF_RECORD_MMAP:
+	case PF_RECORD_KSYMBOL:
+		return pf_resolver_map(resolver, record);
+	case PF_RECORD_COMM:
+		ok = take_comm(resolver, record);
+		break;
+	case PF_RECORD_FORK:
+		ok = pf_tasks_fork(&resolver->tasks, record);
+		break;
+	case PF_RECORD_EXIT:
+		ok = pf_tasks_exit(&resolver->tasks, record);
+		break;
+	case PF_RECORD_LOST:
+	case PF_RECORD_LOST_SAMPLES:
+		ok = take_loss(resolver, record);
+		break;
+	case PF_RECORD_THROTTLE:
+		resolver->throttled = true;
+		break;
+	default:
+		break;
+	}
+	return ok ? NULL : pf_error_nomem();
+}
+
+struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
+				 const struct pf_resolve_opts *opts)
+{
+	const struct stat *st = pf_stream_stat(stream);
+	PF_CLEANUP(pf_perfdata_cleanup) struct pf_perfdata *data = NULL;
+	PF_TRY(pf_perfdata_create(stream, opts->path, pf_opts_jobs(sink->opts->jobs), sink->diag,
+				  &data));
+	PF_CLEANUP(resolver_deinit)
+	struct pf_resolver resolver = {
+		.where = opts,
+		.opts = sink->opts,
+		.header = pf_perfdata_header(data),
+		.sink = sink,
+		.profile = sink->profile,
+		.diag = sink->diag,
+		.file_time = S_ISREG(st->st_mode) ? pf_file_time(st) : 0,
+		.tasks.keep_all = opts->maps,
+	};
+	sink->profile->quality.tells_losses = true;
+	PF_TRY(pf_modules_init(&resolver));
+	PF_TRY(pf_sites_init(&resolver));
+	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
+	PF_TRY(declare_events(&resolver));
+	report_losses(&resolver);
+	return opts->maps ? pf_resolver_write_maps(&resolver, opts->maps) : NULL;
+}

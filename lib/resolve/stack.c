@@ -1,0 +1,198 @@
+/* A sample's stack from what the kernel recorded: a call chain, a branch stack or just an address.
+ */
+#include "resolve/resolver.h"
+
+#include "perfdata/deferred.h"
+
+/* kernel.perf_event_max_stack, unless the recording says otherwise. */
+#define DEFAULT_MAX_STACK 127
+#define DEFAULT_LBR_DEPTH 32
+/* Kernels that knew only a smaller attr counted the markers towards that limit too. */
+#define ATTR_SIZE_WITH_MAX_STACK 112
+
+struct walk {
+	struct pf_resolver *resolver;
+	const struct pf_record *record;
+	struct pf_process *user;
+	struct pf_process
+		*space; /* Whose addresses come next; NULL for a guest's or a hypervisor's. */
+	bool exact;	/* The next address is where code was interrupted, not a return address. */
+	size_t addresses;
+};
+
+static void enter(struct walk *walk, enum pf_mode mode)
+{
+	walk->exact = true;
+	if (mode == PF_MODE_KERNEL)
+		walk->space = &walk->resolver->kernel;
+	else
+		walk->space = mode == PF_MODE_USER || mode == PF_MODE_UNKNOWN ? walk->user : NULL;
+}
+
+static void push_foreign(struct pf_resolver *resolver)
+{
+	struct pf_ids *frames = &resolver->trace.frames;
+	if (!frames->len)
+		resolver->trace.unnamed =
+			pf_resolver_cause(resolver, PF_FLAW_UNNAMED, NULL,
+					  "the address belongs to a guest or a hypervisor",
+					  "record inside the guest");
+	if (!pf_array_push(frames, resolver->nowhere->frames[0]))
+		pf_diag_nomem(resolver->diag);
+}
+
+static void push(struct walk *walk, uint64_t address)
+{
+	if (walk->space)
+		pf_resolver_push(walk->resolver,
+				 pf_resolver_site(walk->resolver, walk->space, address));
+	else
+		push_foreign(walk->resolver);
+}
+
+/* Takes return addresses from @index on for as long as the cache has a single frame for each. */
+static size_t push_cached(const struct walk *walk, struct pf_words chain, size_t index)
+{
+	const struct pf_resolver *resolver = walk->resolver;
+	const struct pf_process *space = walk->space;
+	struct pf_ids *frames = &walk->resolver->trace.frames;
+	size_t end = PF_MIN(chain.count, index + (frames->cap - frames->len));
+	uint32_t *next = frames->items + frames->len, tag = space->tag;
+	for (; index < end; index++) {
+		uint64_t address = pf_record_word(walk->record, chain, index) - 1;
+		const struct pf_cache_line *line = pf_resolver_line(resolver, space, address);
+		if (line->address != address || line->tag != tag || !line->frame)
+			break;
+		*next++ = line->frame;
+	}
+	frames->len = next - frames->items;
+	return index;
+}
+
+/* Follows @chain. With @kernel_only it stops where the user's part begins, and returns that index.
+ */
+static size_t follow(struct walk *walk, struct pf_words chain, bool kernel_only)
+{
+	size_t index = 0;
+	while (index < chain.count) {
+		uint64_t word = pf_record_word(walk->record, chain, index);
+		if (word == PF_CONTEXT_DEFERRED)
+			return chain.count;
+		if (word >= PF_CONTEXT_FIRST) {
+			enter(walk, word == PF_CONTEXT_KERNEL ? PF_MODE_KERNEL :
+				    word == PF_CONTEXT_USER   ? PF_MODE_USER :
+								PF_MODE_HYPERVISOR);
+			index++;
+			continue;
+		}
+		if (kernel_only && walk->space == walk->user)
+			break;
+		size_t first = index++;
+		/* A return address of 0 is how some code ends a chain. */
+		if (word || !walk->resolver->trace.frames.len)
+			push(walk, word - (word && !walk->exact));
+		walk->exact = false;
+		if (walk->space && walk->resolver->trace.frames.len)
+			index = push_cached(walk, chain, index);
+		walk->addresses += index - first;
+	}
+	return index;
+}
+
+static void mark_truncated(struct pf_resolver *resolver, const char *reason, const char *remedy)
+{
+	resolver->trace.truncated =
+		pf_resolver_cause(resolver, PF_FLAW_TRUNCATED, NULL, reason, remedy);
+}
+
+/* The sample's own address, unless the chain has given it. */
+static void push_ip(struct walk *walk)
+{
+	if (walk->resolver->trace.frames.len || !(walk->record->attr->sample_type & PF_FIELD_IP))
+		return;
+	enter(walk, walk->record->misc & PF_MISC_MODE);
+	push(walk, walk->record->sample.ip);
+}
+
+/* In call-stack mode the branches are the calls that have not returned, newest first. */
+static void follow_branches(struct walk *walk)
+{
+	const struct pf_record *record = walk->record;
+	const struct pf_perf_sample *sample = &record->sample;
+	size_t calls = sample->branches.count / 3, user = follow(walk, sample->chain, true);
+	if ((record->misc & PF_MISC_MODE) == PF_MODE_KERNEL)
+		push_ip(walk);
+	enter(walk, PF_MODE_USER);
+	if (user < sample->chain.count)
+		push(walk, pf_record_word(record, sample->chain, user));
+	else if (walk->resolver->trace.frames.len)
+		push(walk, pf_record_word(record, sample->branches, 1));
+	else
+		push_ip(walk);
+	for (size_t i = 0; i < calls; i++)
+		push(walk, pf_record_word(record, sample->branches, 3 * i));
+	uint32_t depth = walk->resolver->header->lbr_depth;
+	if (calls >= (depth ? depth : DEFAULT_LBR_DEPTH))
+		mark_truncated(walk->resolver, "the stack is deeper than the CPU's branch record",
+			       "record with --call-graph fp or dwarf");
+}
+
+static bool is_at_limit(const struct pf_record *record, size_t addresses)
+{
+	const struct pf_attr *attr = record->attr;
+	if (attr->size < ATTR_SIZE_WITH_MAX_STACK)
+		addresses = record->sample.chain.count;
+	return addresses == (attr->max_stack ? attr->max_stack : DEFAULT_MAX_STACK);
+}
+
+static void follow_chain(struct walk *walk)
+{
+	const struct pf_record *record = walk->record;
+	follow(walk, record->sample.chain, false);
+	if (pf_unlikely(pf_deferred_awaits_chain(record))) {
+		if (!record->sample.deferred.bytes)
+			mark_truncated(walk->resolver,
+				       "the deferred part of the call chain never came",
+				       "record with --call-graph fp, without defer");
+		if ((record->misc & PF_MISC_MODE) == PF_MODE_KERNEL)
+			push_ip(walk);
+		enter(walk, PF_MODE_USER);
+		follow(walk, record->sample.deferred, false);
+	} else if (pf_unlikely(is_at_limit(record, walk->addresses))) {
+		mark_truncated(walk->resolver, "the call chain reached its depth limit",
+			       "raise the sysctl kernel.perf_event_max_stack and record again");
+	}
+	push_ip(walk);
+}
+
+struct pf_error *pf_resolver_trace(struct pf_resolver *resolver, struct pf_thread *thread,
+				   const struct pf_record *record)
+{
+	struct walk walk = { resolver, record, thread->process };
+	resolver->trace = (struct pf_trace){ .frames = { resolver->trace.frames.items, 0,
+							 resolver->trace.frames.cap } };
+	enter(&walk, record->misc & PF_MISC_MODE);
+	/* UNWIND HOOK: for a sample with registers and a stack copy, follow(..., true) gives the
+	 * kernel's part (then push_ip() if it was taken in the kernel), and the walk adds the
+	 * user's. */
+	if (record->sample.branches.count && (record->attr->branch_type & PF_BRANCH_CALL_STACK))
+		follow_branches(&walk);
+	else
+		follow_chain(&walk);
+	return NULL;
+}
+
+void pf_resolver_attach_trace(struct pf_resolver *resolver, struct pf_sample *sample)
+{
+	struct pf_trace *trace = &resolver->trace;
+	uint32_t *frames = trace->frames.items;
+	for (size_t low = 0, high = trace->frames.len; low + 1 < high; low++, high--) {
+		uint32_t frame = frames[low];
+		frames[low] = frames[high - 1];
+		frames[high - 1] = frame;
+	}
+	sample->stack = (struct pf_stack){ frames, trace->frames.len };
+	sample->truncated = trace->truncated;
+	sample->unnamed = trace->unnamed;
+	sample->stitched = trace->stitched;
+}
