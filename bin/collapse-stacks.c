@@ -1,0 +1,51 @@
+/* collapse-stacks: any profile in, folded text or pprof out. */
+#include "convert.h"
+
+enum format { FOLDED, PPROF };
+
+struct command {
+	struct pf_convert convert;
+	enum format format;
+};
+
+static const char usage[] =
+	"Usage: collapse-stacks [OPTION]... [INPUT]...\n"
+	"       collapse-stacks [OPTION]... --diff BEFORE AFTER\n"
+	"Write a profile as folded text: one line for each stack, with its weight.\n"
+	"An INPUT is perf.data, a recording folder, perf script text, folded text or JFR.\n"
+	"The default is standard input if that is a pipe or a file, else ./perf.data.\n";
+
+static const struct pf_cli_option options[] = {
+	{ "format", "FORMAT", "folded (default) or pprof" },
+	{ 0 },
+};
+
+static void take_format(void *context, const struct pf_cli_option *option, const char *argument)
+{
+	static const char *const formats[] = { "folded", "pprof", NULL };
+	struct command *command = context;
+	command->format = pf_cli_choice(option, argument, formats);
+}
+
+static struct pf_error *write_profile(void *context, const struct pf_profile *profile,
+				      struct pf_output *out)
+{
+	const struct command *command = context;
+	if (command->format == PPROF)
+		return pf_profile_write_pprof(profile, command->convert.reading.count_name, out);
+	return pf_profile_write_folded(profile, command->convert.reading.annotate, out);
+}
+
+int main(int argc, char **argv)
+{
+	struct command command = { 0 };
+	const struct pf_cli_group groups[] = {
+		{ "Output", pf_convert_options, pf_convert_take, &command.convert },
+		{ "Format", options, take_format, &command },
+		PF_READING_GROUPS(&command.convert.reading),
+		{ 0 },
+	};
+	char **operands =
+		pf_cli_parse(&(struct pf_cli){ "collapse-stacks", usage, groups }, argc, argv);
+	return pf_convert_run(&command.convert, operands, write_profile, &command);
+}

@@ -1,0 +1,147 @@
+/* Choosing the inputs, guarding them against the output, and merging or comparing them. */
+#include "convert.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OUTPUT, DIFF };
+
+const struct pf_cli_option pf_convert_options[] = {
+	{ "output", "FILE", "write to FILE, whole or not at all", OUTPUT, 'o' },
+	{ "diff", NULL, "compare two inputs, BEFORE and AFTER", DIFF },
+	{ 0 },
+};
+
+void pf_convert_take(void *context, const struct pf_cli_option *option, const char *argument)
+{
+	struct pf_convert *convert = context;
+	if (option->key == OUTPUT)
+		convert->output = argument;
+	else
+		convert->diff = true;
+}
+
+static const char *const *choose_inputs(char **operands)
+{
+	static const char *const standard_input[] = { "-", NULL }, *const usual[] = { "perf.data",
+										      NULL };
+	struct stat st;
+	if (*operands)
+		return (const char *const *)operands;
+	if (fstat(STDIN_FILENO, &st) == 0 &&
+	    (S_ISFIFO(st.st_mode) || S_ISREG(st.st_mode) || S_ISSOCK(st.st_mode)))
+		return standard_input;
+	return usual;
+}
+
+/* Whether the file @output is @input, or the recording in the folder @input. */
+static bool is_part_of(const char *input, const char *output)
+{
+	struct stat in, out;
+	if (stat(output, &out) != 0 || !S_ISREG(out.st_mode) ||
+	    (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &in) : stat(input, &in)) != 0)
+		return false;
+	if (S_ISDIR(in.st_mode)) {
+		const char *name = basename(output), *extension = strrchr(name, '.');
+		bool recorded = strncmp(name, "perf", 4) == 0 || strncmp(name, "data", 4) == 0 ||
+				strcmp(name, "recording.json") == 0 ||
+				(extension && strcmp(extension, ".jfr") == 0);
+		int dir = open(input, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		bool found = dir >= 0 && fstatat(dir, name, &in, 0) == 0;
+		if (dir >= 0)
+			close(dir);
+		if (!found || !recorded || (extension && strcmp(extension, ".svg") == 0))
+			return false;
+	}
+	return in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static int read_input(const struct pf_reading *reading, const char *input, struct pf_profile **ret)
+{
+	struct pf_reader *reader = NULL;
+	char *stats = NULL;
+	struct pf_error *err = pf_reader_create(input, &reading->opts, &reader);
+	if (!err)
+		err = pf_reader_read(reader, ret);
+	pf_reader_destroy(reader);
+	pf_cli_end_progress();
+	if (!err && reading->stats)
+		err = pf_profile_stats(*ret, &stats);
+	if (stats) {
+		pf_cli_say("statistics of %s", input);
+		fputs(stats, stderr);
+	}
+	free(stats);
+	return pf_cli_report(err);
+}
+
+/* Reads @input into *@profile: as its first part, as one more, or as the "after" of a diff. */
+static int add_input(const struct pf_convert *convert, const char *input,
+		     struct pf_profile **profile)
+{
+	struct pf_profile *next = NULL;
+	int status = read_input(&convert->reading, input, &next);
+	if (!status && (!*profile || convert->diff)) {
+		struct pf_profile *before = *profile;
+		*profile = next;
+		next = before;
+	}
+	struct pf_error *err = NULL;
+	if (!status && next)
+		err = convert->diff ? pf_profile_compare(*profile, next) :
+				      pf_profile_merge(*profile, next);
+	if (err) {
+		pf_cli_say("%s: %s", input, pf_error_message(err));
+		status = PF_EXIT_FAILED;
+	}
+	pf_error_destroy(err);
+	pf_profile_destroy(next);
+	return status;
+}
+
+static int check_inputs(const struct pf_convert *convert, const char *const *inputs)
+{
+	size_t count = 0, standard = 0;
+	for (; inputs[count]; count++) {
+		standard += strcmp(inputs[count], "-") == 0;
+		if (convert->output && is_part_of(inputs[count], convert->output)) {
+			pf_cli_say("%s is an input, and will not be overwritten", convert->output);
+			return PF_EXIT_FAILED;
+		}
+	}
+	if (convert->diff && count != 2)
+		pf_cli_usage_error("--diff needs two inputs, BEFORE and AFTER");
+	if (standard > 1)
+		pf_cli_usage_error("standard input can be read only once");
+	return PF_EXIT_DONE;
+}
+
+int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write, void *context)
+{
+	const char *const *inputs = choose_inputs(operands);
+	struct pf_reading *reading = &convert->reading;
+	struct pf_output *out = NULL;
+	struct pf_profile *profile = NULL;
+	pf_reading_finish(reading);
+	int status = check_inputs(convert, inputs);
+	if (!status)
+		status = pf_cli_report(pf_output_create(convert->output, &out));
+	if (!status && (reading->list_events || reading->print_maps)) {
+		status = pf_cli_report(pf_reading_list(reading, inputs, out));
+	} else {
+		for (; !status && *inputs; inputs++)
+			status = add_input(convert, *inputs, &profile);
+		if (!status)
+			status = pf_cli_report(write(context, profile, out));
+	}
+	if (!status)
+		status = pf_cli_report(pf_output_commit(out));
+	pf_output_destroy(out);
+	pf_profile_destroy(profile);
+	pf_reading_deinit(reading);
+	return status;
+}

@@ -1,0 +1,36 @@
+/* The options that collapse-stacks, flamegraph and flamegraph-report share. */
+#pragma once
+
+#include "cli.h"
+
+struct pf_reading {
+	struct pf_reader_opts opts;
+	enum pf_annotate annotate;
+	const char *count_name;
+	bool list_events, print_maps, stats;
+
+	struct pf_filter *filter;
+	const char **debug_dirs;
+	bool kernel, jit, all, plain, inline_asked;
+};
+
+extern const struct pf_cli_option pf_input_options[], pf_frame_options[], pf_symbol_options[],
+	pf_filter_options[];
+
+void pf_reading_take(void *reading, const struct pf_cli_option *option, const char *argument);
+
+/* The entries for a command's list of struct pf_cli_group. */
+#define PF_READING_GROUPS(reading)                                          \
+	{ "Input", pf_input_options, pf_reading_take, reading },            \
+		{ "Frames", pf_frame_options, pf_reading_take, reading },   \
+		{ "Symbols", pf_symbol_options, pf_reading_take, reading }, \
+	{                                                                   \
+		"Filters", pf_filter_options, pf_reading_take, reading      \
+	}
+
+/* Completes a zeroed @reading after the options have been parsed into it. */
+void pf_reading_finish(struct pf_reading *reading);
+void pf_reading_deinit(struct pf_reading *reading);
+/* Does --list-events or --print-maps for each of @inputs, which end in NULL. */
+struct pf_error *pf_reading_list(const struct pf_reading *reading, const char *const *inputs,
+				 struct pf_output *out);
