@@ -1,12 +1,15 @@
 # Both archives supply a main(); a program gets it only if it has none of its own.
-check_LTLIBRARIES += tests/libfuzz.la
+check_LTLIBRARIES += tests/libfuzz.la tests/libsupport.la
+tests_libsupport_la_SOURCES += \
+	tests/support/perf_builder.h \
+	tests/support/perf_container.c \
+	tests/support/perf_records.c
 tests_libfuzz_la_SOURCES = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/read.c tests/fuzz/replay.c
 FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
 
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
 TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)
 if HAVE_CHECK
-check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES += tests/support/main.c tests/support/support.c tests/support/support.h
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
