@@ -1,0 +1,219 @@
+/*
+ * Reading a JFR file, one chunk in memory at a time. A first pass finds which events have samples,
+ * so that they can be declared in a fixed order. The second names and delivers the samples, which
+ * threads write in batches, in time order.
+ */
+#include "import/import.h"
+
+#include "import/jfr_event.h"
+#include "import/jfr_names.h"
+#include "import/options.h"
+
+#include <inttypes.h>
+
+#define INPUT "JFR"
+
+/* A sample that waits for its turn. It does not depend on its chunk. */
+struct pending {
+	int64_t time, tid;
+	struct pf_tally tally;
+	struct pf_jfr_stack stack;
+	uint32_t event, comm, leaf, pid;
+	size_t order;
+};
+
+struct jfr_reader {
+	struct pf_sink *sink;
+	int fd;
+	uint64_t file_size;
+	struct pf_jfr_chunk chunk;
+	struct pf_jfr_names names;
+	bool present[PF_JFR_CLASS_COUNT];
+	uint32_t indexes[PF_JFR_CLASS_COUNT];
+	bool has_exact_allocations;
+	uint32_t pid;
+	uint64_t lost_samples, lost_bytes;
+	bool saw_cpu;
+	PF_ARRAY(struct pending) queue;
+	struct pf_ids frames;
+};
+
+typedef struct pf_error *chunk_fn(struct jfr_reader *reader, struct pf_jfr_events *events);
+
+static void reader_deinit(struct jfr_reader *reader)
+{
+	pf_jfr_chunk_deinit(&reader->chunk);
+	pf_jfr_names_deinit(&reader->names);
+	free(reader->queue.items);
+	pf_ids_deinit(&reader->frames);
+}
+
+static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *diag, chunk_fn *visit)
+{
+	struct pf_jfr_chunk *chunk = &reader->chunk;
+	uint64_t offset = 0;
+	do {
+		PF_CLEANUP(pf_jfr_events_deinit) struct pf_jfr_events events = { 0 };
+		PF_TRY(pf_jfr_chunk_load(chunk, reader->fd, offset, reader->file_size, diag));
+		PF_TRY(pf_jfr_events_init(&events, chunk));
+		PF_TRY(visit(reader, &events));
+		if (events.scratch.failed)
+			return pf_error_nomem();
+		offset += chunk->size;
+		pf_diag_progress(diag, PF_MIN(offset, reader->file_size), reader->file_size);
+	} while (!chunk->cut && offset < reader->file_size && !reader->sink->stopped);
+	return NULL;
+}
+
+static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
+{
+	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
+		reader->present[sample.which] = true;
+		reader->has_exact_allocations |=
+			sample.which == PF_JFR_ALLOC && !sample.is_estimate;
+	}
+	reader->present[PF_JFR_CPU_TIME] |= events->lost_samples > 0;
+	reader->pid = reader->pid ?: events->pid;
+	reader->lost_samples += events->lost_samples;
+	reader->lost_bytes += events->lost_bytes;
+	return NULL;
+}
+
+static struct pf_error *declare_events(struct jfr_reader *reader)
+{
+	struct pf_sink *sink = reader->sink;
+	bool only_wall = pf_sink_flag(sink, PF_READ_WALL);
+	if (only_wall && !reader->present[PF_JFR_WALL])
+		return pf_error_create("--wall: this recording has no wall-clock samples");
+	for (enum pf_jfr_class which = 0; which < PF_JFR_CLASS_COUNT; which++) {
+		reader->present[which] &= !only_wall || which == PF_JFR_WALL;
+		if (reader->present[which])
+			PF_TRY(pf_sink_declare(sink, pf_jfr_class_name(which),
+					       pf_jfr_class_unit(which), &reader->indexes[which]));
+	}
+	if (reader->present[PF_JFR_CPU_TIME]) {
+		pf_sink_lose(sink, reader->indexes[PF_JFR_CPU_TIME], reader->lost_samples);
+		sink->profile->quality.tells_losses = true;
+	}
+	if (reader->lost_bytes)
+		pf_diag_warn(sink->diag,
+			     "the JVM dropped %" PRIu64 " bytes of events; record with a larger "
+			     "-XX:FlightRecorderOptions:memorysize",
+			     reader->lost_bytes);
+	return NULL;
+}
+
+/* Whether the sink may ask for the stacks of an event. Naming the others would be wasted. */
+static bool may_be_chosen(const struct pf_sink *sink, uint32_t event)
+{
+	if (sink->mode == PF_SINK_COUNT)
+		return false;
+	return sink->events.items[event].chosen || (!sink->opts->event && event <= sink->lead);
+}
+
+static int compare_pending(const void *left, const void *right)
+{
+	const struct pending *a = left, *b = right;
+	return PF_COMPARE(a->time, b->time) ?: PF_COMPARE(a->order, b->order);
+}
+
+static struct pf_error *deliver(struct jfr_reader *reader, const struct pending *pending)
+{
+	const struct pf_intern *stacks = &reader->names.stacks;
+	struct pf_sample sample = {
+		.event = pending->event,
+		.comm = pending->comm,
+		.time = pending->time,
+		.pid = pending->pid ? (int64_t)pending->pid : PF_ABSENT,
+		.tid = pending->tid > 0 ? pending->tid : PF_ABSENT,
+		.cpu = pending->stack.cpu,
+		.tally = pending->tally,
+		.truncated = pending->stack.truncated,
+		.unnamed = pending->stack.unnamed,
+	};
+	if (!pf_sink_admit(reader->sink, &sample))
+		return NULL;
+	size_t size = pf_intern_len(stacks, pending->stack.frames), depth = size / sizeof(uint32_t);
+	if (!pf_array_reserve(&reader->frames, depth + 1))
+		return pf_error_nomem();
+	memcpy(reader->frames.items, pf_intern_bytes(stacks, pending->stack.frames), size);
+	reader->frames.items[depth] = pending->leaf;
+	sample.stack = (struct pf_stack){ reader->frames.items, depth + (pending->leaf != 0) };
+	reader->saw_cpu |= sample.cpu != PF_ABSENT;
+	return pf_sink_add(reader->sink, &sample);
+}
+
+static struct pf_error *flush(struct jfr_reader *reader)
+{
+	pf_array_sort(&reader->queue, compare_pending);
+	for (size_t i = 0; i < reader->queue.len && !reader->sink->stopped; i++)
+		PF_TRY(deliver(reader, &reader->queue.items[i]));
+	reader->queue.len = 0;
+	pf_intern_deinit(&reader->names.stacks);
+	return NULL;
+}
+
+/* Chunks overlap a little in time, so exact order costs keeping every sample until the end. */
+static bool needs_exact_order(const struct pf_sink *sink)
+{
+	return sink->mode == PF_SINK_VISIT || pf_sink_flag(sink, PF_READ_KEEP_ORDER) ||
+	       pf_filter_has(sink->opts->filter, PF_RULE_TIME);
+}
+
+static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_sample *sample)
+{
+	struct pf_jfr_names *names = &reader->names;
+	struct pending pending = { .time = sample->time,
+				   .tally = sample->tally,
+				   .event = reader->indexes[sample->which],
+				   .pid = reader->pid,
+				   .order = reader->queue.len };
+	if (may_be_chosen(reader->sink, pending.event)) {
+		pending.stack = pf_jfr_names_stack(names, sample->stack);
+		pending.comm = pf_jfr_names_thread(names, sample->thread);
+		pending.tid = (int64_t)pf_jfr_get_number(sample->thread, "osThreadId");
+		pending.leaf = pf_jfr_names_class(names, sample->subject);
+		if (sample->which == PF_JFR_WALL)
+			pending.stack.cpu = PF_ABSENT;
+	}
+	return names->failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() : NULL;
+}
+
+static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
+{
+	uint64_t orphans = 0;
+	pf_jfr_names_start(&reader->names, &reader->chunk);
+	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
+		reader->pid = events->pid ?: reader->pid;
+		if (!reader->present[sample.which] ||
+		    (sample.is_estimate && reader->has_exact_allocations))
+			continue;
+		/* Stacks are written after their samples. */
+		if (reader->chunk.cut && !sample.stack.type)
+			orphans += sample.tally.count;
+		else
+			PF_TRY(enqueue(reader, &sample));
+	}
+	if (orphans && reader->sink->diag && reader->sink->diag->damage) {
+		struct pf_diag *diag = reader->sink->diag;
+		diag->damage = pf_error_prefix(diag->damage,
+					       "%" PRIu64 " samples lost their stacks", orphans);
+	}
+	return needs_exact_order(reader->sink) ? NULL : flush(reader);
+}
+
+struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
+{
+	PF_CLEANUP(reader_deinit) struct jfr_reader reader = { .sink = sink, .names.sink = sink };
+	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU, INPUT));
+	PF_TRY(pf_import_refuse_fields(sink, INPUT));
+	pf_import_note_unused(sink, PF_READ_ADDRS | PF_READ_STITCH, INPUT);
+	PF_TRY(pf_stream_as_file(stream, &reader.fd, &reader.file_size));
+	PF_TRY(each_chunk(&reader, NULL, survey_chunk));
+	PF_TRY(declare_events(&reader));
+	PF_TRY(each_chunk(&reader, sink->diag, read_chunk));
+	PF_TRY(flush(&reader));
+	if (!reader.saw_cpu)
+		pf_import_note_unused(sink, PF_READ_CPU, "samples that recorded no CPU");
+	return NULL;
+}

@@ -1,0 +1,152 @@
+/* Cutting a stream into lines, block by block, and decoding UTF-16 on the way. */
+#include "import/lines.h"
+
+#include "base/cursor.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "import/utf16.h"
+
+#include <inttypes.h>
+
+#define BLOCK_SIZE ((size_t)1 << 18)
+#define SNIFF_SIZE 64
+#define QUOTE_SIZE 60
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* Without a mark, UTF-16 shows by a NUL beside each ASCII character. */
+static enum pf_encoding sniff_encoding(const uint8_t *bytes, size_t len)
+{
+	size_t units = PF_MIN(len, SNIFF_SIZE) / 2, little = 0, big = 0;
+	if (units && bytes[0] == 0xff && bytes[1] == 0xfe)
+		return PF_ENCODING_UTF16_LE;
+	if (units && bytes[0] == 0xfe && bytes[1] == 0xff)
+		return PF_ENCODING_UTF16_BE;
+	for (size_t i = 0; i < units; i++) {
+		little += bytes[2 * i] && !bytes[2 * i + 1];
+		big += !bytes[2 * i] && bytes[2 * i + 1];
+	}
+	if (units < 3 || PF_MAX(little, big) <= units * 3 / 4)
+		return PF_ENCODING_BYTES;
+	return little > big ? PF_ENCODING_UTF16_LE : PF_ENCODING_UTF16_BE;
+}
+
+/* Moves all whole code units from wide to block. */
+static void decode_wide(struct pf_lines *lines)
+{
+	struct pf_buf *wide = &lines->wide;
+	bool swap = (lines->encoding == PF_ENCODING_UTF16_BE) != PF_HOST_BIG_ENDIAN;
+	size_t at = 0;
+	for (; at + 2 <= wide->len; at += 2)
+		pf_utf16_add(&lines->block, pf_load_u16(wide->data + at, swap));
+	if (at < wide->len)
+		wide->data[0] = wide->data[at];
+	pf_buf_truncate(wide, wide->len - at);
+}
+
+static struct pf_buf *intake(struct pf_lines *lines)
+{
+	return lines->encoding == PF_ENCODING_BYTES ? &lines->block : &lines->wide;
+}
+
+static struct pf_error *digest(struct pf_lines *lines)
+{
+	if (lines->encoding != PF_ENCODING_BYTES)
+		decode_wide(lines);
+	return lines->block.failed || lines->wide.failed ? pf_error_nomem() : NULL;
+}
+
+static struct pf_error *refill(struct pf_lines *lines)
+{
+	struct pf_buf *block = &lines->block, *raw = intake(lines);
+	if (lines->pos) {
+		memmove(block->data, block->data + lines->pos, block->len - lines->pos);
+		pf_buf_truncate(block, block->len - lines->pos);
+		lines->pos = 0;
+	}
+	size_t got;
+	if (!pf_buf_reserve(raw, BLOCK_SIZE))
+		return pf_error_nomem();
+	PF_TRY(pf_stream_read(lines->stream, raw->data + raw->len, BLOCK_SIZE, &got));
+	raw->len += got;
+	raw->data[raw->len] = '\0';
+	lines->ended = got < BLOCK_SIZE;
+	return digest(lines);
+}
+
+struct pf_error *pf_lines_init_preview(struct pf_lines *lines, struct pf_stream *stream)
+{
+	const uint8_t *bytes;
+	size_t len;
+	*lines = (struct pf_lines){ .stream = stream, .newline = '\n', .ended = true };
+	PF_TRY(pf_stream_peek(stream, BLOCK_SIZE, &bytes, &len));
+	lines->encoding = sniff_encoding(bytes, len);
+	lines->partial = len == BLOCK_SIZE;
+	pf_buf_add(&lines->block, "", 0);
+	pf_buf_add(intake(lines), bytes, len);
+	PF_TRY(digest(lines));
+	const struct pf_buf *block = &lines->block;
+	if (!memchr(block->data, '\n', block->len) && memchr(block->data, '\r', block->len))
+		lines->newline = '\r';
+	return NULL;
+}
+
+struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream)
+{
+	PF_TRY(pf_lines_init_preview(lines, stream));
+	pf_buf_truncate(&lines->block, 0);
+	pf_buf_truncate(&lines->wide, 0);
+	lines->ended = lines->partial = false;
+	return NULL;
+}
+
+void pf_lines_deinit(struct pf_lines *lines)
+{
+	pf_buf_deinit(&lines->block);
+	pf_buf_deinit(&lines->wide);
+}
+
+struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
+{
+	struct pf_span line;
+	const char *end;
+	for (size_t searched = 0;; searched = line.len) {
+		line = (struct pf_span){ lines->block.data + lines->pos,
+					 lines->block.len - lines->pos };
+		end = memchr(line.text + searched, lines->newline, line.len - searched);
+		line.len = end ? (size_t)(end - line.text) : line.len;
+		if (pf_unlikely(line.len > PF_MAX_LINE))
+			return pf_error_create("line %" PRIu64 ": longer than the limit of %zu MiB",
+					       lines->number + 1, PF_MAX_LINE >> 20);
+		if (pf_likely(end) || lines->ended)
+			break;
+		PF_TRY(refill(lines));
+	}
+	if (!end && (!line.len || lines->partial)) {
+		*ret = (struct pf_span){ 0 };
+		return NULL;
+	}
+	lines->pos += line.len + (end != NULL);
+	lines->number++;
+	while (pf_span_drop(&line, "\r"))
+		;
+	/* Files that were joined with cat have a mark at each seam. */
+	while (pf_span_starts(line, UTF8_MARK))
+		line = pf_span_skip(line, strlen(UTF8_MARK));
+	*ret = line;
+	return NULL;
+}
+
+void pf_lines_damage(const struct pf_lines *lines, struct pf_diag *diag, struct pf_span line,
+		     const char *why)
+{
+	PF_AUTO_BUF struct pf_buf quote = { 0 };
+	char tail[QUOTE_SIZE + 1] = { 0 };
+	/* The end of a line shows more than its start: stacks begin alike. */
+	line = pf_span_trim(line);
+	size_t left_out = line.len > QUOTE_SIZE ? line.len - QUOTE_SIZE : 0;
+	for (size_t i = left_out; i < line.len; i++)
+		tail[i - left_out] = line.text[i] ?: '?';
+	pf_text_add_printable(&quote, tail);
+	pf_diag_damage(diag, pf_error_create("line %" PRIu64 ": %s: '%s%s'", lines->number, why,
+					     left_out ? "..." : "", pf_buf_text(&quote)));
+}

@@ -1,0 +1,39 @@
+/*
+ * The one reader of lines, for every text input. It hides how the text was saved: LF, CRLF or CR,
+ * byte-order marks, UTF-16 in either order, a missing last newline. Other bytes pass unchanged.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "base/stream.h"
+#include "import/span.h"
+
+enum pf_encoding { PF_ENCODING_BYTES, PF_ENCODING_UTF16_LE, PF_ENCODING_UTF16_BE };
+
+struct pf_lines {
+	uint64_t number;     /* Of the line given last, from 1. */
+	struct pf_buf block; /* Decoded text; the bytes from pos on are unread. */
+
+	struct pf_stream *stream;
+	size_t pos;
+	struct pf_buf wide; /* UTF-16 that is not decoded yet. */
+	enum pf_encoding encoding;
+	char newline;
+	bool ended;
+	bool partial; /* The input goes on past the end of a preview. */
+};
+
+#define PF_AUTO_LINES PF_CLEANUP(pf_lines_deinit)
+
+/* With either start, @lines needs its deinit even after an error. */
+struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream);
+/* Gives only the whole lines at the start of @stream, which stays unread. */
+struct pf_error *pf_lines_init_preview(struct pf_lines *lines, struct pf_stream *stream);
+void pf_lines_deinit(struct pf_lines *lines);
+
+/* Gives the next line without its ending, valid until the next call. Its text is NULL at the end.
+ */
+struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret);
+/* Reports that the line given last, which is @line, cannot be read. */
+void pf_lines_damage(const struct pf_lines *lines, struct pf_diag *diag, struct pf_span line,
+		     const char *why);

@@ -1,0 +1,80 @@
+/*
+ * Shortening names that are demangled already. Parentheses occur all over them, as in
+ * foo<(color)0>::operator()(int) const, so the parameter list is found from the end.
+ */
+#include "import/native_name.h"
+
+#define RUST_HASH_DIGITS 16
+
+static void drop_qualifiers(struct pf_span *name)
+{
+	const char *clone = pf_span_find(*name, " [clone ");
+	if (clone)
+		*name = pf_span_between(name->text, clone);
+	while (pf_span_drop(name, " const") || pf_span_drop(name, " volatile") ||
+	       pf_span_drop(name, " &&") || pf_span_drop(name, " &") ||
+	       pf_span_drop(name, " noexcept"))
+		;
+}
+
+static bool ends_in_operator(struct pf_span name)
+{
+	return pf_span_is(name, "operator") || pf_span_ends(name, ":operator");
+}
+
+/* Returns whether there was a parameter list. */
+static bool drop_parameters(struct pf_span *name)
+{
+	struct pf_span rest = *name;
+	drop_qualifiers(&rest);
+	if (!pf_span_ends(rest, ")"))
+		return false;
+	size_t depth = 0;
+	do {
+		char c = rest.text[--rest.len];
+		depth += (c == ')') - (c == '(');
+	} while (depth && rest.len);
+	if (!rest.len || pf_span_ends(rest, " ") || pf_span_ends(rest, ":") ||
+	    ends_in_operator(rest))
+		return false;
+	*name = rest;
+	return true;
+}
+
+/* Only templates have one. It ends at the last blank outside brackets, short of any operator. */
+static struct pf_span drop_return_type(struct pf_span name)
+{
+	size_t start = 0;
+	ptrdiff_t depth = 0;
+	if (!pf_span_ends(name, ">"))
+		return name;
+	for (size_t at = 0; at < name.len; at++) {
+		char c = name.text[at];
+		struct pf_span rest = pf_span_skip(name, at);
+		if (!depth && (at == start || name.text[at - 1] == ':') &&
+		    pf_span_starts(rest, "operator"))
+			break;
+		depth += (c == '<' || c == '(' || c == '[' || c == '{') -
+			 (c == '>' || c == ')' || c == ']' || c == '}');
+		/* The blank in "f() const::{lambda()#1}" is part of a scope. */
+		if (c == ' ' && !depth && !pf_span_starts(rest, " const::"))
+			start = at + 1;
+	}
+	return pf_span_skip(name, start);
+}
+
+static bool has_rust_hash(struct pf_span symbol)
+{
+	if (pf_span_trail(symbol, pf_char_is_hex) != RUST_HASH_DIGITS)
+		return false;
+	symbol.len -= RUST_HASH_DIGITS;
+	return pf_span_ends(symbol, "::h");
+}
+
+void pf_native_name_add(struct pf_buf *name, struct pf_span symbol, bool signatures)
+{
+	symbol.len -= has_rust_hash(symbol) ? strlen("::h") + RUST_HASH_DIGITS : 0;
+	if (!signatures && drop_parameters(&symbol))
+		symbol = drop_return_type(symbol);
+	pf_buf_add(name, symbol.text, symbol.len);
+}

@@ -1,0 +1,203 @@
+/*
+ * Reading perf script text: telling its lines apart and gathering them into samples. A sample
+ * lasts until the next header, so blank lines matter only in text that has no headers.
+ */
+#include "import/import.h"
+
+#include "import/compat.h"
+#include "import/lines.h"
+#include "import/options.h"
+#include "import/script_sample.h"
+#include "import/survey.h"
+
+#define INPUT "perf script text"
+
+/* What the next frame line would belong to. */
+enum state {
+	STATE_NONE,	/* Nothing: it is out of place, unless the text has no headers. */
+	STATE_HEADER,	/* The open sample, in place of any frame on its header line. */
+	STATE_FRAMES,	/* The open sample. */
+	STATE_UNWANTED, /* A sample that is left out, or a record that is no sample. */
+};
+
+struct script_reader {
+	struct pf_sink *sink;
+	struct pf_lines lines;
+	struct pf_survey survey;
+	struct pf_script_samples samples;
+	enum state state;
+	bool after_blank;
+	bool bare; /* No header has a time or an event, so only indentation tells lines apart. */
+};
+
+static void reader_deinit(struct script_reader *reader)
+{
+	pf_lines_deinit(&reader->lines);
+	pf_script_samples_deinit(&reader->samples);
+}
+
+static struct pf_error *close_sample(struct script_reader *reader, enum state next)
+{
+	bool open = reader->state == STATE_HEADER || reader->state == STATE_FRAMES;
+	reader->state = next;
+	return open ? pf_script_samples_close(&reader->samples) : NULL;
+}
+
+/* The frames after a line that may have been a header must not join the sample before it. */
+static struct pf_error *damage(struct script_reader *reader, struct pf_span line, const char *why)
+{
+	pf_lines_damage(&reader->lines, reader->sink->diag, line, why);
+	if (reader->after_blank || reader->state == STATE_NONE)
+		return close_sample(reader, STATE_UNWANTED);
+	return NULL;
+}
+
+static struct pf_error *read_header(struct script_reader *reader, struct pf_span line,
+				    const struct pf_script_header *header)
+{
+	struct pf_script_stack *stack = &reader->samples.stack;
+	const char *fault = NULL;
+	bool wanted = false;
+	PF_TRY(close_sample(reader, STATE_UNWANTED));
+	PF_TRY(pf_script_samples_open(&reader->samples, header, &wanted, &fault));
+	if (fault)
+		return damage(reader, line, fault);
+	if (!wanted)
+		return NULL;
+	reader->state = STATE_HEADER;
+	struct pf_span own = pf_script_header_frame(header);
+	struct pf_script_frame frame;
+	uint32_t id = pf_script_stack_recall(stack, own);
+	if (!id && pf_script_parse_frame(own, &frame))
+		PF_TRY(pf_script_stack_learn(stack, own, &frame, &id));
+	return id ? pf_script_stack_push(stack, id) : NULL;
+}
+
+static struct pf_error *read_bare_header(struct script_reader *reader, struct pf_span line)
+{
+	struct pf_script_header header;
+	pf_script_parse_bare_header(line, reader->survey.lacks_ids, &header);
+	return read_header(reader, line, &header);
+}
+
+static struct pf_error *read_frame(struct script_reader *reader, struct pf_span line, uint32_t id)
+{
+	if (reader->bare && (reader->after_blank || reader->state == STATE_NONE))
+		PF_TRY(read_bare_header(reader, (struct pf_span){ line.text, 0 }));
+	if (reader->state == STATE_NONE)
+		return damage(reader, line, "a frame without a sample");
+	if (reader->state == STATE_UNWANTED)
+		return NULL;
+	/* Beside a call chain, an address in the header is that of the data. */
+	if (reader->state == STATE_HEADER)
+		reader->samples.stack.steps.len = 0;
+	reader->state = STATE_FRAMES;
+	return pf_script_stack_push(&reader->samples.stack, id);
+}
+
+static bool may_be_frame(const struct script_reader *reader, struct pf_span line)
+{
+	if (line.text[0] == '\t')
+		return true;
+	if (!reader->bare)
+		return line.text[0] == ' ' || pf_span_ends(line, ")");
+	return line.text[0] == ' ' && !reader->after_blank &&
+	       (reader->state == STATE_FRAMES ||
+		(reader->state == STATE_HEADER && !reader->samples.stack.steps.len));
+}
+
+/* What perf prints after a call chain: registers, instructions, branches or source code. */
+static bool is_trailer(struct pf_span line)
+{
+	line = pf_span_trim(line);
+	return pf_span_starts(line, "ABI:") || pf_span_starts(line, "ilen:") ||
+	       pf_span_starts(line, "insn:") || pf_span_starts(line, "0x") ||
+	       pf_span_starts(line, "|");
+}
+
+static struct pf_error *read_other(struct script_reader *reader, struct pf_span line)
+{
+	struct pf_script_stack *stack = &reader->samples.stack;
+	struct pf_script_position position;
+	bool indented = pf_char_is_blank(line.text[0]);
+	bool placed = indented && pf_script_parse_position(line, &position);
+	if (reader->bare)
+		placed &= pf_span_lead(line, pf_char_is_blank) == 2;
+	if (placed && reader->state != STATE_NONE) {
+		if (reader->state != STATE_UNWANTED && stack->steps.len)
+			pf_script_stack_place(stack, &position);
+		return NULL;
+	}
+	if (is_trailer(line) || (reader->samples.in_sideband && line.text[0] == '\t'))
+		return NULL;
+	if (reader->bare && line.text[0] != '\t')
+		return read_bare_header(reader, line);
+	return damage(reader, line,
+		      indented ? "not a frame of perf script" : "not a sample of perf script");
+}
+
+static bool is_comment(const struct script_reader *reader, struct pf_span line)
+{
+	struct pf_span text = pf_span_trim(line);
+	if (text.text[0] != '#')
+		return false;
+	if (reader->bare)
+		return text.len == 1 || pf_char_is_blank(text.text[1]);
+	return !pf_script_is_hashed_header(line);
+}
+
+/* @line is not blank. */
+static struct pf_error *read_line(struct script_reader *reader, struct pf_span line)
+{
+	struct pf_script_stack *stack = &reader->samples.stack;
+	struct pf_script_header header;
+	struct pf_script_frame frame;
+	bool is_frame = may_be_frame(reader, line);
+	uint32_t id = is_frame ? pf_script_stack_recall(stack, line) : 0;
+	if (pf_likely(id))
+		return read_frame(reader, line, id);
+	if (is_comment(reader, line))
+		return pf_script_samples_comment(&reader->samples, line);
+	is_frame = is_frame && pf_script_parse_frame(line, &frame);
+	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
+	if (pf_script_parse_header(line, reader->survey.lacks_ids, &header) &&
+	    (!is_frame || header.time != PF_ABSENT ||
+	     (line.text[0] == ' ' && !reader->bare && reader->state != STATE_FRAMES)))
+		return read_header(reader, line, &header);
+	if (!is_frame)
+		return read_other(reader, line);
+	PF_TRY(pf_script_stack_learn(stack, line, &frame, &id));
+	return read_frame(reader, line, id);
+}
+
+static struct pf_error *read_lines(struct script_reader *reader)
+{
+	while (!reader->sink->stopped) {
+		struct pf_span line;
+		PF_TRY(pf_lines_next(&reader->lines, &line));
+		if (!line.text)
+			break;
+		line = pf_span_trim_end(line);
+		if (line.len)
+			PF_TRY(read_line(reader, line));
+		reader->after_blank = !line.len || (reader->after_blank && line.text[0] == '#' &&
+						    reader->state != STATE_HEADER);
+	}
+	return close_sample(reader, STATE_NONE);
+}
+
+struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
+{
+	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));
+	pf_import_note_unused(sink, PF_READ_STITCH, INPUT);
+	if (pf_sink_flag(sink, PF_READ_COMPAT))
+		return pf_compat_read(stream, sink);
+	PF_CLEANUP(reader_deinit) struct script_reader reader = { .sink = sink };
+	PF_TRY(pf_survey_take(stream, &reader.survey));
+	reader.bare = !reader.survey.headers && reader.survey.lines;
+	pf_script_samples_init(&reader.samples, sink, reader.survey.has_period);
+	PF_TRY(pf_lines_init(&reader.lines, stream));
+	PF_TRY(read_lines(&reader));
+	pf_script_samples_finish(&reader.samples);
+	return NULL;
+}

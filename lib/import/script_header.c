@@ -1,0 +1,300 @@
+/*
+ * Header lines. A thread's name comes first and may hold anything, so the parser finds the time or
+ * the event and works leftwards from there. Where numbers alone are ambiguous, the widths to which
+ * perf pads them decide.
+ */
+#include "import/script_line.h"
+
+#include "profile/sink.h"
+
+#define SIDEBAND "PERF_RECORD_"
+/* Columns, with the blank before: ids are printed as %5d or %7d, periods %10u, addresses %16x. */
+#define ID_WIDTH 6
+#define WIDE_ID_WIDTH 8
+#define PERIOD_WIDTH 11
+#define ADDRESS_WIDTH 17
+#define NS_DIGITS 9
+
+/* The last word of a text, the columns that it takes, and what is before it. */
+struct column {
+	struct pf_span word, before;
+	size_t width;
+};
+
+static struct column last_column(struct pf_span text)
+{
+	struct column column = { .before = text };
+	column.word = pf_span_take_last_word(&column.before);
+	column.before = pf_span_trim_end(column.before);
+	/* The first column has no blank before it, but is measured as if it had. */
+	column.width = pf_span_end(column.word) - pf_span_end(column.before) + !column.before.len;
+	return column;
+}
+
+/* perf prints -1 for a task that has exited. */
+static bool parse_id(struct pf_span word, int64_t *ret)
+{
+	uint64_t id;
+	if (pf_span_is(word, "-1"))
+		*ret = PF_ABSENT;
+	else if (pf_span_decimal(word, &id) && id <= UINT32_MAX)
+		*ret = id;
+	else
+		return false;
+	return true;
+}
+
+static bool parse_id_pair(struct pf_span word, struct pf_script_header *header)
+{
+	const char *slash = memchr(word.text, '/', word.len);
+	int64_t pid;
+	if (!slash || !parse_id(pf_span_between(word.text, slash), &pid) ||
+	    !parse_id(pf_span_between(slash + 1, pf_span_end(word)), &header->tid))
+		return false;
+	header->pid = pid;
+	return true;
+}
+
+static bool parse_cpu(struct pf_span word, int64_t *ret)
+{
+	if (word.len < strlen("[000]") || word.text[0] != '[' || !pf_span_drop(&word, "]"))
+		return false;
+	word = pf_span_skip(word, 1);
+	return parse_id(pf_span_is(word, "-01") ? pf_span_of("-1") : word, ret);
+}
+
+static bool parse_time(struct pf_span word, int64_t *ret)
+{
+	size_t whole = pf_span_lead(word, pf_char_is_digit);
+	uint64_t seconds, fraction;
+	if (!whole || !pf_span_drop(&word, ":") || whole == word.len || word.text[whole] != '.')
+		return false;
+	struct pf_span digits = pf_span_skip(word, whole + 1);
+	if (digits.len > NS_DIGITS || !pf_span_decimal(digits, &fraction) ||
+	    !pf_span_decimal((struct pf_span){ word.text, whole }, &seconds) ||
+	    seconds >= INT64_MAX / PF_NS_PER_S)
+		return false;
+	for (size_t i = digits.len; i < NS_DIGITS; i++)
+		fraction *= 10;
+	*ret = seconds * PF_NS_PER_S + fraction;
+	return true;
+}
+
+static bool is_event(struct pf_span word)
+{
+	return word.len > 1 && pf_span_ends(word, ":") && !pf_span_ends(word, "::");
+}
+
+static bool is_misc_flag(char c)
+{
+	return c && strchr("KUHGgMESp", c);
+}
+
+static bool is_calendar_char(char c)
+{
+	return pf_char_is_digit(c) || c == '-' || c == ':' || c == '.';
+}
+
+/* Takes off the fields misc and tod, which say nothing that a profile keeps. */
+static struct pf_span drop_extras(struct pf_span text)
+{
+	struct column hour = last_column(text), day = last_column(hour.before);
+	if (day.word.len == strlen("2000-01-01") && day.word.text[4] == '-' &&
+	    pf_span_all(day.word, is_calendar_char) && pf_span_all(hour.word, is_calendar_char))
+		text = day.before;
+	struct column misc = last_column(text), before = last_column(misc.before);
+	/* Only after an id or a CPU: "Worker K" is a name. */
+	bool follows_field = before.before.len && (pf_span_ends(before.word, "]") ||
+						   pf_span_trail(before.word, pf_char_is_digit));
+	return follows_field && misc.word.len <= 2 && pf_span_all(misc.word, is_misc_flag) ?
+		       misc.before :
+		       text;
+}
+
+/* Parses "comm pid/tid [cpu]". */
+static void parse_task(struct pf_span text, bool lacks_ids, struct pf_script_header *header)
+{
+	struct column column = last_column(drop_extras(text));
+	if (parse_cpu(column.word, &header->cpu))
+		column = last_column(column.before);
+	if (parse_id_pair(column.word, header) ||
+	    ((!lacks_ids || column.width >= ID_WIDTH) && parse_id(column.word, &header->tid)))
+		header->comm = pf_span_trim(column.before);
+	else
+		header->comm = pf_span_trim(pf_span_between(text.text, pf_span_end(column.word)));
+}
+
+/* Without a time between them, an id and a period are both just numbers. */
+static bool is_period(struct column last)
+{
+	struct column before = last_column(last.before);
+	struct pf_script_header scratch;
+	if (last.width >= PERIOD_WIDTH || parse_cpu(before.word, &scratch.cpu) ||
+	    parse_id_pair(before.word, &scratch))
+		return true;
+	bool padded_as_id = last.width == ID_WIDTH || last.width == WIDE_ID_WIDTH;
+	return before.before.len && parse_id(before.word, &scratch.tid) &&
+	       (before.width >= ID_WIDTH || !padded_as_id);
+}
+
+/* Parses "comm pid/tid [cpu] period". */
+static void parse_timeless(struct pf_span text, bool lacks_ids, struct pf_script_header *header)
+{
+	struct column last = last_column(text);
+	header->has_period = is_period(last) && pf_span_decimal(last.word, &header->period);
+	parse_task(header->has_period ? last.before : text, lacks_ids, header);
+}
+
+/* Parses "period event: rest", which follows the time. */
+static void parse_after_time(struct pf_span rest, struct pf_script_header *header)
+{
+	struct pf_span ahead = rest, word = pf_span_take_word(&ahead), beyond = ahead;
+	bool is_address = (size_t)(ahead.text - rest.text) >= ADDRESS_WIDTH &&
+			  !is_event(pf_span_take_word(&beyond));
+	if (!is_address && pf_span_decimal(word, &header->period)) {
+		header->has_period = true;
+		rest = ahead;
+		word = pf_span_take_word(&ahead);
+	}
+	header->is_sideband = pf_span_starts(word, SIDEBAND);
+	if (!header->is_sideband && is_event(word)) {
+		header->event = (struct pf_span){ word.text, word.len - 1 };
+		rest = ahead;
+	}
+	header->rest = rest;
+}
+
+static void clear(struct pf_span line, struct pf_script_header *header)
+{
+	struct pf_span none = { line.text, 0 };
+	*header = (struct pf_script_header){ none,	none,	   none,     PF_ABSENT,
+					     PF_ABSENT, PF_ABSENT, PF_ABSENT };
+}
+
+/* Whether a word that ends in a colon is the event, and not part of a name like "tmux: server". */
+static bool follows_task(struct pf_span before, struct pf_span after)
+{
+	struct pf_span word = last_column(before).word;
+	if (!pf_span_trim(after).len || pf_span_ends(word, "]") ||
+	    pf_span_trail(word, pf_char_is_digit))
+		return true;
+	/* Only arguments or a padded address may follow it. */
+	struct pf_span next = pf_span_take_word(&after);
+	return pf_span_find(next, "=") ||
+	       (size_t)(pf_span_end(next) - pf_span_end(before)) > ADDRESS_WIDTH + 2 * ID_WIDTH;
+}
+
+bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret)
+{
+	struct pf_span event = { 0 };
+	clear(line, ret);
+	for (struct pf_span rest = line, word; (word = pf_span_take_word(&rest)).len;) {
+		struct pf_span before = pf_span_between(line.text, word.text);
+		if (!event.len && pf_span_starts(word, SIDEBAND)) {
+			ret->is_sideband = true;
+			ret->rest = pf_span_between(word.text, pf_span_end(line));
+			return true;
+		}
+		if (word.text[word.len - 1] != ':')
+			continue;
+		if (parse_time(word, &ret->time)) {
+			parse_task(before, lacks_ids, ret);
+			parse_after_time(rest, ret);
+			return true;
+		}
+		if (!event.len && is_event(word) && follows_task(before, rest))
+			event = word;
+	}
+	if (!event.len)
+		return false;
+	parse_timeless(pf_span_between(line.text, event.text), lacks_ids, ret);
+	ret->event = (struct pf_span){ event.text, event.len - 1 };
+	ret->rest = pf_span_between(pf_span_end(event), pf_span_end(line));
+	return true;
+}
+
+bool pf_script_is_hashed_header(struct pf_span line)
+{
+	struct pf_script_header header;
+	if (!pf_span_starts(pf_span_trim(line), "#") ||
+	    !pf_script_parse_header(line, false, &header))
+		return false;
+	/* A header that was commented out, or "# note: text", has a blank after its hash. */
+	bool spaced = header.comm.len > 1 && pf_char_is_blank(header.comm.text[1]);
+	return !spaced && (header.time != PF_ABSENT || header.tid != PF_ABSENT);
+}
+
+/* The last address that is padded as perf pads it: a data address may come before the code's. */
+static const char *find_address(struct pf_span text)
+{
+	const char *found = NULL, *from = text.text;
+	uint64_t address;
+	for (struct pf_span rest = text, word; (word = pf_span_take_word(&rest)).len;
+	     from = rest.text)
+		if (rest.text - from + (from == text.text) >= ADDRESS_WIDTH &&
+		    pf_span_hex(word, &address))
+			found = from;
+	return found;
+}
+
+void pf_script_parse_bare_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret)
+{
+	/* A name such as "dd" is padded to 16 columns too, when there are no call chains. */
+	struct pf_span tail = line;
+	if (pf_span_lead(line, pf_char_is_blank) + pf_span_take_word(&tail).len >= ADDRESS_WIDTH)
+		tail = line;
+	const char *address = find_address(tail) ?: pf_span_end(line);
+	clear(line, ret);
+	parse_timeless(pf_span_between(line.text, address), lacks_ids, ret);
+	ret->rest = pf_span_between(address, pf_span_end(line));
+}
+
+struct pf_span pf_script_header_frame(const struct pf_script_header *header)
+{
+	static const char *const later_fields[] = { " ABI:", " ilen:", " insn:", " 0x" };
+	struct pf_span rest = header->rest, ahead = rest;
+	const char *address = find_address(rest);
+	if (address)
+		rest = pf_span_between(address, pf_span_end(rest));
+	else if (!pf_span_all(pf_span_take_word(&ahead), pf_char_is_hex) ||
+		 !pf_span_ends(pf_span_trim(rest), ")"))
+		rest.len = 0;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(later_fields); i++) {
+		const char *field = pf_span_find(rest, later_fields[i]);
+		if (field && (field[-1] == ')' || !pf_span_ends(pf_span_trim(rest), ")")))
+			rest = pf_span_between(rest.text, field);
+	}
+	return pf_span_trim(rest);
+}
+
+static bool is_name_char(char c)
+{
+	return c == '_' || pf_char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* How long the name is if @word starts "name=", else 0. */
+static size_t field_name_len(struct pf_span word)
+{
+	size_t len = pf_span_lead(word, is_name_char);
+	return len < word.len && word.text[len] == '=' ? len : 0;
+}
+
+struct pf_span pf_script_find_field(struct pf_span arguments, const char *name)
+{
+	struct pf_span value = { 0 };
+	const char *address = find_address(arguments);
+	if (address)
+		arguments = pf_span_between(arguments.text, address);
+	for (struct pf_span word; (word = pf_span_take_word(&arguments)).len;) {
+		/* System calls print "fd: 0x00000001, count: 0x00000200". */
+		size_t len = is_event(word) ? word.len - 1 : field_name_len(word);
+		if (value.text && (len || pf_span_is(word, "==>")))
+			break;
+		if (value.text)
+			value = pf_span_between(value.text, pf_span_end(word));
+		else if (len && pf_span_is((struct pf_span){ word.text, len }, name))
+			value = pf_span_skip(word, len + 1);
+	}
+	pf_span_drop(&value, ",");
+	return value.text ? pf_span_trim(value) : value;
+}

@@ -1,0 +1,193 @@
+/* What the header of a sample means: its event and unit, its weight, its thread. */
+#include "import/script_sample.h"
+
+#define EVENT_COMMENT "# event : name = "
+#define DEPTH_SETTING "sample_max_stack = "
+#define LOST_RECORD "PERF_RECORD_LOST"
+#define NAMELESS "unknown"
+
+void pf_script_samples_init(struct pf_script_samples *samples, struct pf_sink *sink,
+			    bool expects_period)
+{
+	*samples = (struct pf_script_samples){ .stack.sink = sink,
+					       .sink = sink,
+					       .expects_period = expects_period };
+}
+
+void pf_script_samples_deinit(struct pf_script_samples *samples)
+{
+	pf_script_stack_deinit(&samples->stack);
+	pf_map_deinit(&samples->events);
+}
+
+/* subsystem:name, as opposed to name:modifiers. */
+static bool is_tracepoint(struct pf_profile *profile, const char *name)
+{
+	return strchr(pf_event_unit(profile, name), ':');
+}
+
+/* Samples with a period and without are never one event, as their weights do not add up. */
+static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_span name,
+				   bool has_period, uint32_t *index)
+{
+	struct pf_sink *sink = samples->sink;
+	struct pf_profile *profile = sink->profile;
+	uint64_t id = pf_intern_add(&profile->strings, name.text, name.len);
+	uint64_t known = pf_map_get(&samples->events, id << 1 | has_period);
+	if (pf_likely(known)) {
+		*index = known - 1;
+		return NULL;
+	}
+	const char *text = id ? pf_profile_string(profile, id) : NAMELESS;
+	/* perf leaves out a tracepoint's period, which is 1. */
+	bool traced = is_tracepoint(profile, text);
+	const char *unit =
+		has_period || traced ? pf_event_unit(profile, id ? text : "") : PF_UNIT_SAMPLES;
+	PF_TRY(pf_sink_declare(sink, text, pf_sink_weight_field(sink) ?: unit, index));
+	bool stored = pf_map_set(&samples->events, id << 1 | has_period, *index + 1) &&
+		      (!traced || pf_map_set(&samples->events, id << 1 | !has_period, *index + 1));
+	return stored ? NULL : pf_error_nomem();
+}
+
+struct pf_error *pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line)
+{
+	if (!pf_span_starts(line, EVENT_COMMENT))
+		return NULL;
+	struct pf_span name = pf_span_skip(line, strlen(EVENT_COMMENT));
+	const char *setting = pf_span_find(name, DEPTH_SETTING), *end = pf_span_find(name, ", ");
+	if (setting) {
+		struct pf_span digits =
+			pf_span_between(setting + strlen(DEPTH_SETTING), pf_span_end(name));
+		uint64_t depth;
+		digits.len = pf_span_lead(digits, pf_char_is_digit);
+		if (pf_span_decimal(digits, &depth))
+			samples->stack.max_depth = depth;
+	}
+	uint32_t index;
+	return find_event(samples, end ? pf_span_between(name.text, end) : name,
+			  samples->expects_period, &index);
+}
+
+static void read_sideband(struct pf_script_samples *samples, struct pf_span record)
+{
+	uint64_t lost;
+	if (pf_span_starts(pf_span_take_word(&record), LOST_RECORD) &&
+	    pf_span_decimal(pf_span_take_last_word(&record), &lost) && lost <= UINT32_MAX)
+		samples->lost += lost;
+}
+
+/* The text does not say whose samples were lost: most likely those of the event beside them. */
+static void settle_losses(struct pf_script_samples *samples)
+{
+	if (samples->lost && samples->sink->events.len) {
+		pf_sink_lose(samples->sink, samples->sample.event, samples->lost);
+		samples->sink->profile->quality.tells_losses = true;
+		samples->lost = 0;
+	}
+}
+
+static bool parse_field_weight(struct pf_span value, uint64_t *weight)
+{
+	value = pf_span_take_word(&value); /* A unit may follow: "runtime=52 [ns]". */
+	if (pf_span_starts(value, "0x"))
+		return pf_span_hex(pf_span_skip(value, 2), weight);
+	return pf_span_decimal(value, weight);
+}
+
+static struct pf_error *missing_field(const struct pf_script_header *header, const char *name)
+{
+	return pf_error_create("event %.*s has no field %s in this text", (int)header->event.len,
+			       header->event.text, name);
+}
+
+static struct pf_error *read_leaf(struct pf_script_samples *samples,
+				  const struct pf_script_header *header)
+{
+	const char *field = samples->sink->opts->field_frame;
+	struct pf_span value = pf_script_find_field(header->rest, field);
+	if (!value.text)
+		return missing_field(header, field);
+	struct pf_frame_info info = { value.text, value.len, .kind = PF_KIND_LABEL };
+	samples->leaf = pf_profile_intern_frame(samples->sink->profile, &info);
+	return NULL;
+}
+
+static uint32_t thread_of(const struct pf_sink *sink, const struct pf_script_header *header)
+{
+	struct pf_span comm = header->comm;
+	if (!comm.len && header->tid != PF_ABSENT && pf_sink_flag(sink, PF_READ_PID | PF_READ_TID))
+		comm = pf_span_of("[unknown]");
+	return pf_intern_add(&sink->profile->strings, comm.text, comm.len);
+}
+
+struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
+					const struct pf_script_header *header, bool *wanted,
+					const char **fault)
+{
+	struct pf_sink *sink = samples->sink;
+	struct pf_sample *sample = &samples->sample;
+	samples->in_sideband = header->is_sideband;
+	if (header->is_sideband) {
+		read_sideband(samples, header->rest);
+		return NULL;
+	}
+	*sample = (struct pf_sample){ .comm = thread_of(sink, header),
+				      .time = header->time,
+				      .pid = header->pid,
+				      .tid = header->tid,
+				      .cpu = header->cpu,
+				      .tally = { 1, header->has_period ? header->period : 1 } };
+	struct pf_span event = header->event;
+	if (!event.len && sink->events.len == 1)
+		event = pf_span_of(sink->events.items[0].name);
+	PF_TRY(find_event(samples, pf_span_is(event, NAMELESS) ? header->event : event,
+			  header->has_period, &sample->event));
+	settle_losses(samples);
+	const char *field = pf_sink_weight_field(sink);
+	struct pf_span value = field ? pf_script_find_field(header->rest, field) : header->rest;
+	if (field && value.text && !parse_field_weight(value, &sample->tally.weight)) {
+		*fault = "the field that --weight names is not a count";
+		return NULL;
+	}
+	samples->any = true;
+	samples->saw_pid |= header->pid != PF_ABSENT;
+	samples->saw_cpu |= header->cpu != PF_ABSENT;
+	samples->stack.steps.len = 0;
+	*wanted = !sink->stopped && pf_sink_admit(sink, sample);
+	if (*wanted && !value.text)
+		return missing_field(header, field);
+	return *wanted && sink->opts->field_frame ? read_leaf(samples, header) : NULL;
+}
+
+struct pf_error *pf_script_samples_close(struct pf_script_samples *samples)
+{
+	struct pf_ids *frames = &samples->stack.frames;
+	PF_TRY(pf_script_stack_build(&samples->stack, &samples->sample));
+	if (samples->leaf) {
+		if (!pf_array_push(frames, samples->leaf))
+			return pf_error_nomem();
+		samples->sample.stack = (struct pf_stack){ frames->items, frames->len };
+	}
+	return pf_sink_add(samples->sink, &samples->sample);
+}
+
+static void note_absent(const struct pf_sink *sink, uint32_t flags, const char *what,
+			const char *field)
+{
+	if (pf_sink_flag(sink, flags))
+		pf_diag_note(sink->diag, "the text has no %s; perf script -F +%s prints them", what,
+			     field);
+}
+
+void pf_script_samples_finish(struct pf_script_samples *samples)
+{
+	settle_losses(samples);
+	if (!samples->any)
+		return;
+	if (!samples->saw_pid)
+		note_absent(samples->sink, PF_READ_PID | PF_READ_TID, "process ids", "pid");
+	if (!samples->saw_cpu)
+		note_absent(samples->sink, PF_READ_CPU, "CPU numbers", "cpu");
+	if (!samples->stack.saw_position)
+		note_absent(samples->sink, PF_READ_SRCLINE, "source positions", "srcline");
+}

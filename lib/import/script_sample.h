@@ -1,0 +1,35 @@
+/* From the headers and comments of perf script text to events and samples. */
+#pragma once
+
+#include "import/script_stack.h"
+
+struct pf_script_samples {
+	struct pf_script_stack stack; /* Of the open sample. */
+	bool in_sideband;	      /* The last header was of a record that is no sample. */
+
+	struct pf_sink *sink;
+	struct pf_sample sample;
+	uint32_t leaf;	      /* The frame of --field-frame. */
+	struct pf_map events; /* From a name's string id and its kind of weight to its index + 1. */
+	uint64_t lost;	      /* Not yet blamed on an event. */
+	bool expects_period;
+	bool any, saw_pid, saw_cpu;
+};
+
+/* @expects_period: the headers give periods, for the units of events that --header lists. */
+void pf_script_samples_init(struct pf_script_samples *samples, struct pf_sink *sink,
+			    bool expects_period);
+void pf_script_samples_deinit(struct pf_script_samples *samples);
+
+/* Takes what it can use from a line of perf script --header. */
+struct pf_error *pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line);
+/*
+ * Starts a sample. Sets *@wanted if its frames should be pushed and the sample closed, or *@fault
+ * if the header is damaged.
+ */
+struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
+					const struct pf_script_header *header, bool *wanted,
+					const char **fault);
+struct pf_error *pf_script_samples_close(struct pf_script_samples *samples);
+/* Says which options asked for a field that the text lacks. */
+void pf_script_samples_finish(struct pf_script_samples *samples);
