@@ -23,6 +23,7 @@ struct pf_binary_request {
 	const char *folder; /* The folder that holds the recording, or NULL. */
 	const char *
 		os_release; /* Of the recorded kernel, or NULL: vouches for a vdso without an id. */
+	bool is_32_bit; /* The process is, as a vdso below 4 GiB shows. Needed only for the vdso. */
 };
 
 /* The strings live as long as the cache. */
@@ -37,7 +38,8 @@ void pf_binary_cache_destroy(struct pf_binary_cache *cache);
 
 /*
  * Looks where @opts says (symfs, debug_dirs, PF_READ_DEBUGINFOD) and in the usual places. Warns of
- * a file that is there but is not the one recorded. Running out of memory goes to @diag.
+ * a file that is there but is not the one recorded. Running out of memory goes to @diag. Each call
+ * gives a new binary, which repeats no warning: a reader should ask once for each file.
  */
 struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache,
 				      const struct pf_reader_opts *opts,
@@ -69,7 +71,10 @@ uint64_t pf_binary_entry(const struct pf_binary *binary);
 
 enum pf_cfi_source { PF_CFI_EH_FRAME, PF_CFI_DEBUG_FRAME };
 
-/* Call-frame information, or NULL. Hold the lock for this call and while using what it gives. */
+/*
+ * Call-frame information, or NULL. Hold the lock for this call and while using what it gives. The
+ * holder of the lock may make the other calls too.
+ */
 struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source source,
 				  struct pf_diag *diag);
 void pf_binary_lock(struct pf_binary *binary);

@@ -1,0 +1,147 @@
+/* Answering questions about the addresses of a binary. */
+#include "symbols/demangle.h"
+#include "symbols/dwarf.h"
+#include "symbols/image.h"
+#include "symbols/inlines.h"
+#include "symbols/plt.h"
+
+void pf_binary_lock(struct pf_binary *binary)
+{
+	pthread_mutex_lock(&binary->image->lock);
+}
+
+void pf_binary_unlock(struct pf_binary *binary)
+{
+	pthread_mutex_unlock(&binary->image->lock);
+}
+
+unsigned int pf_binary_machine(const struct pf_binary *binary)
+{
+	return binary->image->elf->header.e_machine;
+}
+
+uint64_t pf_binary_entry(const struct pf_binary *binary)
+{
+	return binary->image->elf->header.e_entry;
+}
+
+const char *pf_binary_source(struct pf_binary *binary, struct pf_diag *diag)
+{
+	if (binary->image->source.failed)
+		pf_diag_nomem(diag);
+	return pf_buf_text(&binary->image->source);
+}
+
+bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t *address)
+{
+	const struct pf_elf *elf = binary->image->elf;
+	const struct pf_segment *found = NULL;
+	for (size_t i = 0; i < elf->segments.len; i++) {
+		const struct pf_segment *segment = &elf->segments.items[i];
+		if (offset - segment->offset < segment->size && (!found || !found->executable))
+			found = segment;
+	}
+	if (found)
+		*address = offset - found->offset + found->address;
+	return found;
+}
+
+bool pf_binary_read(struct pf_binary *binary, uint64_t address, void *bytes, size_t len)
+{
+	struct pf_cursor cur = pf_elf_loaded(binary->image->elf, address);
+	const uint8_t *at = pf_cursor_take(&cur, len, 1);
+	if (at)
+		memcpy(bytes, at, len);
+	return at;
+}
+
+static const struct pf_range *find_symbol(struct pf_binary *binary, uint64_t address,
+					  struct pf_diag *diag)
+{
+	struct pf_image *image = binary->image;
+	pf_binary_need(binary, PF_PART_SYMBOLS, diag);
+	const struct pf_range *symbol = pf_symbol_find(&image->symbols, address);
+	if (symbol || !pf_plt_holds(image->elf, address))
+		return symbol;
+	pf_binary_need(binary, PF_PART_STUBS, diag);
+	return pf_symbol_find(&image->stubs, address);
+}
+
+bool pf_binary_function(struct pf_binary *binary, uint64_t address, struct pf_diag *diag,
+			uint64_t *start, uint64_t *end)
+{
+	pf_binary_lock(binary);
+	const struct pf_range *symbol = find_symbol(binary, address, diag);
+	pf_binary_unlock(binary);
+	if (symbol) {
+		*start = symbol->start;
+		*end = pf_range_end(symbol);
+	}
+	return symbol;
+}
+
+struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source source,
+				  struct pf_diag *diag)
+{
+	struct pf_image *image = binary->image;
+	if (source == PF_CFI_EH_FRAME) {
+		pf_binary_need(binary, PF_PART_EH_FRAME, diag);
+		return image->eh_frame;
+	}
+	pf_binary_need(binary, PF_PART_DEBUG_FRAME, diag);
+	return image->debug_frame ? dwarf_getcfi(image->debug_frame->handle) : NULL;
+}
+
+/* Leaves @chain empty if DWARF is not wanted, or has nothing to say. */
+static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t flags,
+		       struct pf_diag *diag, struct pf_chain *chain)
+{
+	bool positions = flags & (PF_READ_SRCLINE | PF_READ_CONTEXT);
+	if (!positions && flags & PF_READ_NO_INLINE)
+		return;
+	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
+	struct pf_inlines *inlines = positions ? binary->image->positions : binary->image->inlines;
+	if (!inlines)
+		return;
+	if (!pf_inlines_find(inlines, address, pf_spelling_of(flags), chain))
+		pf_diag_nomem(diag);
+	if (chain->trouble && diag && !binary->told_of_unit) {
+		binary->told_of_unit = true;
+		pf_diag_warn(diag, "%s: %s; using the symbol table", binary->image->path,
+			     chain->trouble);
+	}
+	if (flags & PF_READ_NO_INLINE)
+		chain->len = PF_MIN(chain->len, 1);
+}
+
+bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t flags,
+			struct pf_diag *diag, pf_frame_fn *emit, void *context)
+{
+	struct pf_chain chain = { 0 };
+	pf_binary_lock(binary);
+	const struct pf_range *symbol = find_symbol(binary, address, diag);
+	if (!symbol || !(symbol->tag & PF_SYMBOL_PLT))
+		find_chain(binary, address, flags, diag, &chain);
+	pf_binary_unlock(binary);
+
+	/* The symbol table names the real function, so that inlining changes nothing about it. */
+	struct pf_frame_info outermost = chain.len ? chain.items[0] : (struct pf_frame_info){ 0 };
+	PF_AUTO_BUF struct pf_buf name = { 0 };
+	if (symbol) {
+		pf_demangle(symbol->item, pf_spelling_of(flags), &name);
+		if (symbol->tag & PF_SYMBOL_PLT)
+			pf_buf_add_string(&name, "@plt");
+		outermost.name = name.data;
+		outermost.name_len = name.len;
+	}
+	if (name.failed)
+		pf_diag_nomem(diag);
+	outermost.kind = PF_KIND_NATIVE;
+	if (outermost.name_len) {
+		emit(context, &outermost);
+		for (size_t i = 1; i < chain.len; i++)
+			emit(context, &chain.items[i]);
+	}
+	free(chain.items);
+	return outermost.name_len;
+}

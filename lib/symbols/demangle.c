@@ -1,0 +1,117 @@
+/* Demangling through libiberty's callback interfaces, the only ones that cannot call exit(). */
+#include "symbols/demangle.h"
+
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
+/*
+ * Left to itself, libiberty refuses C++ names of over 1 KiB, which templates often exceed. It works
+ * on the stack, and needs up to about 2 MiB there for a name of this length.
+ */
+#define MAX_MANGLED 8192
+/* Back references let a short name stand for an exponentially long one. */
+#define MAX_DEMANGLED ((size_t)1 << 20)
+
+typedef int demangler_fn(const char *mangled, int options, demangle_callbackref add, void *context);
+
+struct output {
+	struct pf_buf *name;
+	size_t limit;
+	jmp_buf too_long;
+};
+
+static void add_part(const char *text, size_t len, void *context)
+{
+	struct output *output = context;
+	pf_buf_add(output->name, text, len);
+	if (output->name->len > output->limit || output->name->failed)
+		longjmp(output->too_long, 1);
+}
+
+static bool run(demangler_fn *demangler, const char *mangled, int options, struct pf_buf *name)
+{
+	struct output output = { .name = name, .limit = name->len + MAX_DEMANGLED };
+	if (setjmp(output.too_long) == 0 && demangler(mangled, options, add_part, &output))
+		return true;
+	pf_buf_truncate(name, output.limit - MAX_DEMANGLED);
+	return false;
+}
+
+/*
+ * libiberty always prints the parameters of the function that a thunk or clone leads to. For such a
+ * name, this appends the introduction and returns that function's own name, written over @mangled.
+ */
+static char *unwrap(char *mangled, struct pf_buf *name)
+{
+	static const struct {
+		const char *prefix, *text;
+		unsigned int offsets;
+	} wrappers[] = {
+		{ "_ZTh", "non-virtual thunk to ", 1 },
+		{ "_ZTv", "virtual thunk to ", 2 },
+		{ "_ZTch", "covariant return thunk to ", 2 },
+		{ "_ZTcv", "covariant return thunk to ", 3 },
+		{ "_ZGTt", "transaction clone for ", 0 },
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(wrappers); i++) {
+		if (!pf_string_starts(mangled, wrappers[i].prefix))
+			continue;
+		char *rest = mangled + strlen(wrappers[i].prefix);
+		for (unsigned int left = wrappers[i].offsets; left; left--) {
+			left += *rest == 'v'; /* A virtual offset has two numbers. */
+			rest += strspn(rest, "hvn0123456789");
+			if (*rest++ != '_')
+				return mangled;
+		}
+		pf_buf_add_string(name, wrappers[i].text);
+		rest[-2] = '_';
+		rest[-1] = 'Z';
+		return rest - 2;
+	}
+	return mangled;
+}
+
+static bool demangle(char *mangled, enum pf_spelling spelling, struct pf_buf *name)
+{
+	/* A legacy Rust name is also a valid C++ one, so Rust goes first. */
+	if (run(rust_demangle_callback, mangled, DMGL_NO_OPTS, name))
+		return true;
+	if (strlen(mangled) > MAX_MANGLED)
+		return false;
+	int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+	if (spelling == PF_SPELL_NAME)
+		mangled = unwrap(mangled, name);
+	else
+		options |= DMGL_PARAMS | (spelling == PF_SPELL_SCOPE ? DMGL_RET_DROP : 0);
+	return run(cplus_demangle_v3_callback, mangled, options, name);
+}
+
+size_t pf_symbol_unversioned_len(const char *symbol)
+{
+	/* Go names can hold an '@', but what follows is then no plain word. */
+	static const char word[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+				   "0123456789_.-+@";
+	const char *at = strchr(symbol, '@');
+	if (!at || at == symbol || at[strspn(at, word)] || memchr(symbol, '/', at - symbol))
+		return strlen(symbol);
+	return at - symbol;
+}
+
+void pf_demangle(const char *symbol, enum pf_spelling spelling, struct pf_buf *name)
+{
+	size_t len = pf_symbol_unversioned_len(symbol), before = name->len;
+	if (pf_symbol_is_mangled(symbol)) {
+		PF_AUTO_FREE char *mangled = strndup(symbol, len);
+		name->failed |= !mangled;
+		if (mangled && demangle(mangled, spelling, name))
+			return;
+		pf_buf_truncate(name, before);
+	}
+	pf_buf_add(name, symbol, len);
+}

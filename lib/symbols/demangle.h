@@ -1,0 +1,27 @@
+/* From the names that linkers see to the names that people read. */
+#pragma once
+
+#include "base/buf.h"
+#include "perfflame.h"
+
+enum pf_spelling {
+	PF_SPELL_NAME,
+	PF_SPELL_SIGNATURE, /* With the parameter list and any return type. */
+	PF_SPELL_SCOPE,	    /* With the parameter list alone, as the scope of a local name. */
+};
+
+/* Appends @symbol without its version, demangled if it is C++ or Rust. */
+void pf_demangle(const char *symbol, enum pf_spelling spelling, struct pf_buf *name);
+/* The length of @symbol without "@VERSION" or "@@VERSION". */
+size_t pf_symbol_unversioned_len(const char *symbol);
+
+static inline bool pf_symbol_is_mangled(const char *symbol)
+{
+	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
+/* The spelling that the PF_READ_ @flags ask for. */
+static inline enum pf_spelling pf_spelling_of(uint32_t flags)
+{
+	return flags & PF_READ_SIGNATURES ? PF_SPELL_SIGNATURE : PF_SPELL_NAME;
+}

@@ -1,0 +1,54 @@
+/* Inside a binary: the files and tables that all its readers share, and each reader's own part. */
+#pragma once
+
+#include "base/arena.h"
+#include "symbols/memo.h"
+#include "symbols/search.h"
+#include "symbols/symbol.h"
+
+#include <elfutils/libdw.h>
+
+/* What is loaded on first use. */
+enum pf_part {
+	PF_PART_FILES, /* The separate debug file or MiniDebugInfo. */
+	PF_PART_SYMBOLS,
+	PF_PART_STUBS,
+	PF_PART_EH_FRAME,
+	PF_PART_DEBUG_FRAME,
+	PF_PART_INLINES,
+	PF_PART_POSITIONS, /* Inlines once more, with the line tables. */
+	PF_PART_COUNT,
+};
+
+struct pf_image {
+	struct pf_elf *elf;
+	const char *path; /* As recorded. */
+	struct pf_search search;
+	pthread_mutex_t lock; /* Guards all below. */
+	bool loaded[PF_PART_COUNT];
+	struct pf_memo memos[PF_PART_COUNT];
+	struct pf_elf *debug, *mini;
+	struct pf_excuse excuse; /* For an address without a name. */
+	struct pf_buf source;
+	struct pf_ranges symbols, stubs;
+	Dwarf_CFI *eh_frame;
+	struct pf_dwarf *debug_frame;
+	struct pf_inlines *inlines, *positions;
+};
+
+struct pf_binary {
+	struct pf_image *image;
+	bool told[PF_PART_COUNT];
+	bool told_of_unit;
+};
+
+/* Takes over @elf, even on failure. @path and what @search points to must outlive the image. */
+struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
+				 const struct pf_search *search);
+void pf_image_destroy(struct pf_image *image);
+/* Loads @part if nobody has, and gives its warnings to a reader that has not heard them. */
+void pf_binary_need(struct pf_binary *binary, enum pf_part part, struct pf_diag *diag);
+/* Makes a binary of @elf, which it takes over, for a file that the caller has found and trusts. */
+struct pf_binary_match pf_binary_adopt(struct pf_binary_cache *cache,
+				       const struct pf_search *search, struct pf_elf *elf,
+				       const char *path, struct pf_diag *diag);

@@ -1,0 +1,16 @@
+/* Names for the stubs through which a binary calls functions that are bound at run time. */
+#pragma once
+
+#include "symbols/elf.h"
+#include "symbols/symbol.h"
+
+/* Whether @section holds stubs for a machine whose instructions are known here. */
+bool pf_plt_can_name(const struct pf_elf *elf, const struct pf_section *section);
+/* Whether @address lies in such a section. */
+bool pf_plt_holds(const struct pf_elf *elf, uint64_t address);
+/*
+ * Fills @stubs with PF_SYMBOL_PLT symbols. The file's own @symbols name the functions that it
+ * selects by processor. False when memory runs out.
+ */
+bool pf_plt_load(const struct pf_elf *elf, const struct pf_ranges *symbols,
+		 struct pf_ranges *stubs);

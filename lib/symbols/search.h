@@ -1,0 +1,35 @@
+/* Where binaries and their debug files are sought, and what makes one the right file. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/elf.h"
+
+/* The options that decide what is found. */
+struct pf_search {
+	const char *symfs;	       /* Empty if there is none. */
+	const char *const *debug_dirs; /* Ends in NULL. */
+	bool debuginfod;
+};
+
+static inline struct pf_search pf_search_make(const struct pf_reader_opts *opts)
+{
+	static const char *const none[] = { NULL };
+	return (struct pf_search){ opts->symfs ?: "", opts->debug_dirs ?: none,
+				   opts->flags & PF_READ_DEBUGINFOD };
+}
+
+/* Literals. */
+struct pf_excuse {
+	const char *reason, *remedy;
+};
+
+/* The recorded file, or its debug file if only that is left. Else NULL, and *@excuse is set. */
+struct pf_elf *pf_search_binary(const struct pf_search *search,
+				const struct pf_binary_request *request, struct pf_diag *diag,
+				struct pf_excuse *excuse);
+/* The separate debug file of @elf, which was recorded as @path; or NULL. */
+struct pf_elf *pf_search_debug_file(const struct pf_search *search, const struct pf_elf *elf,
+				    const char *path, struct pf_diag *diag);
+/* The file of shared DWARF with @id that dwz made and that @elf knows as @path; or NULL. */
+struct pf_elf *pf_search_shared_file(const struct pf_search *search, const struct pf_elf *elf,
+				     const char *path, struct pf_cursor id, struct pf_diag *diag);

@@ -1,0 +1,263 @@
+/* Which ELF symbols name code, and how far those without a size reach. */
+#include "symbols/symtab.h"
+
+#include "symbols/plt.h"
+
+#include <dwarf.h>
+
+/*
+ * The furthest that a symbol without a size may reach. The dynamic table lists few of a file's
+ * functions, so there the next symbol says little about where one ends.
+ */
+#define MAX_REACH (64 << 10)
+#define MAX_DYNAMIC_REACH 256
+#define VERSION_HIDDEN 0x8000
+
+/* Where a section's code lies. Empty if it has none to name. */
+struct place {
+	uint64_t start, size;
+	bool descriptors; /* The section describes functions that lie elsewhere. */
+};
+
+struct places {
+	struct place *items; /* By section index. */
+	size_t len, cap;
+};
+
+static size_t entry_size(const struct pf_elf *elf)
+{
+	return pf_elf_is_64(elf) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+static bool open_by_section(uint32_t type, struct pf_symtab *table)
+{
+	const struct pf_elf *elf = table->elf;
+	struct pf_section section, names;
+	if (!pf_elf_section_typed(elf, type, &section) ||
+	    !gelf_getshdr(elf_getscn(elf->handle, section.header.sh_link), &names.header))
+		return false;
+	table->entries = pf_elf_contents(elf, &section);
+	table->names = pf_elf_contents(elf, &names);
+	if (table->dynamic && pf_elf_section_typed(elf, SHT_GNU_versym, &section))
+		table->versions = pf_elf_contents(elf, &section);
+	return true;
+}
+
+bool pf_symtab_open(const struct pf_elf *elf, uint32_t type, struct pf_symtab *table)
+{
+	*table = (struct pf_symtab){ .elf = elf, .dynamic = type == SHT_DYNSYM };
+	if (!open_by_section(type, table))
+		return false;
+	while (table->names.len && table->names.data[table->names.len - 1])
+		table->names.len--;
+	table->count = table->names.len ? table->entries.len / entry_size(elf) : 0;
+	return table->count > 1;
+}
+
+static GElf_Sym read_entry(const struct pf_symtab *table, size_t index)
+{
+	const uint8_t *at = table->entries.data + index * entry_size(table->elf);
+	bool swap = table->entries.swap;
+	if (pf_elf_is_64(table->elf))
+		return (GElf_Sym){
+			.st_name = pf_load_u32(at, swap),
+			.st_info = at[offsetof(Elf64_Sym, st_info)],
+			.st_shndx = pf_load_u16(at + offsetof(Elf64_Sym, st_shndx), swap),
+			.st_value = pf_load_u64(at + offsetof(Elf64_Sym, st_value), swap),
+			.st_size = pf_load_u64(at + offsetof(Elf64_Sym, st_size), swap),
+		};
+	return (GElf_Sym){
+		.st_name = pf_load_u32(at, swap),
+		.st_info = at[offsetof(Elf32_Sym, st_info)],
+		.st_shndx = pf_load_u16(at + offsetof(Elf32_Sym, st_shndx), swap),
+		.st_value = pf_load_u32(at + offsetof(Elf32_Sym, st_value), swap),
+		.st_size = pf_load_u32(at + offsetof(Elf32_Sym, st_size), swap),
+	};
+}
+
+static const char *name_of(const struct pf_symtab *table, const GElf_Sym *symbol)
+{
+	if (!symbol->st_name || symbol->st_name >= table->names.len)
+		return NULL;
+	return (const char *)table->names.data + symbol->st_name;
+}
+
+const char *pf_symtab_name(const struct pf_symtab *table, size_t index)
+{
+	if (index >= table->count)
+		return NULL;
+	GElf_Sym symbol = read_entry(table, index);
+	return name_of(table, &symbol);
+}
+
+bool pf_symtab_value(const struct pf_symtab *table, const char *name, uint64_t *value)
+{
+	for (size_t i = 1; i < table->count; i++) {
+		if (strcmp(pf_symtab_name(table, i) ?: "", name) == 0) {
+			*value = read_entry(table, i).st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * A kernel module has no addresses until the kernel lays out its lasting code, section after
+ * section. The kernel resizes the sections of stubs, so nothing after one of those can be placed.
+ */
+static struct place place_in_module(const struct pf_section *section, uint64_t *end)
+{
+	if (pf_string_starts(section->name, ".plt") || strstr(section->name, "trampoline"))
+		*end = UINT64_MAX;
+	if (*end == UINT64_MAX || pf_string_starts(section->name, ".init"))
+		return (struct place){ 0 };
+	uint64_t align = section->header.sh_addralign ?: 1;
+	struct place place = { (*end + align - 1) / align * align, section->header.sh_size };
+	*end = place.start + place.size;
+	return place;
+}
+
+static bool find_places(const struct pf_elf *elf, struct places *places)
+{
+	uint64_t module_end = 0;
+	if (!pf_array_extend(places, 1))
+		return false;
+	for (struct pf_section section = { 0 }; pf_elf_next_section(elf, &section);) {
+		struct place place = { .descriptors = elf->header.e_machine == EM_PPC64 &&
+						      strcmp(section.name, ".opd") == 0 };
+		if (pf_section_is_code(&section) && elf->header.e_type == ET_REL)
+			place = place_in_module(&section, &module_end);
+		else if (pf_section_is_code(&section) && !pf_plt_can_name(elf, &section))
+			place = (struct place){ section.header.sh_addr, section.header.sh_size };
+		if (!pf_array_push(places, place))
+			return false;
+	}
+	return true;
+}
+
+/* Assemblers' own labels, and the marks of where ARM and RISC-V code and data begin. */
+static bool is_mark(const char *name)
+{
+	return name[0] == '$' || name[0] == '\0' || pf_string_starts(name, ".L") ||
+	       pf_string_starts(name, ".annobin");
+}
+
+static unsigned int traits_of(const struct pf_symtab *table, size_t index, const GElf_Sym *symbol)
+{
+	unsigned int type = GELF_ST_TYPE(symbol->st_info), bind = GELF_ST_BIND(symbol->st_info);
+	bool old = index < table->versions.len / 2 &&
+		   pf_load_u16(table->versions.data + 2 * index, table->versions.swap) &
+			   VERSION_HIDDEN;
+	return (bind == STB_WEAK ? PF_SYMBOL_WEAK : 0) | (bind == STB_LOCAL ? PF_SYMBOL_LOCAL : 0) |
+	       (type == STT_FUNC || type == STT_GNU_IFUNC ? 0 : PF_SYMBOL_LABEL) |
+	       (symbol->st_size ? 0 : PF_SYMBOL_UNSIZED) | (old ? PF_SYMBOL_OLD : 0);
+}
+
+/* Sets the address of the symbol's code and its greatest size. False if it has no code. */
+static bool locate(const struct pf_symtab *table, const struct pf_elf *code,
+		   const struct place *place, GElf_Sym *symbol)
+{
+	if (place->descriptors) {
+		struct pf_cursor descriptor = pf_elf_loaded(code, symbol->st_value);
+		symbol->st_value = pf_cursor_u64(&descriptor);
+		return !descriptor.overrun;
+	}
+	if (table->elf->header.e_type == ET_REL)
+		symbol->st_value += place->start;
+	if (table->elf->header.e_machine == EM_ARM)
+		symbol->st_value &= ~UINT64_C(1); /* It tells Thumb code. */
+	uint64_t offset = symbol->st_value - place->start;
+	if (offset >= place->size)
+		return false;
+	uint64_t size = symbol->st_size ?: table->dynamic ? MAX_DYNAMIC_REACH : MAX_REACH;
+	symbol->st_size = PF_MIN(size, place->size - offset);
+	return true;
+}
+
+static bool collect(const struct pf_symtab *table, const struct pf_elf *code,
+		    const struct places *places, struct pf_ranges *symbols)
+{
+	for (size_t i = 1; i < table->count; i++) {
+		GElf_Sym symbol = read_entry(table, i);
+		const char *name = name_of(table, &symbol);
+		unsigned int traits = traits_of(table, i, &symbol);
+		if (!name || symbol.st_shndx >= PF_MIN(places->len, SHN_LORESERVE) ||
+		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
+		    !locate(table, code, &places->items[symbol.st_shndx], &symbol) ||
+		    (traits & PF_SYMBOL_LABEL && is_mark(name)))
+			continue;
+		if (!pf_ranges_add(symbols, symbol.st_value, symbol.st_size, name, traits))
+			return false;
+	}
+	return true;
+}
+
+bool pf_symtab_collect(const struct pf_symtab *table, const struct pf_elf *code,
+		       struct pf_ranges *symbols)
+{
+	struct places places = { 0 };
+	bool done = find_places(table->elf, &places) && collect(table, code, &places, symbols);
+	free(places.items);
+	pf_elf_release(table->elf, table->entries);
+	return done;
+}
+
+/* The index in .eh_frame_hdr, which tells where functions start even when they have no symbol. */
+struct starts {
+	uint64_t base;
+	struct pf_cursor pairs; /* Of 32-bit offsets from the base; the first is the function's. */
+};
+
+static struct starts find_starts(const struct pf_elf *elf)
+{
+	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	struct pf_section section;
+	if (!pf_elf_section_named(elf, ".eh_frame_hdr", &section))
+		return (struct starts){ 0 };
+	struct pf_cursor cur = pf_elf_contents(elf, &section);
+	const uint8_t *encodings = pf_cursor_take(&cur, 2, sizeof(usual));
+	uint64_t count = pf_cursor_u32(&cur);
+	if (!encodings || memcmp(encodings, usual, sizeof(usual)) != 0)
+		return (struct starts){ 0 };
+	return (struct starts){ section.header.sh_addr, pf_cursor_split(&cur, count * 8) };
+}
+
+static uint64_t first_start_after(const struct starts *starts, uint64_t address)
+{
+	uint64_t first = UINT64_MAX;
+	for (size_t low = 0, high = starts->pairs.len / 8; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		int32_t offset = pf_load_u32(starts->pairs.data + middle * 8, starts->pairs.swap);
+		if (starts->base + offset > address) {
+			first = starts->base + offset;
+			high = middle;
+		} else {
+			low = middle + 1;
+		}
+	}
+	return first;
+}
+
+bool pf_symtab_finish(const struct pf_elf *code, struct pf_ranges *symbols)
+{
+	if (!pf_ranges_sort(symbols))
+		return false;
+	struct starts starts = find_starts(code);
+	uint64_t covered = 0; /* How far the symbols that have a size reach. */
+	for (size_t first = 0, next = 0; first < symbols->len; first = next) {
+		uint64_t start = symbols->items[first].start;
+		for (; next < symbols->len && symbols->items[next].start == start; next++)
+			if (!(symbols->items[next].tag & PF_SYMBOL_UNSIZED))
+				covered = PF_MAX(covered, pf_range_end(&symbols->items[next]));
+		/* Within a function, a symbol without a size is only a label. */
+		uint64_t end = covered > start ? start : first_start_after(&starts, start);
+		if (next < symbols->len)
+			end = PF_MIN(end, symbols->items[next].start);
+		for (struct pf_range *at = symbols->items + first; at < symbols->items + next; at++)
+			if (at->tag & PF_SYMBOL_UNSIZED)
+				at->size = PF_MIN(at->size, end - start);
+	}
+	pf_ranges_link(symbols);
+	return true;
+}
