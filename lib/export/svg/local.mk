@@ -28,7 +28,20 @@ EMBED = $(AM_V_GEN)$(MKDIR_P) $(@D) && AWK='$(AWK)' $(SHELL) $(srcdir)/share/emb
 
 # A module comes after those that it imports.
 VIEWER_MODULES = \
-	share/flamegraph/viewer.js
+	share/flamegraph/format.js \
+	share/flamegraph/tree.js \
+	share/flamegraph/decode.js \
+	share/flamegraph/reshape.js \
+	share/flamegraph/state.js \
+	share/flamegraph/view.js \
+	share/flamegraph/dom.js \
+	share/flamegraph/fit.js \
+	share/flamegraph/layout.js \
+	share/flamegraph/paint.js \
+	share/flamegraph/commands.js \
+	share/flamegraph/page.js \
+	share/flamegraph/viewer.js \
+	share/flamegraph/main.js
 
 share/flamegraph/viewer.js.inc: $(VIEWER_MODULES)
 	$(EMBED)
