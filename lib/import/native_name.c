@@ -4,6 +4,8 @@
  */
 #include "import/native_name.h"
 
+#include "symbols/demangle.h"
+
 #define RUST_HASH_DIGITS 16
 
 static void drop_qualifiers(struct pf_span *name)
@@ -71,10 +73,43 @@ static bool has_rust_hash(struct pf_span symbol)
 	return pf_span_ends(symbol, "::h");
 }
 
+/* An old perf demangles Rust as C++, which leaves $LT$ and the hash. This undoes its work. */
+static void mangle_path(struct pf_buf *mangled, struct pf_span path)
+{
+	pf_buf_add_string(mangled, "_ZN");
+	for (const char *gap = path.text; gap;) {
+		gap = pf_span_find(path, "::");
+		size_t len = gap ? (size_t)(gap - path.text) : path.len;
+		pf_buf_printf(mangled, "%zu", len);
+		pf_buf_add(mangled, path.text, len);
+		path = pf_span_skip(path, gap ? len + 2 : len);
+	}
+	pf_buf_add_char(mangled, 'E');
+}
+
 void pf_native_name_add(struct pf_buf *name, struct pf_span symbol, bool signatures)
 {
-	symbol.len -= has_rust_hash(symbol) ? strlen("::h") + RUST_HASH_DIGITS : 0;
-	if (!signatures && drop_parameters(&symbol))
-		symbol = drop_return_type(symbol);
-	pf_buf_add(name, symbol.text, symbol.len);
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	if (has_rust_hash(symbol) && pf_span_find(symbol, "$")) {
+		mangle_path(&text, symbol);
+	} else {
+		symbol.len -= has_rust_hash(symbol) ? strlen("::h") + RUST_HASH_DIGITS : 0;
+		pf_buf_add(&text, symbol.text, symbol.len);
+	}
+	name->failed |= text.failed;
+	const char *whole = pf_buf_text(&text);
+	if (strlen(whole) < text.len) {
+		pf_buf_add(name, symbol.text, symbol.len);
+		return;
+	}
+	if (pf_string_starts(whole, "_Z") || pf_string_starts(whole, "_R")) {
+		pf_demangle(whole, signatures, name);
+		return;
+	}
+	struct pf_span kept = { whole, pf_symbol_unversioned_len(whole) };
+	bool is_plt = pf_span_drop(&kept, "@plt");
+	if (!signatures && drop_parameters(&kept))
+		kept = drop_return_type(kept);
+	pf_buf_add(name, kept.text, kept.len);
+	pf_buf_add_string(name, is_plt ? "@plt" : "");
 }
