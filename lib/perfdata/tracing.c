@@ -2,6 +2,7 @@
 #include "perfdata/tracing.h"
 
 #include "base/array.h"
+#include "profile/pattern.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -13,6 +14,7 @@
 
 /* The largest formats in Linux are a few kilobytes. */
 #define MAX_FORMAT ((size_t)1 << 20)
+#define MAX_FIELD_LINE 512
 
 struct named_field {
 	char *name;
@@ -46,17 +48,17 @@ static struct pf_field convert_field(const struct tep_format_field *from, bool s
 				  .swap = swap };
 	/* Older versions have no flag for __rel_loc. */
 	if (pf_string_starts(from->type, "__rel_loc"))
-		field.place = PF_FIELD_REL_LOC;
+		field.place = PF_PLACE_REL_LOC;
 	else if (pf_string_starts(from->type, "__data_loc"))
-		field.place = PF_FIELD_DATA_LOC;
+		field.place = PF_PLACE_DATA_LOC;
 
-	bool is_array = field.place != PF_FIELD_INLINE || from->flags & TEP_FIELD_IS_ARRAY;
+	bool is_array = field.place != PF_PLACE_INLINE || from->flags & TEP_FIELD_IS_ARRAY;
 	if (!is_array && is_word_size(from->size)) {
-		field.type =
-			from->flags & TEP_FIELD_IS_POINTER ? PF_FIELD_POINTER : PF_FIELD_NUMBER;
+		field.shape =
+			from->flags & TEP_FIELD_IS_POINTER ? PF_SHAPE_POINTER : PF_SHAPE_NUMBER;
 		field.item_size = from->size;
 	} else {
-		field.type = is_text(from->type) ? PF_FIELD_TEXT : PF_FIELD_ARRAY;
+		field.shape = is_text(from->type) ? PF_SHAPE_TEXT : PF_SHAPE_ARRAY;
 		field.item_size = is_word_size((int)from->elementsize) ? from->elementsize : 1;
 	}
 	return field;
@@ -113,16 +115,43 @@ static struct pf_error *parse_text(struct pf_tracepoint *tracepoint, const struc
 
 #endif
 
+/* Appends those lines of @format that match @pattern and are, or are not, of common fields. */
+static struct pf_error *add_lines(struct pf_buf *text, struct pf_cursor format,
+				  const struct pf_pattern *pattern, bool common)
+{
+	const char *line = (const char *)format.data, *limit = line + format.len;
+	for (const char *end; (end = memchr(line, '\n', limit - line)); line = end + 1) {
+		size_t len = end - line;
+		bool is_field = false;
+		if (len <= MAX_FIELD_LINE && (memmem(line, len, " common_", 8) != NULL) == common)
+			PF_TRY(pf_pattern_match(pattern, line, len, &is_field));
+		if (is_field)
+			pf_buf_add(text, line, len + 1);
+	}
+	pf_buf_add_char(text, '\n');
+	return NULL;
+}
+
+/* libtraceevent crashes on some malformed text, so it is shown only sound lines of fields. */
 static struct pf_error *parse_format(struct pf_tracepoint *tracepoint, struct pf_cursor format)
 {
-	static const char print_format[] = "\nprint fmt:";
-	const uint8_t *end = memmem(format.data, format.len, print_format, strlen(print_format));
-	if (!end || format.len > MAX_FORMAT)
-		return pf_error_at(format.origin, "the tracepoint's format is damaged");
-
+	static const char field[] = "(?(DEFINE)(?<word>(?!__attribute__|__data_loc|__rel_loc|\\w*_"
+				    "PR_FMT)[A-Za-z_]\\w*+)"
+				    "(?<type>(?&word)( (?&word)| ?\\*(?&word)?)*))"
+				    "^\tfield:(__(data|rel)_loc (?&type)( ?\\[\\])? (?&word)|"
+				    "(?&type) (?&word)(\\[(?!.*_PR_FMT)[\\w +*()]*\\])?);"
+				    "\toffset:\\d{1,5};\tsize:\\d{1,5};(\tsigned:[01];)?$";
+	PF_CLEANUP(pf_pattern_cleanup) struct pf_pattern *pattern = NULL;
 	PF_AUTO_BUF struct pf_buf text = { 0 };
-	pf_buf_add(&text, format.data, end - format.data);
-	pf_buf_printf(&text, "%s \"\"\n", print_format);
+	if (format.len > MAX_FORMAT)
+		return pf_error_at(format.origin,
+				   "a tracepoint's format is over the limit of %zu bytes",
+				   MAX_FORMAT);
+	PF_TRY(pf_pattern_create(field, strlen(field), &pattern));
+	pf_buf_add_string(&text, "name: event\nID: 1\nformat:\n");
+	PF_TRY(add_lines(&text, format, pattern, true));
+	PF_TRY(add_lines(&text, format, pattern, false));
+	pf_buf_add_string(&text, "print fmt: \"\"\n");
 	return text.failed ? pf_error_nomem() : parse_text(tracepoint, &text, format.origin);
 }
 

@@ -9,17 +9,17 @@
 #include "base/error.h"
 
 enum pf_field_place {
-	PF_FIELD_INLINE,
-	PF_FIELD_DATA_LOC, /* The field holds an offset from the record's start, and a length. */
-	PF_FIELD_REL_LOC,  /* The same, from the field's own end. */
+	PF_PLACE_INLINE,
+	PF_PLACE_DATA_LOC, /* The field holds an offset from the record's start, and a length. */
+	PF_PLACE_REL_LOC,  /* The same, from the field's own end. */
 };
 
-enum pf_field_type { PF_FIELD_NUMBER, PF_FIELD_POINTER, PF_FIELD_TEXT, PF_FIELD_ARRAY };
+enum pf_field_shape { PF_SHAPE_NUMBER, PF_SHAPE_POINTER, PF_SHAPE_TEXT, PF_SHAPE_ARRAY };
 
 struct pf_field {
 	uint32_t offset, size; /* An inline size of 0 reaches to the end of the record. */
 	uint8_t place;	       /* enum pf_field_place */
-	uint8_t type;	       /* enum pf_field_type */
+	uint8_t shape;	       /* enum pf_field_shape */
 	uint8_t item_size;     /* Of the number, or of an array's items: 1, 2, 4 or 8. */
 	bool is_signed, swap;
 };

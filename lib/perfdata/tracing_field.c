@@ -8,12 +8,12 @@ static struct pf_cursor locate(const struct pf_field *field, const uint8_t *raw,
 {
 	struct pf_cursor record = { .data = raw, .len = len, .swap = field->swap, .overrun = !raw };
 	pf_cursor_take(&record, field->offset, 1);
-	if (field->place == PF_FIELD_INLINE)
+	if (field->place == PF_PLACE_INLINE)
 		return pf_cursor_split(&record,
 				       field->size ? field->size : pf_cursor_left(&record));
 
 	uint32_t where = pf_cursor_u32(&record);
-	if (field->place == PF_FIELD_DATA_LOC)
+	if (field->place == PF_PLACE_DATA_LOC)
 		record.pos = 0;
 	pf_cursor_take(&record, where & UINT16_MAX, 1);
 	return pf_cursor_split(&record, where >> 16);
@@ -49,7 +49,7 @@ bool pf_field_number(const struct pf_field *field, const uint8_t *raw, size_t le
 static void format_item(const struct pf_field *field, struct pf_cursor *value, struct pf_buf *text)
 {
 	uint64_t item = read_item(field, value);
-	if (field->type == PF_FIELD_POINTER)
+	if (field->shape == PF_SHAPE_POINTER)
 		pf_buf_printf(text, "0x%" PRIx64, item);
 	else if (field->is_signed)
 		pf_buf_printf(text, "%" PRId64, (int64_t)item);
@@ -63,9 +63,9 @@ bool pf_field_format(const struct pf_field *field, const uint8_t *raw, size_t le
 	struct pf_cursor value = locate(field, raw, len);
 	if (value.overrun)
 		return false;
-	if (field->type == PF_FIELD_TEXT) {
+	if (field->shape == PF_SHAPE_TEXT) {
 		pf_buf_add(text, value.data, strnlen((const char *)value.data, value.len));
-	} else if (field->type == PF_FIELD_ARRAY) {
+	} else if (field->shape == PF_SHAPE_ARRAY) {
 		pf_buf_add_char(text, '{');
 		while (pf_cursor_left(&value) >= field->item_size) {
 			if (value.pos)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/opts.h"
 #include "perfdata/perfdata.h"
+#include "resolve/stitch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,12 +19,16 @@ static void resolver_deinit(struct pf_resolver *resolver)
 	pf_ids_deinit(&resolver->described);
 	pf_ids_deinit(&resolver->trace.frames);
 	pf_arena_deinit(&resolver->arena);
+	pf_cfi_cache_deinit(&resolver->unwinder.rules);
+	pf_stitcher_destroy(resolver->stitcher);
 }
 
 /* Events are declared as late as possible, for in a pipe their names follow them. */
 static struct pf_error *declare_events(struct pf_resolver *resolver)
 {
 	struct pf_sink *sink = resolver->sink;
+	if (!sink->events.len)
+		PF_TRY(pf_stitch_init(resolver));
 	while (sink->events.len < resolver->header->attrs.len) {
 		const struct pf_attr *attr = resolver->header->attrs.items[sink->events.len];
 		PF_AUTO_BUF struct pf_buf name = { 0 };
@@ -79,7 +84,7 @@ static struct pf_error *take_sample(struct pf_resolver *resolver, const struct p
 		return NULL;
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
 	pf_resolver_attach_trace(resolver, &sample);
-	return pf_sink_add(resolver->sink, &sample);
+	return pf_stitch_add(resolver, &sample, resolver->trace.cut);
 }
 
 static bool take_comm(struct pf_resolver *resolver, const struct pf_record *record)
@@ -196,6 +201,7 @@ struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
 	PF_TRY(pf_sites_init(&resolver));
 	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
 	PF_TRY(declare_events(&resolver));
+	PF_TRY(pf_stitch_finish(&resolver));
 	report_losses(&resolver);
 	return opts->maps ? pf_resolver_write_maps(&resolver, opts->maps) : NULL;
 }

@@ -4,6 +4,7 @@
 #include "perfdata/header.h"
 #include "resolve/resolve.h"
 #include "resolve/tasks.h"
+#include "resolve/unwind.h"
 #include "symbols/kernel.h"
 
 enum pf_module_type {
@@ -52,7 +53,7 @@ struct pf_cache_line {
 struct pf_trace {
 	struct pf_ids frames;	     /* Leaf first. */
 	uint32_t truncated, unnamed; /* Causes, as in struct pf_sample. */
-	bool stitched;
+	uint32_t cut; /* For --stitch: the outermost frame, if the stack outgrew its copy. */
 };
 
 struct pf_losses {
@@ -91,6 +92,8 @@ struct pf_resolver {
 	struct pf_ids described; /* The frames of the site being made. */
 	struct pf_arena arena;
 	struct pf_trace trace;
+	struct pf_unwinder unwinder;
+	struct pf_stitcher *stitcher; /* NULL unless stacks are being stitched. */
 };
 
 /* ---- modules.c ---- */

@@ -172,9 +172,14 @@ struct pf_error *pf_resolver_trace(struct pf_resolver *resolver, struct pf_threa
 	resolver->trace = (struct pf_trace){ .frames = { resolver->trace.frames.items, 0,
 							 resolver->trace.frames.cap } };
 	enter(&walk, record->misc & PF_MISC_MODE);
-	/* UNWIND HOOK: for a sample with registers and a stack copy, follow(..., true) gives the
-	 * kernel's part (then push_ip() if it was taken in the kernel), and the walk adds the
-	 * user's. */
+	PF_TRY(pf_unwind_check(resolver, record->attr));
+	if (pf_unwind_applies(resolver, record)) {
+		follow(&walk, record->sample.chain, true);
+		if ((record->misc & PF_MISC_MODE) == PF_MODE_KERNEL)
+			push_ip(&walk);
+		pf_unwind_user(resolver, thread, record);
+		return NULL;
+	}
 	if (record->sample.branches.count && (record->attr->branch_type & PF_BRANCH_CALL_STACK))
 		follow_branches(&walk);
 	else
@@ -194,5 +199,4 @@ void pf_resolver_attach_trace(struct pf_resolver *resolver, struct pf_sample *sa
 	sample->stack = (struct pf_stack){ frames, trace->frames.len };
 	sample->truncated = trace->truncated;
 	sample->unnamed = trace->unnamed;
-	sample->stitched = trace->stitched;
 }

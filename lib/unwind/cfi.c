@@ -163,6 +163,14 @@ static bool look_up(struct pf_cfi_rule *rule, struct pf_binary *binary, enum pf_
 	return found;
 }
 
+static bool ends_vdso_call(struct pf_binary *binary, uint64_t address)
+{
+	static const uint8_t call[] = { 0x65, 0xff, 0x15, 0x10, 0, 0, 0 }; /* call *%gs:0x10 */
+	uint8_t code[sizeof(call)];
+	return pf_binary_read(binary, address + 1 - sizeof(code), code, sizeof(code)) &&
+	       memcmp(code, call, sizeof(call)) == 0;
+}
+
 static size_t rule_size(const struct pf_cfi_rule *rule)
 {
 	size_t item = rule->kind == PF_CFI_PROGRAMS ? sizeof(*rule->ops) : sizeof(*rule->slots);
@@ -185,6 +193,8 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 		/* Go and assembly, which need these, have no .eh_frame. */
 		pf_cfi_apply_quirks(&rule, binary, address, diag);
 	}
+	if (arch == PF_ARCH_I386 && ends_vdso_call(binary, address))
+		rule.flags |= PF_CFI_CALLS_VDSO;
 	uint32_t id = pf_intern_add(&cache->rules, &rule, rule_size(&rule));
 	if (!id) {
 		pf_diag_nomem(diag);
@@ -201,4 +211,9 @@ bool pf_cfi_is_guess(const struct pf_cfi_rule *rule)
 bool pf_cfi_is_signal(const struct pf_cfi_rule *rule)
 {
 	return rule->flags & PF_CFI_SIGNAL;
+}
+
+bool pf_cfi_calls_vdso(const struct pf_cfi_rule *rule)
+{
+	return rule->flags & PF_CFI_CALLS_VDSO;
 }

@@ -31,6 +31,8 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 bool pf_cfi_is_guess(const struct pf_cfi_rule *rule);
 /* Whether the code is a signal's trampoline. No call led to it, so its own pc names it. */
 bool pf_cfi_is_signal(const struct pf_cfi_rule *rule);
+/* Whether the address is the last byte of a call by which i386 code enters the vdso. */
+bool pf_cfi_calls_vdso(const struct pf_cfi_rule *rule);
 
 /*
  * Moves @regs from a frame to its caller. After any result but PF_STEP_OK the pc and the stack

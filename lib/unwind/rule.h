@@ -15,13 +15,14 @@ enum pf_rule_kind {
 enum pf_rule_flag {
 	PF_CFI_SIGNAL = 1 << 0,	    /* This is a signal's trampoline. */
 	PF_CFI_INTERRUPTS = 1 << 1, /* The caller made no call: it resumes where it was stopped. */
+	PF_CFI_CALLS_VDSO = 1 << 2,
 	/* The rest are for guesses. */
-	PF_CFI_UNFRAMED = 1 << 2, /* The frame pointer is not this function's. */
+	PF_CFI_UNFRAMED = 1 << 3, /* The frame pointer is not this function's. */
 	/* If the thread was interrupted here, the return address is ra_offset above the stack
 	 * pointer, or in the link register with the caller's stack pointer that far above. */
-	PF_CFI_BARE = 1 << 3,
-	PF_CFI_CLONED = 1 << 4, /* clone() has just returned: 0 means a new thread. */
-	PF_CFI_BEGINS = 1 << 5, /* If it has made a call, this is a thread's first frame. */
+	PF_CFI_BARE = 1 << 4,
+	PF_CFI_CLONED = 1 << 5, /* clone() has just returned: 0 means a new thread. */
+	PF_CFI_BEGINS = 1 << 6, /* If it has made a call, this is a thread's first frame. */
 };
 
 #define PF_CFI_MAX_OPS 256

@@ -1,0 +1,96 @@
+/* Why a walk ended before the thread's root, and what would cure that. */
+#include "resolve/resolver.h"
+
+#include <stdio.h>
+
+/* The most that perf lets a sample copy. */
+#define MAX_COPY 65528
+#define USE_FRAME_POINTERS "build with frame pointers and record with --call-graph fp"
+
+static uint32_t cause(const struct pf_walk *walk, const struct pf_module *module,
+		      const char *reason, const char *remedy)
+{
+	return pf_resolver_cause(walk->resolver, PF_FLAW_TRUNCATED, module ? module->path : NULL,
+				 reason, remedy);
+}
+
+static uint32_t too_deep(const struct pf_walk *walk)
+{
+	struct pf_unwinder *unwinder = &walk->resolver->unwinder;
+	size_t room = walk->record->attr->stack_user;
+	if (unwinder->too_deep && unwinder->too_deep_room == room)
+		return unwinder->too_deep;
+
+	const char *stitch = walk->resolver->stitcher ? "" : ", or add --stitch";
+	char reason[96], remedy[128];
+	snprintf(reason, sizeof(reason), "the stack is deeper than the %zu bytes that were copied",
+		 room);
+	if (room < MAX_COPY)
+		snprintf(remedy, sizeof(remedy), "record with --call-graph dwarf,%zu%s",
+			 PF_MIN(PF_MAX(4 * room, 8192), MAX_COPY), stitch);
+	else
+		snprintf(remedy, sizeof(remedy), USE_FRAME_POINTERS "%s", stitch);
+	unwinder->too_deep_room = room;
+	return unwinder->too_deep = cause(walk, NULL, reason, remedy);
+}
+
+/* The code at the last frame gave no way on. */
+static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
+{
+	const struct pf_site *site = walk->site;
+	const struct pf_module *module = site->module;
+	if (!module)
+		return cause(walk, NULL, "the thread was outside every recorded mapping",
+			     "that is usual during exec; otherwise record with a larger -m");
+	if (module->type == PF_MODULE_ANONYMOUS)
+		return cause(walk, module, "generated code keeps no frame pointer",
+			     "for Java, record with flamegraph-record --unwind vm, or run it with "
+			     "-XX:+PreserveFramePointer");
+	if (!site->binary)
+		return cause(walk, module,
+			     module->match.reason ? module->match.reason : "the file is missing",
+			     module->match.remedy ? module->match.remedy : "");
+	if (site == walk->guess)
+		return cause(walk, module,
+			     "the code has neither call-frame information nor a frame pointer",
+			     "build it with -fasynchronous-unwind-tables, or give its debug file "
+			     "with --debug-dir");
+	if (step == PF_STEP_NO_REGISTER)
+		return cause(walk, module, "a register that unwinding needs is not known",
+			     "record with --call-graph dwarf and without --user-regs");
+	return cause(walk, module, "its call-frame information leads to no caller",
+		     USE_FRAME_POINTERS);
+}
+
+/* A handler on a stack of its own interrupted code whose stack was not copied. */
+static bool left_signal_stack(const struct pf_walk *walk)
+{
+	const uint64_t max_frame = 1 << 16;
+	return !walk->regs.is_return &&
+	       pf_regs_sp(&walk->regs) - walk->stack.start > walk->stack.len + max_frame;
+}
+
+uint32_t pf_unwind_blame(const struct pf_walk *walk, enum pf_step step)
+{
+	const struct pf_perf_sample *sample = &walk->record->sample;
+	if (!walk->site)
+		return cause(walk, NULL,
+			     "only x86-64, i386 and aarch64 registers, with the pc and the stack "
+			     "pointer, can be unwound",
+			     USE_FRAME_POINTERS);
+	if (step == PF_STEP_OTHER_STACK || left_signal_stack(walk))
+		return cause(walk, NULL, "the callers are on another stack, which was not copied",
+			     USE_FRAME_POINTERS);
+	if (!sample->stack_size ||
+	    (step == PF_STEP_PAST_COPY && sample->stack_size < sample->stack_room &&
+	     walk->site != walk->guess))
+		return cause(walk, NULL,
+			     "the kernel could not copy the stack, as during exit or a fault on it",
+			     "");
+	bool is_file_missing = walk->site == walk->guess && !walk->site->binary &&
+			       (!walk->site->module || walk->site->module->type == PF_MODULE_FILE);
+	if (step == PF_STEP_PAST_COPY && sample->stack_size == sample->stack_room &&
+	    !is_file_missing)
+		return too_deep(walk);
+	return blame_code(walk, step);
+}
