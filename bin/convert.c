@@ -25,19 +25,6 @@ void pf_convert_take(void *context, const struct pf_cli_option *option, const ch
 		convert->diff = true;
 }
 
-static const char *const *choose_inputs(char **operands)
-{
-	static const char *const standard_input[] = { "-", NULL }, *const usual[] = { "perf.data",
-										      NULL };
-	struct stat st;
-	if (*operands)
-		return (const char *const *)operands;
-	if (fstat(STDIN_FILENO, &st) == 0 &&
-	    (S_ISFIFO(st.st_mode) || S_ISREG(st.st_mode) || S_ISSOCK(st.st_mode)))
-		return standard_input;
-	return usual;
-}
-
 /* Whether the file @output is @input, or the recording in the folder @input. */
 static bool is_part_of(const char *input, const char *output)
 {
@@ -122,7 +109,7 @@ static int check_inputs(const struct pf_convert *convert, const char *const *inp
 
 int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write, void *context)
 {
-	const char *const *inputs = choose_inputs(operands);
+	const char *const *inputs = pf_reading_inputs(operands);
 	struct pf_reading *reading = &convert->reading;
 	struct pf_output *out = NULL;
 	struct pf_profile *profile = NULL;

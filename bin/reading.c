@@ -2,6 +2,8 @@
 #include "reading.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_JOBS 65536
 
@@ -175,6 +177,19 @@ void pf_reading_deinit(struct pf_reading *reading)
 {
 	pf_filter_destroy(reading->filter);
 	free(reading->debug_dirs);
+}
+
+const char *const *pf_reading_inputs(char **operands)
+{
+	static const char *const standard_input[] = { "-", NULL }, *const usual[] = { "perf.data",
+										      NULL };
+	struct stat st;
+	if (*operands)
+		return (const char *const *)operands;
+	if (fstat(STDIN_FILENO, &st) == 0 &&
+	    (S_ISFIFO(st.st_mode) || S_ISREG(st.st_mode) || S_ISSOCK(st.st_mode)))
+		return standard_input;
+	return usual;
 }
 
 struct pf_error *pf_reading_list(const struct pf_reading *reading, const char *const *inputs,

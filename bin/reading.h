@@ -31,6 +31,8 @@ void pf_reading_take(void *reading, const struct pf_cli_option *option, const ch
 /* Completes a zeroed @reading after the options have been parsed into it. */
 void pf_reading_finish(struct pf_reading *reading);
 void pf_reading_deinit(struct pf_reading *reading);
+/* The @operands; or with none, standard input if it is a pipe or a file, else ./perf.data. */
+const char *const *pf_reading_inputs(char **operands);
 /* Does --list-events or --print-maps for each of @inputs, which end in NULL. */
 struct pf_error *pf_reading_list(const struct pf_reading *reading, const char *const *inputs,
 				 struct pf_output *out);
