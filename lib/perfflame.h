@@ -261,7 +261,8 @@ struct pf_report_opts {
 	const char *const *fail_if;	 /* Each is RE>PERCENT. */
 	const char *const *fail_if_grew; /* Each is RE>POINTS. */
 	const char *count_name;
-	uintptr_t annotate; /* enum pf_annotate */
+	uint32_t annotate; /* enum pf_annotate */
+	uint32_t stats;	   /* If not 0, the text of --stats is logged for each input. */
 };
 
 enum pf_verdict { PF_VERDICT_PASSED, PF_VERDICT_BAD_INPUT, PF_VERDICT_OVER_BUDGET };

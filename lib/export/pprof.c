@@ -4,6 +4,7 @@
  * stacks, and each table entry is written when it is first used: the format lets fields interleave.
  */
 #include "base/text.h"
+#include "export/markup.h"
 #include "export/pprof_order.h"
 #include "export/pprof_wire.h"
 #include "profile/events.h"
@@ -37,8 +38,8 @@ struct writer {
 	struct pf_wire wire;
 	struct pf_intern strings, mappings, functions, locations;
 	struct pf_ids stacks;
-	struct pf_buf sample, entry, part, numbers; /* Messages under construction. */
-	uint64_t divisor;			    /* Takes needless decimals off the weights. */
+	struct pf_buf sample, entry, part, numbers, text; /* Messages under construction. */
+	uint64_t divisor; /* Takes needless decimals off the weights. */
 	bool has_counts, has_weights;
 };
 
@@ -54,6 +55,7 @@ static void writer_deinit(struct writer *writer)
 	pf_buf_deinit(&writer->entry);
 	pf_buf_deinit(&writer->part);
 	pf_buf_deinit(&writer->numbers);
+	pf_buf_deinit(&writer->text);
 }
 
 /* Sets *@id, and tells whether @key is new to @table. */
@@ -66,11 +68,14 @@ static bool is_first_use(struct writer *writer, struct pf_intern *table, const v
 	return *id == next;
 }
 
+/* Most readers of protocol buffers refuse a string that is not UTF-8. */
 static uint32_t use_bytes(struct writer *writer, const char *bytes, size_t len)
 {
 	uint32_t id;
-	if (is_first_use(writer, &writer->strings, bytes, len, &id))
-		pf_wire_add_bytes(&writer->wire.fields, PROFILE_STRING, bytes, len);
+	if (is_first_use(writer, &writer->strings, bytes, len, &id)) {
+		pf_markup_add_clean(&writer->text, bytes, len);
+		pf_wire_move(&writer->wire.fields, PROFILE_STRING, &writer->text);
+	}
 	return id;
 }
 

@@ -4,19 +4,16 @@
  */
 #include "export/pprof_order.h"
 
+#include "export/bytes.h"
+
 struct ranking {
 	const struct pf_profile *profile;
 	uint32_t *ranks; /* By frame id. */
 };
 
-static int compare_strings(const struct pf_intern *strings, uint32_t a, uint32_t b)
+static int compare_strings(const struct pf_profile *profile, uint32_t a, uint32_t b)
 {
-	if (a == b)
-		return 0;
-	size_t a_len = pf_intern_len(strings, a), b_len = pf_intern_len(strings, b);
-	int order = memcmp(pf_intern_bytes(strings, a), pf_intern_bytes(strings, b),
-			   PF_MIN(a_len, b_len));
-	return order ? order : PF_COMPARE(a_len, b_len);
+	return pf_bytes_compare(pf_profile_bytes(profile, a), pf_profile_bytes(profile, b));
 }
 
 static int compare_frames(const void *left, const void *right, void *context)
@@ -25,11 +22,11 @@ static int compare_frames(const void *left, const void *right, void *context)
 	const struct pf_frame *a = pf_profile_frame(profile, *(const uint32_t *)left);
 	const struct pf_frame *b = pf_profile_frame(profile, *(const uint32_t *)right);
 	if (a->name != b->name)
-		return compare_strings(&profile->strings, a->name, b->name);
+		return compare_strings(profile, a->name, b->name);
 	if (a->module != b->module)
-		return compare_strings(&profile->strings, a->module, b->module);
+		return compare_strings(profile, a->module, b->module);
 	if (a->file != b->file)
-		return compare_strings(&profile->strings, a->file, b->file);
+		return compare_strings(profile, a->file, b->file);
 	if (a->line != b->line)
 		return PF_COMPARE(a->line, b->line);
 	return a->kind != b->kind ? PF_COMPARE(a->kind, b->kind) : PF_COMPARE(a->flags, b->flags);

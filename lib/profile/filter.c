@@ -91,6 +91,23 @@ static struct pf_error *parse_pid(const char *text, struct pf_clause *clause)
 	return NULL;
 }
 
+/* Finds a reference to a missing group now, and not at the first match. */
+static struct pf_error *check_references(const struct pf_clause *clause)
+{
+	for (const char *at = clause->replacement; (at = strchr(at, '$')); at += 2) {
+		bool braced = at[1] == '{';
+		const char *name = at + 1 + braced;
+		size_t len = braced ? strcspn(name, "}") : strspn(name, "0123456789");
+		if (braced && !name[len])
+			return pf_error_usage("'%s' lacks its '}'", at);
+		if (at[1] != '$' && !pf_pattern_has_group(clause->pattern, name, len))
+			return pf_error_usage(
+				"the pattern has no group %.*s; write $$ for a plain $", (int)len,
+				name);
+	}
+	return NULL;
+}
+
 /* A "$" in the replacement that starts no reference stands for itself, as in Java's names. */
 static struct pf_error *parse_rename(const char *text, struct pf_clause *clause)
 {
@@ -108,7 +125,8 @@ static struct pf_error *parse_rename(const char *text, struct pf_clause *clause)
 	clause->replacement = pf_buf_take(&replacement);
 	if (!clause->replacement)
 		return pf_error_nomem();
-	return pf_pattern_create(text, sign - text, &clause->pattern);
+	PF_TRY(pf_pattern_create(text, sign - text, &clause->pattern));
+	return check_references(clause);
 }
 
 static struct pf_error *parse_clause(enum pf_rule rule, const char *text, struct pf_clause *clause)

@@ -1,6 +1,8 @@
 /* Adding one profile to another, as a sum or as the "before" of a difference. */
 #include "profile/profile.h"
 
+#define OTHER_EVENTS " and other events"
+
 /* Carries ids from one profile's tables to another's. */
 struct transfer {
 	struct pf_profile *to;
@@ -85,18 +87,25 @@ static bool is_blank(const struct pf_profile *profile)
 	return !profile->now.total.count && !profile->before.total.count;
 }
 
+/* The length of an event's name without OTHER_EVENTS. */
+static size_t first_event_len(const char *name)
+{
+	return strlen(name) - (pf_string_ends(name, OTHER_EVENTS) ? strlen(OTHER_EVENTS) : 0);
+}
+
 /* Names a sum of unlike events after the first in byte order, so that order does not matter. */
 static void merge_events(struct transfer *transfer)
 {
-	static const char others[] = " and other events";
 	struct pf_profile *to = transfer->to;
 	const char *ours = pf_profile_string(to, to->event);
 	const char *theirs = pf_profile_string(transfer->from, transfer->from->event);
 	if (strcmp(ours, theirs) == 0)
 		return;
-	const char *first = strcmp(ours, theirs) < 0 ? ours : theirs;
+	size_t our_len = first_event_len(ours), their_len = first_event_len(theirs);
+	int order = memcmp(ours, theirs, PF_MIN(our_len, their_len));
+	const char *first = (order ? order < 0 : our_len < their_len) ? ours : theirs;
 	PF_AUTO_FREE char *name =
-		pf_string_format("%s%s", first, pf_string_ends(first, others) ? "" : others);
+		pf_string_format("%.*s" OTHER_EVENTS, (int)first_event_len(first), first);
 	to->strings.failed |= !name;
 	to->event = pf_intern_add_string(&to->strings, name);
 }

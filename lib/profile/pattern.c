@@ -8,6 +8,7 @@
 
 #define MATCH_LIMIT 10000000
 #define HEAP_LIMIT_KIB (256 * 1024)
+#define MAX_GROUP_NAME 128
 
 struct pf_pattern {
 	pcre2_code *code;
@@ -38,6 +39,15 @@ static pcre2_code *compile(const char *text, size_t len, int *code, PCRE2_SIZE *
 	return compiled;
 }
 
+/* The characters in the first @len bytes of the UTF-8 @text. */
+static int count_columns(const char *text, size_t len)
+{
+	int columns = 0;
+	for (size_t i = 0; i < len; i++)
+		columns += (text[i] & 0xc0) != 0x80;
+	return columns;
+}
+
 struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_pattern **ret)
 {
 	PF_CLEANUP(pf_pattern_cleanup)
@@ -52,7 +62,7 @@ struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_patte
 	if (!pattern->code && code != PCRE2_ERROR_HEAP_FAILED)
 		return pf_error_usage("bad pattern: %s at offset %zu\n  %s\n  %*s^",
 				      explain(code, &reason), position, pattern->text,
-				      (int)position, "");
+				      count_columns(text, position), "");
 	pattern->limits = pcre2_match_context_create(NULL);
 	if (!pattern->code || !pattern->limits)
 		return pf_error_nomem();
@@ -96,6 +106,20 @@ struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, const char *
 	pcre2_match_data_free(data);
 	*matched = code >= 0;
 	return code >= PCRE2_ERROR_NOMATCH ? NULL : failure(pattern, code, subject, len);
+}
+
+bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len)
+{
+	char text[MAX_GROUP_NAME + 1] = "";
+	uint32_t groups = 0;
+	if (!len || len > MAX_GROUP_NAME)
+		return false;
+	memcpy(text, name, len);
+	if (text[strspn(text, "0123456789")])
+		return pcre2_substring_number_from_name(pattern->code, (PCRE2_SPTR)text) !=
+		       PCRE2_ERROR_NOSUBSTRING;
+	pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &groups);
+	return strtoull(text, NULL, 10) <= groups;
 }
 
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, const char *subject,

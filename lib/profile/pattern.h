@@ -15,6 +15,8 @@ PF_DEFINE_CLEANUP(pf_pattern)
 /* Fails when the match limit is reached: that is not taken for "no match". */
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, const char *subject, size_t len,
 				  bool *matched);
+/* Whether the pattern has the group whose number or name is the @len bytes at @name. */
+bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len);
 /* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, const char *subject,
 				    size_t len, const char *replacement, struct pf_buf *result);
