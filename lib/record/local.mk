@@ -1,0 +1,21 @@
+lib_libcore_la_SOURCES += \
+	lib/record/attach.c \
+	lib/record/attach.h \
+	lib/record/child.c \
+	lib/record/child.h \
+	lib/record/folder.c \
+	lib/record/folder.h \
+	lib/record/gather.c \
+	lib/record/gather.h \
+	lib/record/gather_kernel.c \
+	lib/record/jvm_profilers.c \
+	lib/record/perf.c \
+	lib/record/recorder.c \
+	lib/record/recorder.h \
+	lib/record/runtimes.c \
+	lib/record/runtimes.h \
+	lib/record/string_list.c \
+	lib/record/string_list.h
+
+bin_PROGRAMS += bin/flamegraph-record
+bin_flamegraph_record_LDADD = $(COMMAND_LDADD)

@@ -1,0 +1,235 @@
+/* Claiming a folder, and putting files in it. */
+#include "record/folder.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+
+#define MANIFEST "recording.json"
+#define MANIFEST_VERSION 1
+#define MAX_MANIFEST ((size_t)64 << 20)
+#define TOOL "flamegraph-record"
+#define GRAPH "flamegraph.svg"
+
+/* Whether a recording could have a file called @name. */
+static bool could_be_ours(const char *name)
+{
+	static const char *const patterns[] = {
+		"perf.data",
+		"kallsyms",
+		"vdso.so",
+		GRAPH,
+		"perf-[0-9]*.map",
+		"jit-[0-9]*.dump",
+		"perfflame-[0-9]*.jvm",
+		"recording*.jfr",
+		"hotspot-pid-*.jfr",
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(patterns); i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+struct pf_error *pf_folder_list(const char *path, const char *pattern, struct pf_strings *ret)
+{
+	DIR *dir = opendir(path);
+	if (!dir)
+		return pf_error_system(errno, "cannot list %s", path);
+	for (const struct dirent *entry; (entry = readdir(dir));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+		    fnmatch(pattern, entry->d_name, 0) == 0)
+			pf_strings_add(ret, "%s", entry->d_name);
+	closedir(dir);
+	pf_array_sort(ret, compare_names);
+	return ret->failed ? pf_error_nomem() : NULL;
+}
+
+/* The manifest that is there, if it is one of ours that this version understands. */
+static json_t *read_manifest(const struct pf_folder *folder)
+{
+	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	if (!path)
+		return NULL;
+	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = pf_file_read(path, MAX_MANIFEST, &text);
+	json_auto_t *manifest = err ? NULL : json_loadb(text.data, text.len, 0, NULL);
+	const char *tool = json_string_value(json_object_get(manifest, "tool"));
+	if (!tool || strcmp(tool, TOOL) != 0 ||
+	    json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
+		return NULL;
+	return json_incref(manifest);
+}
+
+static struct pf_error *write_manifest(const struct pf_folder *folder)
+{
+	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
+	PF_AUTO_FREE char *text = json_dumps(folder->manifest, JSON_INDENT(2));
+	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
+	if (!path || !text)
+		return pf_error_nomem();
+	PF_TRY(pf_output_create(path, &out));
+	pf_output_printf(out, "%s\n", text);
+	return pf_output_commit(out);
+}
+
+/* A recorder that was killed had no chance to list its files. */
+static bool is_listed(const json_t *manifest, const char *name)
+{
+	const json_t *files = json_object_get(manifest, "files");
+	for (size_t i = 0; i < json_array_size(files); i++)
+		if (strcmp(json_string_value(json_array_get(files, i)) ?: "", name) == 0)
+			return true;
+	return !files;
+}
+
+static struct pf_error *remove_ours(const struct pf_folder *folder, const struct pf_strings *names)
+{
+	for (size_t i = 0; i < names->len; i++)
+		if (could_be_ours(names->items[i]) && unlinkat(folder->fd, names->items[i], 0) != 0)
+			return pf_error_system(errno, "cannot remove %s/%s", folder->path,
+					       names->items[i]);
+	return NULL;
+}
+
+static struct pf_error *clear(const struct pf_folder *folder, const char *path)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	PF_TRY(pf_folder_list(folder->path, "*", &names));
+	if (!names.len)
+		return NULL;
+	json_auto_t *manifest = read_manifest(folder);
+	if (!manifest)
+		return pf_error_create(
+			"%s is neither empty nor a recording of this version of " TOOL
+			"; name another folder with -o",
+			path);
+	for (size_t i = 0; i < names.len; i++)
+		if (could_be_ours(names.items[i]) && !is_listed(manifest, names.items[i]))
+			return pf_error_create("%s/%s is not part of the recording there; move it, "
+					       "or name another folder with -o",
+					       path, names.items[i]);
+	return remove_ours(folder, &names);
+}
+
+/* Makes @path and the folders above it, and tells whether @path itself is new. */
+static bool make_folders(char *path)
+{
+	for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')) && slash[1];) {
+		*slash = '\0';
+		(void)mkdir(path, 0777);
+		*slash = '/';
+	}
+	return mkdir(path, 0777) == 0;
+}
+
+struct pf_error *pf_folder_claim(struct pf_folder *folder, const char *path, json_t *facts)
+{
+	json_auto_t *owned = facts;
+	PF_AUTO_FREE char *copy = strdup(path);
+	folder->manifest = json_pack("{s:i,s:s}", "version", MANIFEST_VERSION, "tool", TOOL);
+	if (!copy || json_object_update(folder->manifest, owned) != 0)
+		return pf_error_nomem();
+	folder->made = make_folders(copy);
+	if (!folder->made && errno != EEXIST)
+		return pf_error_system(errno, "cannot make the folder %s", path);
+	folder->path = realpath(path, NULL);
+	if (folder->path)
+		folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!folder->path || folder->fd < 0)
+		return pf_error_system(errno, "cannot record into %s", path);
+	if (flock(folder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		return pf_error_create("another " TOOL " is recording into %s", path);
+	PF_TRY(clear(folder, path));
+	return write_manifest(folder);
+}
+
+struct pf_error *pf_folder_finish(struct pf_folder *folder)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	PF_TRY(pf_folder_list(folder->path, "*", &names));
+	/* The graph is drawn afterwards. */
+	json_auto_t *files = json_pack("[s]", GRAPH);
+	for (size_t i = 0; i < names.len; i++)
+		if (could_be_ours(names.items[i]) && strcmp(names.items[i], GRAPH) != 0 &&
+		    json_array_append_new(files, json_string(names.items[i])) != 0)
+			return pf_error_nomem();
+	if (json_object_set(folder->manifest, "files", files) != 0)
+		return pf_error_nomem();
+	return write_manifest(folder);
+}
+
+void pf_folder_abandon(struct pf_folder *folder)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	PF_CLEANUP(pf_error_cleanup)
+	struct pf_error *err =
+		pf_folder_list(folder->path, "*", &names) ?: remove_ours(folder, &names);
+	/* With the user's files still there, the manifest is what lets us record there again. */
+	bool others = false;
+	for (size_t i = 0; i < names.len; i++)
+		others |= !could_be_ours(names.items[i]) && strcmp(names.items[i], MANIFEST) != 0;
+	if (!err && !others && unlinkat(folder->fd, MANIFEST, 0) == 0 && folder->made)
+		rmdir(folder->path);
+}
+
+void pf_folder_deinit(struct pf_folder *folder)
+{
+	if (folder->path)
+		pf_fd_cleanup(&folder->fd);
+	free(folder->path);
+	json_decref(folder->manifest);
+}
+
+static int create_file(const struct pf_folder *folder, const char *name)
+{
+	return openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+/* Closes what create_file() gave, and removes the file unless it is whole. */
+static struct pf_error *close_file(const struct pf_folder *folder, const char *name, int fd,
+				   bool whole)
+{
+	int cause = whole ? 0 : errno;
+	if (fd >= 0 && close(fd) != 0 && whole)
+		cause = errno;
+	if (!cause)
+		return NULL;
+	if (fd >= 0)
+		unlinkat(folder->fd, name, 0);
+	return pf_error_system(cause, "cannot write %s/%s", folder->path, name);
+}
+
+struct pf_error *pf_folder_write(const struct pf_folder *folder, const char *name,
+				 const void *bytes, size_t len)
+{
+	int fd = create_file(folder, name);
+	return close_file(folder, name, fd, fd >= 0 && pf_file_write(fd, bytes, len));
+}
+
+struct pf_error *pf_folder_copy(const struct pf_folder *folder, const char *name, const char *path)
+{
+	struct stat st, entry;
+	PF_AUTO_CLOSE int from = pf_file_open(path, &st);
+	if (from < 0 || lstat(path, &entry) != 0)
+		return pf_error_system(errno, "cannot copy %s", path);
+	if (entry.st_dev != st.st_dev || entry.st_ino != st.st_ino)
+		return pf_error_create("cannot copy %s: it is a link", path);
+	int to = create_file(folder, name);
+	ssize_t moved = to < 0 ? -1 : 1;
+	for (off_t done = 0; moved > 0 && done < st.st_size;)
+		moved = TEMP_FAILURE_RETRY(sendfile(to, from, &done, st.st_size - done));
+	return close_file(folder, name, to, moved >= 0);
+}

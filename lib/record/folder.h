@@ -1,0 +1,36 @@
+/*
+ * The folder of a recording. Its manifest, recording.json, marks it as ours and lists our files;
+ * nothing else in it is ever changed.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "record/string_list.h"
+
+#include <jansson.h>
+
+struct pf_folder {
+	char *path; /* Absolute, as the recorded processes may change their directory. */
+	int fd;	    /* Holds a lock against other recorders. */
+	bool made;  /* By us. */
+	json_t *manifest;
+};
+
+/*
+ * Makes @path, or takes it if it is empty or a recording, whose files are then removed. Consumes
+ * @facts, an object for the manifest. @folder needs its deinit even after an error.
+ */
+struct pf_error *pf_folder_claim(struct pf_folder *folder, const char *path, json_t *facts);
+/* Lists what is there in the manifest, and marks that as complete. */
+struct pf_error *pf_folder_finish(struct pf_folder *folder);
+/* Undoes the claim, when nothing was recorded. */
+void pf_folder_abandon(struct pf_folder *folder);
+void pf_folder_deinit(struct pf_folder *folder);
+
+/* Adds to @ret, sorted, the names in the folder at @path that match the shell pattern @pattern. */
+struct pf_error *pf_folder_list(const char *path, const char *pattern, struct pf_strings *ret);
+/* These two make a file that only its owner can read, like perf.data. */
+struct pf_error *pf_folder_write(const struct pf_folder *folder, const char *name,
+				 const void *bytes, size_t len);
+/* Copies the file at @path, which must not be a link: others can write to where runtimes do. */
+struct pf_error *pf_folder_copy(const struct pf_folder *folder, const char *name, const char *path);

@@ -1,0 +1,99 @@
+/* The parts of the running kernel that a reader needs after a reboot or on another machine. */
+#include "base/array.h"
+#include "base/file.h"
+#include "record/gather.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+#define MAX_KALLSYMS ((size_t)1 << 30)
+
+struct symbol {
+	uint64_t address;
+	const char *line;
+	uint32_t len; /* With its line break. */
+	bool kept;
+};
+
+struct symbols {
+	struct symbol *items;
+	size_t len, cap;
+};
+
+static int compare_symbols(const void *a, const void *b)
+{
+	const struct symbol *one = a, *other = b;
+	return PF_COMPARE(one->address, other->address) ?: PF_COMPARE(one->line, other->line);
+}
+
+/* Lines read "ffffffff81000000 T _text". A reader needs these three to place the kernel. */
+static bool is_anchor(const char *name)
+{
+	return pf_string_starts(name, "_text\n") || pf_string_starts(name, "_stext\n") ||
+	       pf_string_starts(name, "_etext\n");
+}
+
+/* Hidden addresses read as 0, and are left out. */
+static bool parse_symbols(const char *text, struct symbols *ret)
+{
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+		char *rest;
+		struct symbol symbol = { strtoull(text, &rest, 16), text, end + 1 - text };
+		if (!symbol.address || end - rest < 3)
+			continue;
+		symbol.kept = is_anchor(rest + 3);
+		if (!pf_array_push(ret, symbol))
+			return false;
+	}
+	pf_array_sort(ret, compare_symbols);
+	return true;
+}
+
+/* Keeps the function at @address with all its aliases, and the symbol that ends it. */
+static void keep_around(struct symbols *symbols, uint64_t address)
+{
+	struct symbol *items = symbols->items;
+	size_t next = 0;
+	for (size_t high = symbols->len; next < high;) {
+		size_t middle = next + (high - next) / 2;
+		if (items[middle].address <= address)
+			next = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = next; i && items[i - 1].address == items[next - 1].address; i--)
+		items[i - 1].kept = true;
+	if (next < symbols->len)
+		items[next].kept = true;
+}
+
+struct pf_error *pf_gather_kallsyms(const struct pf_folder *folder, const struct pf_map *used)
+{
+	PF_AUTO_BUF struct pf_buf all = { 0 }, kept = { 0 };
+	struct symbols symbols = { 0 };
+	if (!used->len)
+		return NULL;
+	/* If it cannot be read, the reader will say why the kernel's frames have no names. */
+	pf_error_destroy(pf_file_read("/proc/kallsyms", MAX_KALLSYMS, &all));
+	kept.failed = !parse_symbols(pf_buf_text(&all), &symbols) || all.failed;
+	for (size_t i = 0; i < used->cap && !kept.failed; i++)
+		if (used->slots[i].value)
+			keep_around(&symbols, used->slots[i].key);
+	for (size_t i = 0; i < symbols.len; i++)
+		if (symbols.items[i].kept)
+			pf_buf_add(&kept, symbols.items[i].line, symbols.items[i].len);
+	free(symbols.items);
+	if (kept.failed)
+		return pf_error_nomem();
+	return kept.len ? pf_folder_write(folder, "kallsyms", kept.data, kept.len) : NULL;
+}
+
+struct pf_error *pf_gather_vdso(const struct pf_folder *folder)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	if (!header)
+		return NULL;
+	/* The section headers come last. */
+	return pf_folder_write(folder, "vdso.so", header,
+			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+}
