@@ -82,6 +82,12 @@ bool pf_jit_is_announcement(const char *path)
 	return false;
 }
 
+static void seek_again(struct pf_jit *jit)
+{
+	for (size_t i = 0; i < FORMAT_COUNT; i++)
+		jit->sources[i].sought = false;
+}
+
 void pf_jit_announce(struct pf_jit *jit, const char *path)
 {
 	for (size_t i = 0; i < FORMAT_COUNT; i++) {
@@ -94,7 +100,7 @@ void pf_jit_announce(struct pf_jit *jit, const char *path)
 		source->announced = strdup(path);
 		if (!source->announced)
 			pf_diag_nomem(jit->diag);
-		source->sought = false;
+		seek_again(jit);
 	}
 }
 
@@ -198,8 +204,7 @@ struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint6
 		return ask_sources(jit, address, time);
 	if (time >= jit->next_poll) {
 		jit->next_poll = time + PF_MIN(POLL_NS, UINT64_MAX - time);
-		for (size_t i = 0; i < FORMAT_COUNT; i++)
-			jit->sources[i].sought = false;
+		seek_again(jit);
 		catch_up(jit);
 	}
 	struct pf_jit_answer answer = ask_sources(jit, address, time);

@@ -17,3 +17,15 @@ lib_libcore_la_SOURCES += \
 	lib/jit/side_file.h \
 	lib/jit/side_search.c \
 	lib/jit/source.h
+
+UNIT_TESTS += \
+	tests/unit/code_table \
+	tests/unit/jit_files \
+	tests/unit/jit_names
+
+FUZZ_TARGETS += \
+	tests/fuzz/jitdump \
+	tests/fuzz/perf_map
+tests_fuzz_jitdump_LDADD = $(FUZZ_LDADD)
+tests_fuzz_perf_map_LDADD = $(FUZZ_LDADD)
+EXTRA_DIST += tests/fuzz/side_file.h

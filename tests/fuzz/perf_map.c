@@ -1,0 +1,8 @@
+/* Perf maps, and through them the grammar of names. */
+#include "fuzz/side_file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	pf_fuzz_side_file(&pf_perf_map_format, data, size);
+	return 0;
+}
