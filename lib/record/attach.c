@@ -6,7 +6,7 @@
 #include "record/attach.h"
 
 #include "jit/process.h"
-#include "record/folder.h"
+#include "record/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,7 +82,7 @@ static bool awaits_signal(uint32_t pid)
 	if (!(pf_process_status(pid, "SigCgt:", 16) >> (SIGQUIT - 1) & 1))
 		return false;
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
-	pf_error_destroy(pf_folder_list(path, "*", &threads));
+	pf_error_destroy(pf_dir_list(path, "*", &threads));
 	for (size_t i = 0; i < threads.len; i++) {
 		snprintf(path, sizeof(path), "task/%s/comm", threads.items[i]);
 		if (entry_holds(pid, path, "Signal Dispatch"))

@@ -105,7 +105,7 @@ static void remove_litter(uint32_t pid, const char *dump)
 	PF_AUTO_STRINGS struct pf_strings logs = { 0 };
 	unlink(dump);
 	if (dir && pattern)
-		pf_error_destroy(pf_folder_list(dir, pattern, &logs));
+		pf_error_destroy(pf_dir_list(dir, pattern, &logs));
 	for (size_t i = 0; i < logs.len; i++) {
 		PF_AUTO_FREE char *path = pf_string_format("%s/%s", dir, logs.items[i]);
 		struct stat st;
@@ -122,7 +122,7 @@ static void bring_file(void *context, const char *path, const char *name)
 	if (pf_string_starts(path, home) && path + strlen(home) + 1 == pf_path_base(path))
 		return;
 	PF_CLEANUP(pf_error_cleanup)
-	struct pf_error *err = pf_folder_copy(&recorder->folder, name, path);
+	struct pf_error *err = pf_store_copy(&recorder->folder, name, path);
 	if (err)
 		pf_diag_warn(&recorder->diag, "%s; the folder will lack its names",
 			     pf_error_message(err));

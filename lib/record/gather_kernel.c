@@ -67,7 +67,7 @@ static void keep_around(struct symbols *symbols, uint64_t address)
 		items[next].kept = true;
 }
 
-struct pf_error *pf_gather_kallsyms(const struct pf_folder *folder, const struct pf_map *used)
+struct pf_error *pf_gather_kallsyms(const struct pf_store *folder, const struct pf_map *used)
 {
 	PF_AUTO_BUF struct pf_buf all = { 0 }, kept = { 0 };
 	struct symbols symbols = { 0 };
@@ -85,15 +85,15 @@ struct pf_error *pf_gather_kallsyms(const struct pf_folder *folder, const struct
 	free(symbols.items);
 	if (kept.failed)
 		return pf_error_nomem();
-	return kept.len ? pf_folder_write(folder, "kallsyms", kept.data, kept.len) : NULL;
+	return kept.len ? pf_store_write(folder, "kallsyms", kept.data, kept.len) : NULL;
 }
 
-struct pf_error *pf_gather_vdso(const struct pf_folder *folder)
+struct pf_error *pf_gather_vdso(const struct pf_store *folder)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 	if (!header)
 		return NULL;
 	/* The section headers come last. */
-	return pf_folder_write(folder, "vdso.so", header,
-			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+	return pf_store_write(folder, "vdso.so", header,
+			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }

@@ -73,17 +73,17 @@ static struct pf_error *fetch(const struct pf_recorder *recorder)
 	pf_buf_printf(&path, "%s", recorder->attached_file);
 	if (path.failed)
 		return pf_error_nomem();
-	PF_TRY(pf_folder_copy(&recorder->folder, RECORDING, path.data));
+	PF_TRY(pf_store_copy(&recorder->folder, RECORDING, path.data));
 	unlink(path.data);
 	return NULL;
 }
 
 static struct pf_error *collect(struct pf_recorder *recorder)
 {
-	const struct pf_folder *folder = &recorder->folder;
+	const struct pf_store *folder = &recorder->folder;
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_TRY(pf_folder_list(folder->path, "recording-*.jfr", &names));
-	PF_TRY(pf_folder_list(folder->path, "hotspot-pid-*.jfr", &names));
+	PF_TRY(pf_dir_list(folder->path, "recording-*.jfr", &names));
+	PF_TRY(pf_dir_list(folder->path, "hotspot-pid-*.jfr", &names));
 	if (!names.len && recorder->attached_file)
 		return fetch(recorder);
 	const char *last = NULL;

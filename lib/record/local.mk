@@ -3,8 +3,6 @@ lib_libcore_la_SOURCES += \
 	lib/record/attach.h \
 	lib/record/child.c \
 	lib/record/child.h \
-	lib/record/folder.c \
-	lib/record/folder.h \
 	lib/record/gather.c \
 	lib/record/gather.h \
 	lib/record/gather_kernel.c \
@@ -14,6 +12,8 @@ lib_libcore_la_SOURCES += \
 	lib/record/recorder.h \
 	lib/record/runtimes.c \
 	lib/record/runtimes.h \
+	lib/record/store.c \
+	lib/record/store.h \
 	lib/record/string_list.c \
 	lib/record/string_list.h
 

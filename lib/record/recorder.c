@@ -90,7 +90,7 @@ struct pf_error *pf_recorder_create(const char *dir, const struct pf_recorder_op
 	if (recorder->opts.command && !recorder->program)
 		recorder->program_errno = errno;
 	else
-		PF_TRY(pf_folder_claim(&recorder->folder, dir, describe_run(recorder)));
+		PF_TRY(pf_store_claim(&recorder->folder, dir, describe_run(recorder)));
 	*ret = PF_TAKE(recorder);
 	return NULL;
 }
@@ -99,7 +99,7 @@ void pf_recorder_destroy(struct pf_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	pf_folder_deinit(&recorder->folder);
+	pf_store_deinit(&recorder->folder);
 	pf_diag_deinit(&recorder->diag);
 	pf_fd_cleanup(&recorder->signals[0]);
 	pf_fd_cleanup(&recorder->signals[1]);
@@ -211,7 +211,7 @@ struct pf_error *pf_recorder_run(struct pf_recorder *recorder, int *status)
 		return cannot_run(recorder, recorder->program_errno, status);
 	struct pf_error *err = begin(recorder, status);
 	if (err) {
-		pf_folder_abandon(&recorder->folder);
+		pf_store_abandon(&recorder->folder);
 		return err;
 	}
 	int signo = watch(recorder, recorder->opts.duration_ms * NS_PER_MS ?: UINT64_MAX);
@@ -223,6 +223,6 @@ struct pf_error *pf_recorder_run(struct pf_recorder *recorder, int *status)
 	*status = recorder->command.status;
 	if (!err)
 		err = recorder->backend->collect(recorder);
-	err = first_error(err, pf_folder_finish(&recorder->folder));
+	err = first_error(err, pf_store_finish(&recorder->folder));
 	return first_error(err, pf_diag_finish(&recorder->diag, false));
 }

@@ -3,7 +3,7 @@
 
 #include "base/diag.h"
 #include "record/child.h"
-#include "record/folder.h"
+#include "record/store.h"
 
 /* One way to record. */
 struct pf_backend {
@@ -26,7 +26,7 @@ struct pf_recorder {
 	struct pf_recorder_opts opts;
 	const struct pf_backend *backend;
 	struct pf_diag diag;
-	struct pf_folder folder;
+	struct pf_store folder;
 	bool used;
 	int signals[2]; /* A pipe, from pf_recorder_interrupt(). */
 

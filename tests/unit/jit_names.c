@@ -55,7 +55,7 @@ START_TEST(odd_classes_and_methods)
 	      { "LDemo;::main", "Demo.main_[j]" },
 	      { "LI;::f", "I.f_[j]" },
 	      { "Lexer::next", "Lexer.next_[j]" },
-	      { "Lexer:::next", "Lexer.next_[j]" },
+	      { "LLexer:::next", "Lexer.next_[j]" },
 	      { "Handler::run", "Handler.run_[j]" },
 	      { "int I.f()", "I.f_[j]" },
 	      { "void a.B$C.<init>()", "a.B$C.<init>_[j]" },

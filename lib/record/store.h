@@ -9,7 +9,7 @@
 
 #include <jansson.h>
 
-struct pf_folder {
+struct pf_store {
 	char *path; /* Absolute, as the recorded processes may change their directory. */
 	int fd;	    /* Holds a lock against other recorders. */
 	bool made;  /* By us. */
@@ -20,17 +20,17 @@ struct pf_folder {
  * Makes @path, or takes it if it is empty or a recording, whose files are then removed. Consumes
  * @facts, an object for the manifest. @folder needs its deinit even after an error.
  */
-struct pf_error *pf_folder_claim(struct pf_folder *folder, const char *path, json_t *facts);
+struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_t *facts);
 /* Lists what is there in the manifest, and marks that as complete. */
-struct pf_error *pf_folder_finish(struct pf_folder *folder);
+struct pf_error *pf_store_finish(struct pf_store *folder);
 /* Undoes the claim, when nothing was recorded. */
-void pf_folder_abandon(struct pf_folder *folder);
-void pf_folder_deinit(struct pf_folder *folder);
+void pf_store_abandon(struct pf_store *folder);
+void pf_store_deinit(struct pf_store *folder);
 
 /* Adds to @ret, sorted, the names in the folder at @path that match the shell pattern @pattern. */
-struct pf_error *pf_folder_list(const char *path, const char *pattern, struct pf_strings *ret);
+struct pf_error *pf_dir_list(const char *path, const char *pattern, struct pf_strings *ret);
 /* These two make a file that only its owner can read, like perf.data. */
-struct pf_error *pf_folder_write(const struct pf_folder *folder, const char *name,
-				 const void *bytes, size_t len);
+struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
+				size_t len);
 /* Copies the file at @path, which must not be a link: others can write to where runtimes do. */
-struct pf_error *pf_folder_copy(const struct pf_folder *folder, const char *name, const char *path);
+struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path);

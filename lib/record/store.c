@@ -1,5 +1,5 @@
 /* Claiming a folder, and putting files in it. */
-#include "record/folder.h"
+#include "record/store.h"
 
 #include "base/array.h"
 #include "base/file.h"
@@ -43,7 +43,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-struct pf_error *pf_folder_list(const char *path, const char *pattern, struct pf_strings *ret)
+struct pf_error *pf_dir_list(const char *path, const char *pattern, struct pf_strings *ret)
 {
 	DIR *dir = opendir(path);
 	if (!dir)
@@ -58,7 +58,7 @@ struct pf_error *pf_folder_list(const char *path, const char *pattern, struct pf
 }
 
 /* The manifest that is there, if it is one of ours that this version understands. */
-static json_t *read_manifest(const struct pf_folder *folder)
+static json_t *read_manifest(const struct pf_store *folder)
 {
 	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
 	PF_AUTO_BUF struct pf_buf text = { 0 };
@@ -73,7 +73,7 @@ static json_t *read_manifest(const struct pf_folder *folder)
 	return json_incref(manifest);
 }
 
-static struct pf_error *write_manifest(const struct pf_folder *folder)
+static struct pf_error *write_manifest(const struct pf_store *folder)
 {
 	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
 	PF_AUTO_FREE char *text = json_dumps(folder->manifest, JSON_INDENT(2));
@@ -95,7 +95,7 @@ static bool is_listed(const json_t *manifest, const char *name)
 	return !files;
 }
 
-static struct pf_error *remove_ours(const struct pf_folder *folder, const struct pf_strings *names)
+static struct pf_error *remove_ours(const struct pf_store *folder, const struct pf_strings *names)
 {
 	for (size_t i = 0; i < names->len; i++)
 		if (could_be_ours(names->items[i]) && unlinkat(folder->fd, names->items[i], 0) != 0)
@@ -104,10 +104,10 @@ static struct pf_error *remove_ours(const struct pf_folder *folder, const struct
 	return NULL;
 }
 
-static struct pf_error *clear(const struct pf_folder *folder, const char *path)
+static struct pf_error *clear(const struct pf_store *folder, const char *path)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_TRY(pf_folder_list(folder->path, "*", &names));
+	PF_TRY(pf_dir_list(folder->path, "*", &names));
 	if (!names.len)
 		return NULL;
 	json_auto_t *manifest = read_manifest(folder);
@@ -135,7 +135,7 @@ static bool make_folders(char *path)
 	return mkdir(path, 0777) == 0;
 }
 
-struct pf_error *pf_folder_claim(struct pf_folder *folder, const char *path, json_t *facts)
+struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_t *facts)
 {
 	json_auto_t *owned = facts;
 	PF_AUTO_FREE char *copy = strdup(path);
@@ -156,10 +156,10 @@ struct pf_error *pf_folder_claim(struct pf_folder *folder, const char *path, jso
 	return write_manifest(folder);
 }
 
-struct pf_error *pf_folder_finish(struct pf_folder *folder)
+struct pf_error *pf_store_finish(struct pf_store *folder)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_TRY(pf_folder_list(folder->path, "*", &names));
+	PF_TRY(pf_dir_list(folder->path, "*", &names));
 	/* The graph is drawn afterwards. */
 	json_auto_t *files = json_pack("[s]", GRAPH);
 	for (size_t i = 0; i < names.len; i++)
@@ -171,12 +171,12 @@ struct pf_error *pf_folder_finish(struct pf_folder *folder)
 	return write_manifest(folder);
 }
 
-void pf_folder_abandon(struct pf_folder *folder)
+void pf_store_abandon(struct pf_store *folder)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
 	PF_CLEANUP(pf_error_cleanup)
 	struct pf_error *err =
-		pf_folder_list(folder->path, "*", &names) ?: remove_ours(folder, &names);
+		pf_dir_list(folder->path, "*", &names) ?: remove_ours(folder, &names);
 	/* With the user's files still there, the manifest is what lets us record there again. */
 	bool others = false;
 	for (size_t i = 0; i < names.len; i++)
@@ -185,7 +185,7 @@ void pf_folder_abandon(struct pf_folder *folder)
 		rmdir(folder->path);
 }
 
-void pf_folder_deinit(struct pf_folder *folder)
+void pf_store_deinit(struct pf_store *folder)
 {
 	if (folder->path)
 		pf_fd_cleanup(&folder->fd);
@@ -193,13 +193,13 @@ void pf_folder_deinit(struct pf_folder *folder)
 	json_decref(folder->manifest);
 }
 
-static int create_file(const struct pf_folder *folder, const char *name)
+static int create_file(const struct pf_store *folder, const char *name)
 {
 	return openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 /* Closes what create_file() gave, and removes the file unless it is whole. */
-static struct pf_error *close_file(const struct pf_folder *folder, const char *name, int fd,
+static struct pf_error *close_file(const struct pf_store *folder, const char *name, int fd,
 				   bool whole)
 {
 	int cause = whole ? 0 : errno;
@@ -212,14 +212,14 @@ static struct pf_error *close_file(const struct pf_folder *folder, const char *n
 	return pf_error_system(cause, "cannot write %s/%s", folder->path, name);
 }
 
-struct pf_error *pf_folder_write(const struct pf_folder *folder, const char *name,
-				 const void *bytes, size_t len)
+struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
+				size_t len)
 {
 	int fd = create_file(folder, name);
 	return close_file(folder, name, fd, fd >= 0 && pf_file_write(fd, bytes, len));
 }
 
-struct pf_error *pf_folder_copy(const struct pf_folder *folder, const char *name, const char *path)
+struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path)
 {
 	struct stat st, entry;
 	PF_AUTO_CLOSE int from = pf_file_open(path, &st);
