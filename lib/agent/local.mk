@@ -29,7 +29,11 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_log.h \
 	lib/jit/jvm_lookup.c \
 	lib/jit/jvm_names.c \
-	lib/jit/jvm_read.c
+	lib/jit/jvm_read.c \
+	lib/unwind/hotspot.c \
+	lib/unwind/hotspot.h \
+	lib/unwind/hotspot_rule.h \
+	lib/unwind/hotspot_x86_64.c
 
 EXTRA_DIST += \
 	tests/programs/java/Demo.java \

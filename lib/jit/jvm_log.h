@@ -126,9 +126,12 @@ const struct pf_jvm_span *pf_jvm_find_span(struct pf_jvm_log *log, struct pf_jvm
 					   uint64_t offset);
 /* The logged instructions of @code from @offset on. Their len is 0 if there are none. */
 struct pf_jvm_bytes pf_jvm_find_bytes(const struct pf_jvm_code *code, uint64_t offset);
-/* The method that was at @address at @time, or NULL if that is not known for sure. */
+/*
+ * The method that was at @address at @time, or NULL if that is not known for sure. *@is_method
+ * tells whether any method ever was.
+ */
 const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
-					     uint64_t time);
+					     uint64_t time, bool *is_method);
 
 /* ---- jvm_names.c ---- */
 

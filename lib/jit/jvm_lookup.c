@@ -162,7 +162,7 @@ static bool is_same_method(const struct pf_jvm_log *log, const struct pf_jvm_pla
 }
 
 const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
-					     uint64_t time)
+					     uint64_t time, bool *is_method)
 {
 	if (log->sorted_places != log->places.len) {
 		pf_array_sort(&log->places, compare_places);
@@ -185,6 +185,7 @@ const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t ad
 		last = &places[low - 1];
 	if (low < log->places.len && places[low].address == address)
 		rival = &places[low];
+	*is_method = last || rival;
 	/* Methods that were there before the log began, or were redefined, are logged late. */
 	if (!last)
 		return rival;
