@@ -80,6 +80,7 @@ struct pf_jvm_log {
 	const char *module; /* The file's name, which frames carry. */
 	bool is_timed;	    /* The samples have the log's clock. */
 	bool is_attached, is_stopped;
+	bool has_machine; /* The JVM got as far as running Java. */
 	uint64_t first_time, last_time;
 	uint64_t offset; /* Of the first record not read yet. */
 	uint32_t notes;	 /* A bit for each enum pf_jvm_note that was given. */

@@ -54,6 +54,7 @@ static bool read_machine(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t
 	if (cur->overrun)
 		return true;
 	log->machine = machine;
+	log->has_machine = true;
 	if (log->is_attached && !(machine.flags & PF_JVM_NON_SAFEPOINTS))
 		pf_jvm_log_note(log, PF_JVM_NOTE_COARSE);
 	return true;

@@ -258,7 +258,7 @@ static bool match_tail(struct pf_jvm_bytes tail, size_t done, struct pf_hotspot_
 	while (jump + 1 < PF_MIN(tail.len, MAX_TAIL) &&
 	       (code[jump] != 0xff || ((code[jump + 1] & ~7) != 0xe0 && code[jump + 1] != 0xa3)))
 		jump++;
-	if (done > code + jump - start)
+	if (done > (size_t)(code + jump - start))
 		return false;
 	uint8_t sender = dwarf_number(code[1] & 1, code[3]);
 	rule->shape = PF_HOTSPOT_LEFT;
