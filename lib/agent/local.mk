@@ -30,6 +30,8 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_lookup.c \
 	lib/jit/jvm_names.c \
 	lib/jit/jvm_read.c \
+	lib/resolve/hotspot.c \
+	lib/resolve/hotspot.h \
 	lib/unwind/hotspot.c \
 	lib/unwind/hotspot.h \
 	lib/unwind/hotspot_rule.h \

@@ -16,8 +16,9 @@ struct pf_jit_request {
 	/* When the process was alive, in ns since the epoch, to refuse another's files. 0: unknown.
 	 */
 	uint64_t alive_from, recorded_until;
-	bool monotonic; /* The samples' times are CLOCK_MONOTONIC. */
-	bool live;	/* The recording is a pipe: side files may still grow. */
+	bool monotonic;	     /* The samples' times are CLOCK_MONOTONIC. */
+	bool frame_pointers; /* The stacks come from frame pointers. */
+	bool live;	     /* The recording is a pipe: side files may still grow. */
 };
 
 struct pf_jit_answer {

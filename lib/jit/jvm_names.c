@@ -175,6 +175,9 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 	if (match.code && match.code->name) {
 		emit_stub(log, match.code, namer);
 	} else if (match.code) {
+		if (file->request->frame_pointers &&
+		    (log->machine.flags & (PF_JVM_KNOWN | PF_JVM_FRAME_POINTERS)) == PF_JVM_KNOWN)
+			pf_jvm_log_note(log, PF_JVM_NOTE_FRAME_POINTERS);
 		emit_compiled(log, match.code, address - match.code->start, namer);
 	} else if (match.is_doubtful && !log->is_timed) {
 		answer.reason = "the JVM reused the address, and the recording has another clock";

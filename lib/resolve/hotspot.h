@@ -19,6 +19,7 @@ enum pf_step pf_java_leave(struct pf_walk *walk);
 /* Takes the native frames that --unwind vm does not show off the trace's end. */
 static inline void pf_java_trim(const struct pf_walk *walk)
 {
+	struct pf_ids *frames = &walk->resolver->trace.frames;
 	if (pf_unlikely(walk->shown))
-		walk->resolver->trace.frames.len = walk->shown;
+		frames->len = PF_MIN(frames->len, walk->shown);
 }

@@ -209,6 +209,10 @@ struct pf_jit *pf_resolver_jit(struct pf_resolver *resolver, struct pf_process *
 		.recorded_until = resolver->file_time,
 		.monotonic =
 			pf_attr_flag(attr, PF_ATTR_USE_CLOCKID) && attr->clockid == CLOCK_MONOTONIC,
+		.frame_pointers = attr->sample_type & PF_FIELD_STACK_USER ?
+					  resolver->opts->unwind == PF_UNWIND_FP :
+					  attr->sample_type & PF_FIELD_CALLCHAIN &&
+						  !(attr->branch_type & PF_BRANCH_CALL_STACK),
 		.live = header->is_pipe && !resolver->file_time,
 	};
 	struct pf_error *err =

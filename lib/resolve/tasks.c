@@ -2,6 +2,7 @@
 #include "resolve/tasks.h"
 
 #include "jit/jit.h"
+#include "resolve/hotspot.h"
 
 /* An exited thread is forgotten once this many have exited after it and this long has passed. */
 #define GRAVES_KEPT 8192
@@ -14,6 +15,7 @@ static void release_process(struct pf_tasks *tasks, struct pf_process *process)
 		if (pf_map_get_pointer(&tasks->processes, process->pid) == process)
 			pf_map_remove(&tasks->processes, process->pid);
 		pf_space_release(process->space);
+		pf_java_destroy(process->java);
 		pf_jit_destroy(process->jit);
 		pf_map_deinit(&process->jit_sites);
 		pf_arena_deinit(&process->jit_arena);

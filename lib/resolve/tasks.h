@@ -18,6 +18,7 @@ struct pf_process {
 	PF_ARRAY(struct pf_mapping) history; /* All that it mapped; only for --print-maps. */
 	struct pf_process *parent;	     /* If it is a fork of a process with generated code. */
 	struct pf_jit *jit;		     /* NULL until it is needed. */
+	struct pf_java *java;		     /* NULL unless it is a JVM whose stacks are walked. */
 	struct pf_map jit_sites;	     /* By address. */
 	struct pf_arena jit_arena;
 };

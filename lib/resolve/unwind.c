@@ -2,6 +2,7 @@
  */
 #include "resolve/unwind.h"
 
+#include "resolve/hotspot.h"
 #include "resolve/resolver.h"
 #include "resolve/stitch.h"
 
@@ -128,6 +129,8 @@ static inline enum pf_step leave_frame(struct pf_walk *walk)
 		pf_resolver_push(resolver, site);
 		return pf_frame_pointer_step(&walk->regs, &walk->stack);
 	}
+	if (site->module && site->module->type == PF_MODULE_ANONYMOUS && pf_java_applies(walk))
+		return pf_java_leave(walk);
 	const struct pf_cfi_rule *rule = rule_of(resolver, site);
 	if (pf_unlikely(pf_cfi_is_guess(rule)))
 		return leave_by_guess(walk, rule);
@@ -146,6 +149,7 @@ static enum pf_step follow(struct pf_walk *walk)
 		if (resolver->stitcher)
 			pf_stitch_mark(resolver, regs);
 		enum pf_step step = leave_frame(walk);
+		pf_java_trim(walk);
 		if (step != PF_STEP_OK)
 			return step;
 		struct pf_site *caller =
@@ -171,8 +175,9 @@ void pf_unwind_user(struct pf_resolver *resolver, struct pf_thread *thread,
 	if (step == PF_STEP_BAD && walk.guess) {
 		trace->frames.len = walk.sure_frames;
 		walk.site = walk.guess;
+		pf_java_trim(&walk);
 	}
-	if (step != PF_STEP_ROOT)
+	if (step != PF_STEP_ROOT && !trace->truncated)
 		trace->truncated = pf_unwind_blame(&walk, step);
 	if (resolver->stitcher)
 		pf_stitch_learn(resolver, thread, step);

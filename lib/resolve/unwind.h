@@ -13,6 +13,7 @@ struct pf_unwinder {
 	enum pf_arch arch;
 	size_t too_deep_room; /* The size of copy that the next cause is about. */
 	uint32_t too_deep;
+	bool missed_jvm_log;
 };
 
 /* One walk. */
@@ -25,6 +26,8 @@ struct pf_walk {
 	struct pf_site *site;  /* Of the frame in regs. */
 	struct pf_site *guess; /* The last frame that was left by a guess, or NULL. */
 	size_t sure_frames;    /* The length of the trace with that frame in it. */
+	size_t shown; /* Unless all frames are shown, its length with the last Java frame in it. */
+	bool met_java;
 };
 
 /* Fails if --unwind asks for a stack copy and the samples of @attr have none. */
