@@ -42,7 +42,8 @@ static enum pf_format judge_text(const struct pf_survey *survey)
 	if (survey->binary > script + survey->folded)
 		return PF_FORMAT_AUTO;
 	/* "comm tid" reads as a folded line, but then each has a frame line after it. */
-	if (script && script * 2 > survey->folded && script * 4 >= survey->lines)
+	if (survey->folded < survey->lines && script * 2 > survey->folded &&
+	    script * 4 >= survey->lines)
 		return PF_FORMAT_SCRIPT;
 	return survey->folded * 4 >= survey->lines ? PF_FORMAT_FOLDED : PF_FORMAT_AUTO;
 }
@@ -52,8 +53,7 @@ struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret)
 	const uint8_t *bytes;
 	size_t len;
 	PF_TRY(pf_stream_peek(stream, HEAD_SIZE, &bytes, &len));
-	if (!len)
-		return pf_error_empty("the input is empty");
+
 	if (pf_jfr_has_magic(bytes, len)) {
 		*ret = PF_FORMAT_JFR;
 		return NULL;

@@ -79,6 +79,16 @@ static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_ev
 	return NULL;
 }
 
+/* The files of one recording folder, one for each JVM, share their events. */
+static struct pf_error *declare_event(struct pf_sink *sink, enum pf_jfr_class which,
+				      uint32_t *index)
+{
+	for (*index = 0; *index < sink->events.len; ++*index)
+		if (strcmp(sink->events.items[*index].name, pf_jfr_class_name(which)) == 0)
+			return NULL;
+	return pf_sink_declare(sink, pf_jfr_class_name(which), pf_jfr_class_unit(which), index);
+}
+
 static struct pf_error *declare_events(struct jfr_reader *reader)
 {
 	struct pf_sink *sink = reader->sink;
@@ -88,8 +98,7 @@ static struct pf_error *declare_events(struct jfr_reader *reader)
 	for (enum pf_jfr_class which = 0; which < PF_JFR_CLASS_COUNT; which++) {
 		reader->present[which] &= !only_wall || which == PF_JFR_WALL;
 		if (reader->present[which])
-			PF_TRY(pf_sink_declare(sink, pf_jfr_class_name(which),
-					       pf_jfr_class_unit(which), &reader->indexes[which]));
+			PF_TRY(declare_event(sink, which, &reader->indexes[which]));
 	}
 	if (reader->present[PF_JFR_CPU_TIME]) {
 		pf_sink_lose(sink, reader->indexes[PF_JFR_CPU_TIME], reader->lost_samples);

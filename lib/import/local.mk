@@ -39,3 +39,25 @@ lib_libcore_la_SOURCES += \
 	lib/import/survey.h \
 	lib/import/utf16.c \
 	lib/import/utf16.h
+
+CLI_TESTS += \
+	tests/cli/compat.sh \
+	tests/cli/folded_text.sh \
+	tests/cli/jfr.sh \
+	tests/cli/script.sh
+
+FUZZ_TARGETS += \
+	tests/fuzz/compat \
+	tests/fuzz/folded_text \
+	tests/fuzz/jfr \
+	tests/fuzz/script
+tests_fuzz_compat_LDADD = $(FUZZ_LDADD)
+tests_fuzz_folded_text_LDADD = $(FUZZ_LDADD)
+tests_fuzz_jfr_LDADD = $(FUZZ_LDADD)
+tests_fuzz_script_LDADD = $(FUZZ_LDADD)
+
+EXTRA_DIST += \
+	tests/data/compat \
+	tests/data/jfr \
+	tests/programs/java/Recorded.java \
+	tests/programs/odd_threads.c

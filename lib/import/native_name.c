@@ -7,6 +7,7 @@
 #include "symbols/demangle.h"
 
 #define RUST_HASH_DIGITS 16
+#define PLT "@plt"
 
 static void drop_qualifiers(struct pf_span *name)
 {
@@ -38,6 +39,9 @@ static bool drop_parameters(struct pf_span *name)
 	} while (depth && rest.len);
 	if (!rest.len || pf_span_ends(rest, " ") || pf_span_ends(rest, ":") ||
 	    ends_in_operator(rest))
+		return false;
+	/* No type starts with a digit: this is a tag, as in "I2C/C2I adapters(0xbe)". */
+	if (pf_char_is_digit(rest.text[rest.len + 1]))
 		return false;
 	*name = rest;
 	return true;
@@ -87,7 +91,7 @@ static void mangle_path(struct pf_buf *mangled, struct pf_span path)
 	pf_buf_add_char(mangled, 'E');
 }
 
-void pf_native_name_add(struct pf_buf *name, struct pf_span symbol, bool signatures)
+static void add_function(struct pf_buf *name, struct pf_span symbol, bool signatures)
 {
 	PF_AUTO_BUF struct pf_buf text = { 0 };
 	if (has_rust_hash(symbol) && pf_span_find(symbol, "$")) {
@@ -107,9 +111,14 @@ void pf_native_name_add(struct pf_buf *name, struct pf_span symbol, bool signatu
 		return;
 	}
 	struct pf_span kept = { whole, pf_symbol_unversioned_len(whole) };
-	bool is_plt = pf_span_drop(&kept, "@plt");
 	if (!signatures && drop_parameters(&kept))
 		kept = drop_return_type(kept);
 	pf_buf_add(name, kept.text, kept.len);
-	pf_buf_add_string(name, is_plt ? "@plt" : "");
+}
+
+void pf_native_name_add(struct pf_buf *name, struct pf_span symbol, bool signatures)
+{
+	bool is_plt = pf_span_drop(&symbol, PLT);
+	add_function(name, symbol, signatures);
+	pf_buf_add_string(name, is_plt ? PLT : "");
 }

@@ -23,11 +23,10 @@ enum state {
 struct script_reader {
 	struct pf_sink *sink;
 	struct pf_lines lines;
-	struct pf_survey survey;
+	struct pf_script_layout layout;
 	struct pf_script_samples samples;
 	enum state state;
 	bool after_blank;
-	bool bare; /* No header has a time or an event, so only indentation tells lines apart. */
 };
 
 static void reader_deinit(struct script_reader *reader)
@@ -76,13 +75,13 @@ static struct pf_error *read_header(struct script_reader *reader, struct pf_span
 static struct pf_error *read_bare_header(struct script_reader *reader, struct pf_span line)
 {
 	struct pf_script_header header;
-	pf_script_parse_bare_header(line, reader->survey.lacks_ids, &header);
+	pf_script_parse_bare_header(line, reader->layout.lacks_ids, &header);
 	return read_header(reader, line, &header);
 }
 
 static struct pf_error *read_frame(struct script_reader *reader, struct pf_span line, uint32_t id)
 {
-	if (reader->bare && (reader->after_blank || reader->state == STATE_NONE))
+	if (reader->layout.bare && (reader->after_blank || reader->state == STATE_NONE))
 		PF_TRY(read_bare_header(reader, (struct pf_span){ line.text, 0 }));
 	if (reader->state == STATE_NONE)
 		return damage(reader, line, "a frame without a sample");
@@ -99,7 +98,7 @@ static bool may_be_frame(const struct script_reader *reader, struct pf_span line
 {
 	if (line.text[0] == '\t')
 		return true;
-	if (!reader->bare)
+	if (!reader->layout.bare)
 		return line.text[0] == ' ' || pf_span_ends(line, ")");
 	return line.text[0] == ' ' && !reader->after_blank &&
 	       (reader->state == STATE_FRAMES ||
@@ -121,7 +120,7 @@ static struct pf_error *read_other(struct script_reader *reader, struct pf_span 
 	struct pf_script_position position;
 	bool indented = pf_char_is_blank(line.text[0]);
 	bool placed = indented && pf_script_parse_position(line, &position);
-	if (reader->bare)
+	if (reader->layout.bare)
 		placed &= pf_span_lead(line, pf_char_is_blank) == 2;
 	if (placed && reader->state != STATE_NONE) {
 		if (reader->state != STATE_UNWANTED && stack->steps.len)
@@ -130,7 +129,7 @@ static struct pf_error *read_other(struct script_reader *reader, struct pf_span 
 	}
 	if (is_trailer(line) || (reader->samples.in_sideband && line.text[0] == '\t'))
 		return NULL;
-	if (reader->bare && line.text[0] != '\t')
+	if (reader->layout.bare && line.text[0] != '\t')
 		return read_bare_header(reader, line);
 	return damage(reader, line,
 		      indented ? "not a frame of perf script" : "not a sample of perf script");
@@ -141,12 +140,24 @@ static bool is_comment(const struct script_reader *reader, struct pf_span line)
 	struct pf_span text = pf_span_trim(line);
 	if (text.text[0] != '#')
 		return false;
-	if (reader->bare)
+	if (reader->layout.bare)
 		return text.len == 1 || pf_char_is_blank(text.text[1]);
-	return !pf_script_is_hashed_header(line);
+	return !pf_script_is_hashed_header(line, reader->layout.lacks_ids);
 }
 
-/* @line is not blank. */
+/* A line with fewer fields than the others is a stray message, or a header that was cut. */
+static bool fits_layout(const struct pf_script_layout *layout,
+			const struct pf_script_header *header)
+{
+	bool timed = header->time != PF_ABSENT;
+	if (header->is_sideband || (header->event.len && header->tid != PF_ABSENT))
+		return true;
+	if (layout->has_event && !header->event.len)
+		return false;
+	return timed || (!layout->has_time && (header->comm.len || !layout->has_comm));
+}
+
+/* @line is no comment and is not blank. */
 static struct pf_error *read_line(struct script_reader *reader, struct pf_span line)
 {
 	struct pf_script_stack *stack = &reader->samples.stack;
@@ -156,13 +167,16 @@ static struct pf_error *read_line(struct script_reader *reader, struct pf_span l
 	uint32_t id = is_frame ? pf_script_stack_recall(stack, line) : 0;
 	if (pf_likely(id))
 		return read_frame(reader, line, id);
-	if (is_comment(reader, line))
-		return pf_script_samples_comment(&reader->samples, line);
+
 	is_frame = is_frame && pf_script_parse_frame(line, &frame);
 	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
-	if (pf_script_parse_header(line, reader->survey.lacks_ids, &header) &&
-	    (!is_frame || header.time != PF_ABSENT ||
-	     (line.text[0] == ' ' && !reader->bare && reader->state != STATE_FRAMES)))
+	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header);
+	if (is_header && is_frame && header.time == PF_ABSENT)
+		is_header = line.text[0] == ' ' && !reader->layout.has_time &&
+			    reader->state != STATE_FRAMES;
+	if (is_header && !fits_layout(&reader->layout, &header))
+		return damage(reader, line, "not a sample of perf script");
+	if (is_header)
 		return read_header(reader, line, &header);
 	if (!is_frame)
 		return read_other(reader, line);
@@ -178,10 +192,13 @@ static struct pf_error *read_lines(struct script_reader *reader)
 		if (!line.text)
 			break;
 		line = pf_span_trim_end(line);
+		if (line.len && is_comment(reader, line)) {
+			pf_script_samples_comment(&reader->samples, line);
+			continue;
+		}
 		if (line.len)
 			PF_TRY(read_line(reader, line));
-		reader->after_blank = !line.len || (reader->after_blank && line.text[0] == '#' &&
-						    reader->state != STATE_HEADER);
+		reader->after_blank = !line.len;
 	}
 	return close_sample(reader, STATE_NONE);
 }
@@ -193,9 +210,10 @@ struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 	if (pf_sink_flag(sink, PF_READ_COMPAT))
 		return pf_compat_read(stream, sink);
 	PF_CLEANUP(reader_deinit) struct script_reader reader = { .sink = sink };
-	PF_TRY(pf_survey_take(stream, &reader.survey));
-	reader.bare = !reader.survey.headers && reader.survey.lines;
-	pf_script_samples_init(&reader.samples, sink, reader.survey.has_period);
+	struct pf_survey survey;
+	PF_TRY(pf_survey_take(stream, &survey));
+	reader.layout = survey.layout;
+	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));
 	pf_script_samples_finish(&reader.samples);

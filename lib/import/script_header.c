@@ -13,6 +13,7 @@
 #define WIDE_ID_WIDTH 8
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
+#define NAME_WIDTH 17
 #define NS_DIGITS 9
 
 /* The last word of a text, the columns that it takes, and what is before it. */
@@ -29,6 +30,12 @@ static struct column last_column(struct pf_span text)
 	/* The first column has no blank before it, but is measured as if it had. */
 	column.width = pf_span_end(column.word) - pf_span_end(column.before) + !column.before.len;
 	return column;
+}
+
+/* Without call chains, perf pads the thread's name to 16 columns. It may be a number. */
+static bool is_padded_name(struct column column)
+{
+	return !column.before.len && column.width == NAME_WIDTH;
 }
 
 /* perf prints -1 for a task that has exited. */
@@ -117,8 +124,9 @@ static void parse_task(struct pf_span text, bool lacks_ids, struct pf_script_hea
 	struct column column = last_column(drop_extras(text));
 	if (parse_cpu(column.word, &header->cpu))
 		column = last_column(column.before);
+	bool may_be_id = !lacks_ids || (column.width >= ID_WIDTH && !is_padded_name(column));
 	if (parse_id_pair(column.word, header) ||
-	    ((!lacks_ids || column.width >= ID_WIDTH) && parse_id(column.word, &header->tid)))
+	    (may_be_id && parse_id(column.word, &header->tid)))
 		header->comm = pf_span_trim(column.before);
 	else
 		header->comm = pf_span_trim(pf_span_between(text.text, pf_span_end(column.word)));
@@ -129,6 +137,8 @@ static bool is_period(struct column last)
 {
 	struct column before = last_column(last.before);
 	struct pf_script_header scratch;
+	if (is_padded_name(last))
+		return false;
 	if (last.width >= PERIOD_WIDTH || parse_cpu(before.word, &scratch.cpu) ||
 	    parse_id_pair(before.word, &scratch))
 		return true;
@@ -179,9 +189,9 @@ static bool follows_task(struct pf_span before, struct pf_span after)
 	    pf_span_trail(word, pf_char_is_digit))
 		return true;
 	/* Only arguments or a padded address may follow it. */
-	struct pf_span next = pf_span_take_word(&after);
+	struct pf_span beyond = after, next = pf_span_take_word(&beyond);
 	return pf_span_find(next, "=") ||
-	       (size_t)(pf_span_end(next) - pf_span_end(before)) > ADDRESS_WIDTH + 2 * ID_WIDTH;
+	       (beyond.text - after.text >= ADDRESS_WIDTH && pf_span_all(next, pf_char_is_hex));
 }
 
 bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret)
@@ -213,15 +223,16 @@ bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_scrip
 	return true;
 }
 
-bool pf_script_is_hashed_header(struct pf_span line)
+bool pf_script_is_hashed_header(struct pf_span line, bool lacks_ids)
 {
 	struct pf_script_header header;
 	if (!pf_span_starts(pf_span_trim(line), "#") ||
-	    !pf_script_parse_header(line, false, &header))
+	    !pf_script_parse_header(line, lacks_ids, &header))
 		return false;
 	/* A header that was commented out, or "# note: text", has a blank after its hash. */
 	bool spaced = header.comm.len > 1 && pf_char_is_blank(header.comm.text[1]);
-	return !spaced && (header.time != PF_ABSENT || header.tid != PF_ABSENT);
+	return header.comm.len && !spaced &&
+	       (lacks_ids || header.tid != PF_ABSENT || header.time != PF_ABSENT);
 }
 
 /* The last address that is padded as perf pads it: a data address may come before the code's. */

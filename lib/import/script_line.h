@@ -38,7 +38,7 @@ struct pf_script_position {
  */
 bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret);
 /* Whether a line that starts with '#' is no comment but the header of a thread such as "#io". */
-bool pf_script_is_hashed_header(struct pf_span line);
+bool pf_script_is_hashed_header(struct pf_span line, bool lacks_ids);
 /* Parses a header without those marks. Any line fits. */
 void pf_script_parse_bare_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret);
 /* The frame in the rest of a header, or an empty span. */

@@ -6,14 +6,6 @@
 #define LOST_RECORD "PERF_RECORD_LOST"
 #define NAMELESS "unknown"
 
-void pf_script_samples_init(struct pf_script_samples *samples, struct pf_sink *sink,
-			    bool expects_period)
-{
-	*samples = (struct pf_script_samples){ .stack.sink = sink,
-					       .sink = sink,
-					       .expects_period = expects_period };
-}
-
 void pf_script_samples_deinit(struct pf_script_samples *samples)
 {
 	pf_script_stack_deinit(&samples->stack);
@@ -32,7 +24,8 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 {
 	struct pf_sink *sink = samples->sink;
 	struct pf_profile *profile = sink->profile;
-	uint64_t id = pf_intern_add(&profile->strings, name.text, name.len);
+	uint64_t id =
+		pf_intern_add(&profile->strings, name.text, name.len) ?: samples->listed_event;
 	uint64_t known = pf_map_get(&samples->events, id << 1 | has_period);
 	if (pf_likely(known)) {
 		*index = known - 1;
@@ -49,10 +42,10 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 	return stored ? NULL : pf_error_nomem();
 }
 
-struct pf_error *pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line)
+void pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line)
 {
 	if (!pf_span_starts(line, EVENT_COMMENT))
-		return NULL;
+		return;
 	struct pf_span name = pf_span_skip(line, strlen(EVENT_COMMENT));
 	const char *setting = pf_span_find(name, DEPTH_SETTING), *end = pf_span_find(name, ", ");
 	if (setting) {
@@ -63,9 +56,10 @@ struct pf_error *pf_script_samples_comment(struct pf_script_samples *samples, st
 		if (pf_span_decimal(digits, &depth))
 			samples->stack.max_depth = depth;
 	}
-	uint32_t index;
-	return find_event(samples, end ? pf_span_between(name.text, end) : name,
-			  samples->expects_period, &index);
+	if (end)
+		name = pf_span_between(name.text, end);
+	uint32_t id = pf_intern_add(&samples->sink->profile->strings, name.text, name.len);
+	samples->listed_event = samples->listed_events++ ? 0 : id;
 }
 
 static void read_sideband(struct pf_script_samples *samples, struct pf_span record)
@@ -137,11 +131,7 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 				      .tid = header->tid,
 				      .cpu = header->cpu,
 				      .tally = { 1, header->has_period ? header->period : 1 } };
-	struct pf_span event = header->event;
-	if (!event.len && sink->events.len == 1)
-		event = pf_span_of(sink->events.items[0].name);
-	PF_TRY(find_event(samples, pf_span_is(event, NAMELESS) ? header->event : event,
-			  header->has_period, &sample->event));
+	PF_TRY(find_event(samples, header->event, header->has_period, &sample->event));
 	settle_losses(samples);
 	const char *field = pf_sink_weight_field(sink);
 	struct pf_span value = field ? pf_script_find_field(header->rest, field) : header->rest;

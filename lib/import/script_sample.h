@@ -3,6 +3,7 @@
 
 #include "import/script_stack.h"
 
+/* Zero it, and set sink here and in stack. */
 struct pf_script_samples {
 	struct pf_script_stack stack; /* Of the open sample. */
 	bool in_sideband;	      /* The last header was of a record that is no sample. */
@@ -12,17 +13,15 @@ struct pf_script_samples {
 	uint32_t leaf;	      /* The frame of --field-frame. */
 	struct pf_map events; /* From a name's string id and its kind of weight to its index + 1. */
 	uint64_t lost;	      /* Not yet blamed on an event. */
-	bool expects_period;
+	size_t listed_events;
+	uint32_t listed_event; /* The string id of the only event that --header lists, or 0. */
 	bool any, saw_pid, saw_cpu;
 };
 
-/* @expects_period: the headers give periods, for the units of events that --header lists. */
-void pf_script_samples_init(struct pf_script_samples *samples, struct pf_sink *sink,
-			    bool expects_period);
 void pf_script_samples_deinit(struct pf_script_samples *samples);
 
 /* Takes what it can use from a line of perf script --header. */
-struct pf_error *pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line);
+void pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line);
 /*
  * Starts a sample. Sets *@wanted if its frames should be pushed and the sample closed, or *@fault
  * if the header is damaged.

@@ -6,6 +6,41 @@
 #include "import/script_line.h"
 #include "profile/sink.h"
 
+/* Of the headers of one shape, how many have each field. */
+struct shape {
+	size_t count, comms, events, without_id;
+};
+
+struct shapes {
+	struct shape timed, timeless, bare;
+};
+
+static void count_header(struct shape *shape, const struct pf_script_header *header)
+{
+	if (header->is_sideband)
+		return;
+	shape->count++;
+	shape->comms += header->comm.len > 0;
+	shape->events += header->event.len > 0;
+	shape->without_id += header->comm.len && header->tid == PF_ABSENT;
+}
+
+static struct pf_script_layout choose_layout(const struct shapes *shapes)
+{
+	struct pf_script_layout layout = { 0 };
+	const struct shape *shape = &shapes->timed;
+	size_t marked = shapes->timed.count + shapes->timeless.count;
+	/* A stray message such as "Warning:" reads as an event. */
+	layout.bare = !shapes->timed.count && shapes->bare.count > 2 * marked;
+	layout.has_time = shapes->timed.count && 2 * shapes->timed.count >= marked;
+	if (!layout.has_time)
+		shape = layout.bare ? &shapes->bare : &shapes->timeless;
+	layout.has_comm = 2 * shape->comms > shape->count;
+	layout.has_event = 2 * shape->events > shape->count;
+	layout.lacks_ids = shape->without_id;
+	return layout;
+}
+
 /* Names may hold any byte, but text does not hold many such. */
 static bool is_binary(struct pf_span line)
 {
@@ -15,35 +50,34 @@ static bool is_binary(struct pf_span line)
 	return controls > 2 && controls > line.len / 20;
 }
 
-static void survey_line(struct pf_survey *survey, struct pf_span line)
+static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
 {
 	struct pf_script_header header;
 	struct pf_script_frame frame;
 	struct pf_script_position position;
 	struct pf_weight weight;
 	struct pf_span stack = line;
-	bool indented = pf_char_is_blank(line.text[0]);
+	size_t indent = pf_span_lead(line, pf_char_is_blank);
 	bool has_weight = !pf_folded_take_weight(&stack, &weight);
-	if (indented && pf_script_parse_frame(line, &frame) && line.text[0] == '\t' &&
-	    (!has_weight || pf_span_lead(line, pf_char_is_blank) > 1)) {
-		survey->frames++;
-	} else if (pf_script_parse_header(line, false, &header) &&
-		   (header.time != PF_ABSENT || !has_weight)) {
+	bool is_frame = indent && pf_script_parse_frame(line, &frame);
+	bool is_header = pf_script_parse_header(line, false, &header);
+	if (is_header && (header.time != PF_ABSENT || (!has_weight && line.text[0] != '\t'))) {
 		survey->headers++;
-		survey->lacks_ids |= !header.is_sideband && header.comm.len &&
-				     header.tid == PF_ABSENT && !pf_span_find(line, " -1");
-		survey->has_period |= header.has_period;
 		survey->folded += has_weight && pf_span_find(stack, ";");
-	} else if (has_weight) {
-		survey->folded++;
-	} else if (indented && pf_script_parse_frame(line, &frame)) {
+		count_header(header.time == PF_ABSENT ? &shapes->timeless : &shapes->timed,
+			     &header);
+	} else if (is_frame && line.text[0] == '\t' && (!has_weight || indent > 1)) {
 		survey->frames++;
-	} else if (indented && pf_script_parse_position(line, &position)) {
+	} else if (indent && !is_frame && pf_script_parse_position(line, &position)) {
 		return;
 	} else {
 		pf_script_parse_bare_header(line, false, &header);
-		survey->frames += header.rest.len > 0;
-		survey->binary += is_binary(line);
+		/* Frames indented by spaces are no headers, unless no sample has one of its own. */
+		if (!is_frame || !(shapes->timed.count + shapes->timeless.count))
+			count_header(&shapes->bare, &header);
+		survey->folded += has_weight;
+		survey->frames += !has_weight && (is_frame || header.rest.len);
+		survey->binary += !has_weight && is_binary(line);
 	}
 	survey->lines++;
 }
@@ -51,14 +85,18 @@ static void survey_line(struct pf_survey *survey, struct pf_span line)
 struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 {
 	PF_AUTO_LINES struct pf_lines lines = { 0 };
+	struct shapes shapes = { 0 };
 	PF_TRY(pf_lines_init_preview(&lines, stream));
 	*ret = (struct pf_survey){ .partial = lines.partial };
 	for (;;) {
 		struct pf_span line;
 		PF_TRY(pf_lines_next(&lines, &line));
 		if (!line.text)
-			return NULL;
-		if (!pf_folded_is_comment(line) || pf_script_is_hashed_header(line))
-			survey_line(ret, line);
+			break;
+		if (!pf_folded_is_comment(line) || pf_script_is_hashed_header(line, false))
+			survey_line(ret, &shapes, line);
 	}
+	ret->layout = choose_layout(&shapes);
+	ret->layout.bare |= !ret->headers && ret->frames;
+	return NULL;
 }

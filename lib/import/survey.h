@@ -3,16 +3,22 @@
 
 #include "base/stream.h"
 
+/* Which fields the headers of perf script text have. */
+struct pf_script_layout {
+	bool bare; /* None has a time or an event, so only indentation tells lines apart. */
+	bool has_comm, has_time, has_event; /* Most have it. */
+	bool lacks_ids;			    /* Some thread's name has no id after it. */
+};
+
 /* Counts of lines. One line may fit several grammars. */
 struct pf_survey {
-	size_t lines;	/* All but blank lines and comments. */
+	size_t lines;	/* All but blank lines, comments and source positions. */
 	size_t folded;	/* They end in a weight. */
 	size_t headers; /* They are sure to start a sample or a side-band record. */
 	size_t frames;	/* An indented address, perhaps after a thread's name and ids. */
 	size_t binary;	/* They hold several control bytes. */
-	bool lacks_ids; /* Some header has no process or thread id. */
-	bool has_period;
-	bool partial; /* There is more than was seen. */
+	bool partial;	/* There is more than was seen. */
+	struct pf_script_layout layout;
 };
 
 /* @stream stays unread. */

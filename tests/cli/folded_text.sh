@@ -1,0 +1,150 @@
+#!/usr/bin/env bash
+# Reading folded text, and telling inputs apart by their content.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# folds TEXT [OPTION]...: what comes of TEXT, which may hold printf's escapes.
+folds() {
+	printf %b "$1" | collapse-stacks --strict "${@:2}"
+}
+
+test_equal_stacks_are_summed_in_any_order() {
+	assert_eq "$(folds 'm;f 1\nm;f2 1\nm;f;g 1\nm;f 2\nm 4\nm;f;g;h 1\nm;f;g 1\n')" \
+		$'m 4\nm;f 3\nm;f2 1\nm;f;g 2\nm;f;g;h 1'
+}
+
+test_our_output_survives_a_round_trip() {
+	printf '%b\n' '#io;[truncated];main;[libc.so.6];sys_read_[k];[blocked] 7' \
+		'CPU-1;app;net/http.Get_[i];operator new;[unknown <7f00>] 18446744073709551000' \
+		'a;;b 0' 'bytes;\xff\xfe;x\0y;\x1b[0m 2' 'main;worker 1 100' \
+		'node;JS:*hot /app/t.js:1:13_[j];py::f:/app/t.py_[j];a.B.c_[0];a.B.d_[1];e_[w] 1' >text
+	run 0 collapse-stacks --strict text
+	cmp text out
+}
+
+test_fractions_add_up_exactly() {
+	assert_eq "$(folds 'a 0.1\na 0.2\nb 1.5e+03\nb 25e-2\nc .5\nd 2.\ne 0.9999999999\nf 0.0000000014\n')" \
+		$'a 0.3\nb 1500.25\nc 0.5\nd 2\ne 1\nf 0.000000001'
+}
+
+test_it_is_a_diff_only_if_every_line_has_two_numbers() {
+	assert_eq "$(folds 'm;f 1 2\n# note\nm;f 0.5 4\nm;g 3 0\n')" $'m;f 1.5 6\nm;g 3 0'
+	assert_eq "$(folds 'm;worker 1 100\nm;worker 1 20\nm;z 1\n')" $'m;worker 1 120\nm;z 1'
+	assert_eq "$(folds 'm;worker 1 100\nm;worker 1 20\n' --input-format folded)" 'm;worker 1 120'
+	{ seq -f 'm;w 1 %.0f' 50000 && echo 'm 1'; } >long
+	assert_eq "$(collapse-stacks <long)" $'m 1\nm;w 1 1250025000'
+	run 1 collapse-stacks --strict --input-format diff long
+	assert_has err 'line 50001: a diff needs two weights'
+}
+
+test_the_way_it_was_saved_changes_nothing() {
+	local file
+	printf 'main;größe 😀 3\nmain;x 4\n' >plain
+	sed 's/$/\r/' plain >crlf
+	tr '\n' '\r' <plain >cr
+	sed 's/^/\xef\xbb\xbf/' plain >boms
+	iconv -f UTF-8 -t UTF-16 crlf >utf16
+	printf '\xfe\xff' | cat - <(iconv -f UTF-8 -t UTF-16BE plain) >utf16be
+	iconv -f UTF-8 -t UTF-16LE plain >unmarked
+	sed -E 's/^/  /; s/ ([0-9])$/\t \1 \t/' plain >blanks
+	sed 'i# run 12\n\n#plain\n##' plain >commented
+	head -c -1 plain >unended
+	gzip <crlf >gzipped
+	for file in *; do
+		run 0 collapse-stacks --strict "$file"
+		cmp plain out || fail "$file"
+	done
+}
+
+test_long_text_is_the_same_in_utf16() {
+	seq -f 'ab😀;😀%06.0f 1' 40000 >text
+	iconv -f UTF-8 -t UTF-16 text | collapse-stacks --strict | cmp - text
+}
+
+test_bad_lines_are_reported_with_their_number() {
+	local line why
+	while IFS='|' read -r line why; do
+		printf 'a 1\n\n%s\nb 2\n' "$line" >text
+		run 0 collapse-stacks text
+		assert_eq "$(cat out)" $'a 1\nb 2'
+		assert_has err "line 3: $why"
+		run 1 collapse-stacks --strict text
+	done <<-'END'
+		m;f|no weight
+		m;f -3|the weight is negative
+		m;f 1,234|the weight has a comma
+		m;f 18446744073709551616|the weight does not fit
+		17|a number without a stack
+	END
+}
+
+test_limits_are_refused() {
+	{ echo 'a 1' && head -c 70000000 /dev/zero | tr '\0' x; } | gzip -1 >long.gz
+	run 1 collapse-stacks long.gz
+	assert_has err 'line 2: longer than the limit of 64 MiB'
+	{ head -c 1100000 /dev/zero | tr '\0' ';' && echo 'a 1'; } >deep
+	run 1 collapse-stacks deep
+	assert_has err 'line 1: .*deeper than the limit'
+}
+
+test_java_names_get_our_spelling() {
+	assert_eq "$(folds "java/lang/Thread.run_[0];Demo\$\$Lambda\$2.0x00007f5950000c28.run_[1];a/B.c_[i] 1
+java/lang/Thread.run_[0];Demo\$\$Lambda/0x0000000051044a10.run_[1];a/B.c_[i] 2")" \
+		"java.lang.Thread.run_[0];Demo\$\$Lambda.run_[1];a.B.c_[i] 3"
+	assert_eq "$(folds "D\$\$Lambda\$83+0x00007fe8d4007c28/1545242146.run 1")" "D\$\$Lambda.run 1"
+}
+
+test_async_profilers_annotated_text() {
+	need_shared
+	run 0 collapse-stacks --strict "$shared/corpus/jvm/ap-cpu-ann.collapsed"
+	assert_eq "$(weight out)" 275
+	assert_eq "$(weight out 'acme\.Engine\.hotInlined_\[i\]')" \
+		"$(weight "$shared/corpus/jvm/ap-cpu-ann.collapsed" 'acme/Engine\.hotInlined_\[i\]')"
+	assert_lacks out 'Lambda[^;]*0x'
+}
+
+test_the_first_frame_is_the_thread_where_an_option_needs_one() {
+	local text='CPU-0;pool-1;f 1\npool-2;f 2\nmain;g_[j];h_[i] 4\n'
+	assert_eq "$(folds "$text" --no-comm)" $'f 3\ng_[j];h_[i] 4'
+	assert_eq "$(folds "$text" --comm ^pool --merge-threads)" 'pool;f 3'
+	assert_eq "$(folds "$text" --comm ^main --no-inline)" 'main;g_[j] 4'
+}
+
+test_options_that_need_more_are_not_ignored() {
+	local option
+	echo 'a;b 1' >text
+	for option in --off-cpu --wall --weight=size --weight=samples --field-frame=fd --only-pid=1 --time=0,1; do
+		run 1 collapse-stacks "$option" text
+		assert_has err "${option%=*}"
+	done
+	run 0 collapse-stacks --srcline text
+	assert_has err 'srcline has no effect on folded text'
+}
+
+test_detection_is_not_fooled() {
+	local text
+	for text in 'dd 4242\nface 12' 'a 1 1.5: cycles: x;f 3' '{lambda};f 1' 'FLR;f 1' 'PERF_RECORD_X;f 1'; do
+		assert_eq "$(folds "$text\n" | sort)" "$(printf '%b\n' "$text" | sort)"
+	done
+	printf 'Picked up some options\nm;f 1\n' >text
+	run 0 collapse-stacks text
+	assert_eq "$(cat out)" 'm;f 1'
+}
+
+test_other_files_are_refused_by_name() {
+	echo 'a;b 100' | flamegraph >graph.svg
+	run 1 collapse-stacks graph.svg
+	assert_has err 'not a profile.*flame graph'
+	run 1 collapse-stacks "$BASH"
+	assert_has err 'not a profile: it is a program'
+	run 1 collapse-stacks "$top/LICENSE"
+	assert_has err 'not a profile: it is text'
+	head -c 4096 /dev/zero >zeros
+	run 1 collapse-stacks zeros
+	assert_has err 'not a profile: it is binary'
+	printf '# nothing\n\n' >comments
+	run 1 collapse-stacks comments
+	assert_has err 'only blank lines and comments'
+}
+
+run_tests

@@ -1,0 +1,13 @@
+/* Fuzzes the reading of folded text, and detection. The input's size picks the options. */
+#include "fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pf_reader_opts opts = {
+		.size = sizeof(opts),
+		.format = PF_FORMAT_AUTO,
+		.flags = size % 2 ? PF_READ_NO_COMM | PF_READ_NO_INLINE | PF_READ_KEEP_ORDER : 0,
+	};
+	pf_fuzz_read(data, size, &opts);
+	return 0;
+}
