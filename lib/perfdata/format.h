@@ -125,6 +125,7 @@ enum pf_software_event {
 	PF_SOFTWARE_TASK_CLOCK = 1,
 	PF_SOFTWARE_CONTEXT_SWITCHES = 3,
 	PF_SOFTWARE_DUMMY = 9,
+	PF_SOFTWARE_BPF_OUTPUT = 10,
 };
 
 enum pf_feature {

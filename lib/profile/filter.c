@@ -182,3 +182,14 @@ bool pf_filter_takes_time(const struct pf_filter *filter, uint64_t elapsed)
 {
 	return in_any_range(filter, PF_RULE_TIME, elapsed);
 }
+
+uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
+{
+	uint64_t next = UINT64_MAX;
+	for (size_t i = 0; filter && i < filter->rules[PF_RULE_TIME].len; i++) {
+		const struct pf_clause *range = &filter->rules[PF_RULE_TIME].items[i];
+		if (range->to > elapsed)
+			next = PF_MIN(next, range->from > elapsed ? range->from : range->to);
+	}
+	return next;
+}

@@ -15,6 +15,8 @@ bool pf_filter_has(const struct pf_filter *filter, enum pf_rule rule);
 bool pf_filter_takes_pid(const struct pf_filter *filter, int64_t pid);
 /* Whether --time lets a sample through that came @elapsed nanoseconds after the first. */
 bool pf_filter_takes_time(const struct pf_filter *filter, uint64_t elapsed);
+/* The first moment after @elapsed at which that answer may change, or UINT64_MAX. */
+uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed);
 
 struct pf_error *pf_sieve_create(const struct pf_filter *filter, struct pf_profile *profile,
 				 struct pf_sieve **ret);

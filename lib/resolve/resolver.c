@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/opts.h"
 #include "perfdata/perfdata.h"
+#include "resolve/offcpu.h"
 #include "resolve/stitch.h"
 
 #include <inttypes.h>
@@ -21,6 +22,8 @@ static void resolver_deinit(struct pf_resolver *resolver)
 	pf_arena_deinit(&resolver->arena);
 	pf_cfi_cache_deinit(&resolver->unwinder.rules);
 	pf_stitcher_destroy(resolver->stitcher);
+	pf_offcpu_destroy(resolver->offcpu);
+	pf_field_options_deinit(&resolver->fields);
 }
 
 /* Events are declared as late as possible, for in a pipe their names follow them. */
@@ -38,11 +41,12 @@ static struct pf_error *declare_events(struct pf_resolver *resolver)
 			return pf_error_nomem();
 		const char *unit = pf_attr_is_clock(attr) ? PF_UNIT_NANOSECONDS :
 							    pf_event_unit(sink->profile, name.data);
+		PF_TRY(pf_fields_declare(resolver, attr, &unit));
 		PF_TRY(pf_sink_declare(sink, name.data, unit, &index));
 		if (sink->mode != PF_SINK_COUNT && !pf_attr_flag(attr, PF_ATTR_EXCLUDE_KERNEL))
 			pf_resolver_preload_kernel(resolver);
 	}
-	return NULL;
+	return pf_fields_check(resolver);
 }
 
 static uint32_t thread_name(struct pf_resolver *resolver, struct pf_thread *thread)
@@ -80,10 +84,11 @@ static struct pf_error *take_sample(struct pf_resolver *resolver, const struct p
 		return pf_error_nomem();
 	struct pf_sample sample = pf_resolver_sample(resolver, thread, record);
 	sample.tally.weight = record->sample.period;
-	if (!pf_sink_admit(resolver->sink, &sample))
+	if (!pf_fields_admit(resolver, record, &sample))
 		return NULL;
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
 	pf_resolver_attach_trace(resolver, &sample);
+	PF_TRY(pf_fields_add_leaf(resolver, record, &sample));
 	return pf_stitch_add(resolver, &sample, resolver->trace.cut);
 }
 
@@ -105,9 +110,11 @@ static bool take_loss(struct pf_resolver *resolver, const struct pf_record *reco
 {
 	const struct pf_attr *attr =
 		record->lost.id ? pf_header_attr(resolver->header, record->lost.id) : NULL;
-	if (!pf_array_extend(&resolver->losses, resolver->header->attrs.len))
+	/* Waits and running time are one event, whichever of the recorded ones they come from. */
+	size_t index = resolver->offcpu ? 0 : (attr ? attr : record->attr)->index;
+	if (!pf_array_extend(&resolver->losses, index + 1))
 		return false;
-	struct pf_losses *losses = &resolver->losses.items[(attr ? attr : record->attr)->index];
+	struct pf_losses *losses = &resolver->losses.items[index];
 	if (record->type == PF_RECORD_LOST)
 		losses->by_buffer += record->lost.count;
 	else if (record->misc & PF_MISC_LOST_BY_FILTER)
@@ -128,9 +135,10 @@ static void report_losses(struct pf_resolver *resolver)
 	for (uint32_t i = 0; i < resolver->losses.len; i++) {
 		by_buffer += losses[i].by_buffer;
 		by_counter += losses[i].by_counter;
+	}
+	for (uint32_t i = 0; i < events->len; i++)
 		if (events->items[i].total.count > events->items[busiest].total.count)
 			busiest = i;
-	}
 	for (uint32_t i = 0; i < resolver->losses.len; i++) {
 		pf_sink_lose(resolver->sink, i, losses[i].by_hardware);
 		if (by_counter >= by_buffer)
@@ -149,10 +157,19 @@ static struct pf_error *take_record(void *context, const struct pf_record *recor
 {
 	struct pf_resolver *resolver = context;
 	bool ok = true;
+	struct pf_attr decoded_attr;
+	struct pf_record decoded;
 	resolver->time = record->time;
+	if (record->type == PF_RECORD_SAMPLE && pf_unlikely(pf_offcpu_is_perfs(record->attr))) {
+		if (!pf_offcpu_decode(record, resolver->diag, &decoded_attr, &decoded))
+			return NULL;
+		record = &decoded;
+	}
+	if (resolver->offcpu)
+		PF_TRY(pf_offcpu_take(resolver, record));
 	switch (record->type) {
 	case PF_RECORD_SAMPLE:
-		return take_sample(resolver, record);
+		return resolver->offcpu ? NULL : take_sample(resolver, record);
 	case PF_RECORD_MMAP:
 	case PF_RECORD_KSYMBOL:
 		return pf_resolver_map(resolver, record);
@@ -199,8 +216,10 @@ struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
 	sink->profile->quality.tells_losses = true;
 	PF_TRY(pf_modules_init(&resolver));
 	PF_TRY(pf_sites_init(&resolver));
+	PF_TRY(pf_offcpu_init(&resolver));
 	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
-	PF_TRY(declare_events(&resolver));
+	PF_TRY(resolver.offcpu ? pf_offcpu_finish(&resolver) : declare_events(&resolver));
+	pf_fields_finish(&resolver);
 	PF_TRY(pf_stitch_finish(&resolver));
 	report_losses(&resolver);
 	return opts->maps ? pf_resolver_write_maps(&resolver, opts->maps) : NULL;

@@ -4,6 +4,7 @@
 #include "perfdata/header.h"
 #include "resolve/resolve.h"
 #include "resolve/tasks.h"
+#include "resolve/tracepoint.h"
 #include "resolve/unwind.h"
 #include "symbols/kernel.h"
 
@@ -94,6 +95,8 @@ struct pf_resolver {
 	struct pf_trace trace;
 	struct pf_unwinder unwinder;
 	struct pf_stitcher *stitcher; /* NULL unless stacks are being stitched. */
+	struct pf_offcpu *offcpu;     /* NULL unless waits are being measured. */
+	struct pf_field_options fields;
 };
 
 /* ---- modules.c ---- */
@@ -165,6 +168,9 @@ struct pf_error *pf_resolver_trace(struct pf_resolver *resolver, struct pf_threa
 				   const struct pf_record *record);
 /* Turns the trace root first, and points @sample at it. */
 void pf_resolver_attach_trace(struct pf_resolver *resolver, struct pf_sample *sample);
+/* Puts @frame on top of a trace that is root first, and points @sample at it. */
+struct pf_error *pf_resolver_add_leaf(struct pf_resolver *resolver, struct pf_sample *sample,
+				      uint32_t frame);
 
 /* ---- resolver.c ---- */
 

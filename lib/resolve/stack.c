@@ -200,3 +200,13 @@ void pf_resolver_attach_trace(struct pf_resolver *resolver, struct pf_sample *sa
 	sample->truncated = trace->truncated;
 	sample->unnamed = trace->unnamed;
 }
+
+struct pf_error *pf_resolver_add_leaf(struct pf_resolver *resolver, struct pf_sample *sample,
+				      uint32_t frame)
+{
+	struct pf_ids *frames = &resolver->trace.frames;
+	if (!pf_array_push(frames, frame))
+		return pf_error_nomem();
+	sample->stack = (struct pf_stack){ frames->items, frames->len };
+	return NULL;
+}

@@ -2,8 +2,14 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/tracing.c \
 	lib/perfdata/tracing.h \
 	lib/perfdata/tracing_field.c \
+	lib/resolve/offcpu.c \
+	lib/resolve/offcpu.h \
+	lib/resolve/offcpu_perf.c \
+	lib/resolve/offcpu_plan.c \
 	lib/resolve/stitch.c \
 	lib/resolve/stitch.h \
+	lib/resolve/tracepoint.c \
+	lib/resolve/tracepoint.h \
 	lib/resolve/unwind.c \
 	lib/resolve/unwind.h \
 	lib/resolve/unwind_cause.c \
@@ -41,6 +47,8 @@ TEST_HELPERS += \
 	tests/helpers/unwind_oracle
 
 CLI_TESTS += \
+	tests/cli/offcpu.sh \
+	tests/cli/tracepoints.sh \
 	tests/cli/unwind.sh
 
 EXTRA_DIST += \
@@ -48,4 +56,5 @@ EXTRA_DIST += \
 	tests/programs/known_stack.go \
 	tests/programs/known_stack.rs \
 	tests/programs/snapshots.c \
-	tests/programs/snapshots.h
+	tests/programs/snapshots.h \
+	tests/programs/waits.c

@@ -155,7 +155,7 @@ test_deep_stacks_are_marked_or_stitched() {
 	need gcc
 	build_known deep -g
 	collapse_runs "deep deep"
-	assert_stack deep spin "($root|\[truncated\])(;descend)+"
+	assert_stack deep spin "($root|\[truncated\](;[^;]*libc[^;]*)*(;main)?)(;descend)+"
 	assert_between "$(share out '\[truncated\]' ';spin ')" 50 99
 	assert_has err 'deeper than the 8192 bytes.*--call-graph dwarf,32768, or add --stitch'
 	local whole

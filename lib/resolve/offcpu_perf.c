@@ -1,0 +1,51 @@
+/*
+ * The samples of perf record --off-cpu. perf adds up the waits of each stack in the kernel, and
+ * writes the sums at the end. Newer versions also write each long wait as it ends, and wrap both
+ * kinds in raw data.
+ */
+#include "resolve/offcpu.h"
+
+/* The sums are given times from here on, so that they sort last. */
+#define MADE_UP_TIME (UINT64_MAX << 32)
+
+bool pf_offcpu_is_perfs(const struct pf_attr *attr)
+{
+	return pf_attr_is_software(attr, PF_SOFTWARE_BPF_OUTPUT) && attr->name &&
+	       pf_string_starts(attr->name, "offcpu-time");
+}
+
+static bool unwrap(struct pf_record *record)
+{
+	struct pf_perf_sample *sample = &record->sample;
+	struct pf_cursor raw = { sample->raw, sample->raw_size, .swap = record->swap };
+	record->pid = pf_cursor_u32(&raw);
+	record->tid = pf_cursor_u32(&raw);
+	sample->period = pf_cursor_u64(&raw);
+	uint64_t depth = pf_cursor_u64(&raw);
+	sample->chain = (struct pf_words){ pf_cursor_take(&raw, depth, sizeof(uint64_t)), depth };
+	return !raw.overrun;
+}
+
+bool pf_offcpu_decode(const struct pf_record *record, struct pf_diag *diag, struct pf_attr *attr,
+		      struct pf_record *ret)
+{
+	*attr = *record->attr;
+	*ret = *record;
+	ret->attr = attr;
+	if (attr->sample_type & PF_FIELD_RAW) {
+		if (!unwrap(ret)) {
+			pf_diag_damage(diag, pf_error_create("an offcpu-time sample is cut short"));
+			return false;
+		}
+		/* The address and the registers are those of the task that wrote the sample. */
+		attr->sample_type &= ~(uint64_t)(PF_FIELD_IP | PF_FIELD_REGS_USER);
+		attr->sample_type |= PF_FIELD_TID;
+	}
+	if (record->time >= MADE_UP_TIME) {
+		attr->sample_type &= ~(uint64_t)PF_FIELD_TIME;
+		ret->cpu = PF_NO_ID;
+	} else {
+		ret->time -= PF_MIN(ret->sample.period, ret->time);
+	}
+	return true;
+}

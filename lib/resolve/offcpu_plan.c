@@ -1,0 +1,107 @@
+/* Whether a recording can tell of waits, from which events, and else how to make one that can. */
+#include "resolve/offcpu.h"
+
+#include "resolve/resolver.h"
+#include "resolve/tracepoint.h"
+
+static bool wants_wall(const struct pf_resolver *resolver)
+{
+	return pf_sink_flag(resolver->sink, PF_READ_WALL);
+}
+
+struct pf_error *pf_offcpu_refuse(const struct pf_resolver *resolver, const char *lack)
+{
+	bool wall = wants_wall(resolver);
+	return pf_error_create("%s: %s; record with: perf record %s-e context-switches/period=1/ "
+			       "--switch-events -g -- COMMAND",
+			       wall ? "--wall" : "--off-cpu", lack, wall ? "-e cpu-clock " : "");
+}
+
+static bool is_sched_switch(const struct pf_attr *attr)
+{
+	static const char name[] = "sched:sched_switch";
+	/* Terms or modifiers may follow. */
+	return attr->type == PF_TYPE_TRACEPOINT && attr->name &&
+	       pf_string_starts(attr->name, name) && strchr("/:", attr->name[strlen(name)]);
+}
+
+/* How well the samples of @attr give the stacks of waits; 0 if they do not. */
+static unsigned int merit(const struct pf_attr *attr)
+{
+	if (!is_sched_switch(attr) && !pf_attr_is_software(attr, PF_SOFTWARE_CONTEXT_SWITCHES))
+		return 0;
+	bool has_stacks = attr->sample_type & (PF_FIELD_CALLCHAIN | PF_FIELD_STACK_USER);
+	bool has_all = !pf_attr_flag(attr, PF_ATTR_FREQ) && attr->sample_period <= 1;
+	return 1 + 2 * has_stacks + has_all;
+}
+
+static struct pf_error *find_fields(const struct pf_header *header, struct pf_wait_plan *plan)
+{
+	PF_CLEANUP(pf_tracepoint_cleanup) struct pf_tracepoint *tracepoint = NULL;
+	PF_TRY(pf_tracepoint_load(header, plan->stacks, &tracepoint));
+	PF_TRY(pf_tracepoint_field(tracepoint, "prev_pid", &plan->prev_pid));
+	PF_TRY(pf_tracepoint_field(tracepoint, "prev_state", &plan->prev_state));
+	return pf_tracepoint_field(tracepoint, "next_pid", &plan->next_pid);
+}
+
+/* The first of each kind of event that matters; of the stacks, the best. */
+struct survey {
+	const struct pf_attr *stacks, *tracepoint, *perfs, *clock;
+	bool has_switches;
+};
+
+static struct survey survey_events(const struct pf_header *header)
+{
+	struct survey found = { 0 };
+	for (size_t i = header->attrs.len; i--;) {
+		const struct pf_attr *attr = header->attrs.items[i];
+		if (merit(attr) >= (found.stacks ? merit(found.stacks) : 1))
+			found.stacks = attr;
+		if (is_sched_switch(attr))
+			found.tracepoint = attr;
+		if (pf_offcpu_is_perfs(attr))
+			found.perfs = attr;
+		if (pf_attr_is_clock(attr))
+			found.clock = attr;
+		found.has_switches |= pf_attr_flag(attr, PF_ATTR_CONTEXT_SWITCH);
+	}
+	return found;
+}
+
+static struct pf_error *choose(const struct pf_resolver *resolver, struct pf_wait_plan *plan)
+{
+	const uint64_t needed = PF_FIELD_TID | PF_FIELD_TIME;
+	struct survey found = survey_events(resolver->header);
+	if (found.stacks && found.has_switches)
+		*plan = (struct pf_wait_plan){ PF_WAITS_SWITCHES, found.stacks };
+	else if (found.perfs)
+		*plan = (struct pf_wait_plan){ PF_WAITS_PERF, found.perfs };
+	else if (found.tracepoint)
+		*plan = (struct pf_wait_plan){ PF_WAITS_TRACEPOINT, found.tracepoint };
+	else
+		return pf_offcpu_refuse(resolver,
+					found.stacks ?
+						"the recording does not tell when waits end" :
+						"the recording has no samples of context switches");
+	if (plan->source != PF_WAITS_PERF && (plan->stacks->sample_type & needed) != needed)
+		return pf_offcpu_refuse(resolver,
+					"the context switches have no times or no threads");
+	plan->clock = wants_wall(resolver) ? found.clock : NULL;
+	if (wants_wall(resolver) && !plan->clock)
+		return pf_offcpu_refuse(resolver,
+					"the recording has no clock event for running time");
+	if (plan->source != PF_WAITS_TRACEPOINT)
+		return NULL;
+	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = find_fields(resolver->header, plan);
+	return err ? pf_offcpu_refuse(resolver, pf_error_message(err)) : NULL;
+}
+
+struct pf_error *pf_offcpu_plan(struct pf_resolver *resolver, struct pf_wait_plan *ret)
+{
+	uint32_t index;
+	if (pf_sink_weight_field(resolver->sink) || resolver->opts->field_frame)
+		return pf_error_usage("--off-cpu and --wall take no tracepoint field");
+	PF_TRY(choose(resolver, ret));
+	return pf_sink_declare(resolver->sink, wants_wall(resolver) ? "wall" : "off-cpu",
+			       PF_UNIT_NANOSECONDS, &index);
+}
