@@ -85,3 +85,15 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/stack.c \
 	lib/resolve/tasks.c \
 	lib/resolve/tasks.h
+
+# Tests
+UNIT_TESTS += \
+	tests/unit/perf_forms \
+	tests/unit/perf_samples \
+	tests/unit/perf_tasks
+CLI_TESTS += \
+	tests/cli/corpus.sh \
+	tests/cli/recordings.sh
+EXTRA_DIST += tests/programs/lives.c
+FUZZ_TARGETS += tests/fuzz/perfdata
+tests_fuzz_perfdata_LDADD = $(FUZZ_LDADD)

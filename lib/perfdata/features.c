@@ -41,6 +41,8 @@ static void take_event_names(struct pf_header *header, struct pf_cursor *cur, bo
 		if (ids && id_count)
 			attr = pf_map_get_pointer(&header->attrs_by_id,
 						  pf_load_u64(ids, cur->swap));
+		if (!header->attrs.len)
+			*nomem |= !pf_array_push(&header->early_names, name && *name ? name : NULL);
 		set_name(attr || i >= header->attrs.len ? attr : header->attrs.items[i], name);
 	}
 }

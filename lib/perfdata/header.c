@@ -26,6 +26,7 @@ struct file {
 void pf_header_deinit(struct pf_header *header)
 {
 	free(header->attrs.items);
+	free(header->early_names.items);
 	free(header->build_ids.items);
 	pf_buf_deinit(&header->tracing_data);
 	pf_map_deinit(&header->attrs_by_id);
@@ -48,6 +49,8 @@ struct pf_error *pf_header_add_attr(struct pf_header *header, struct pf_cursor *
 		return pf_error_nomem();
 	pf_attr_parse(bytes, attr);
 	attr->index = header->attrs.len - 1;
+	if (attr->index < header->early_names.len)
+		attr->name = header->early_names.items[attr->index];
 	while (pf_cursor_left(ids) >= sizeof(uint64_t))
 		if (!pf_map_set_pointer(&header->attrs_by_id, pf_cursor_u64(ids), attr))
 			return pf_error_nomem();

@@ -177,7 +177,7 @@ static uint32_t spell_thread(struct pf_sink *sink, const struct pf_sample *sampl
 	PF_AUTO_BUF struct pf_buf name = { 0 };
 	pf_buf_add_string(&name, pf_profile_string(sink->profile, sample->comm));
 	for (size_t i = 0; i < name.len; i++)
-		if (name.data[i] == ' ')
+		if (name.data[i] && strchr(" \t\n\r", name.data[i]))
 			name.data[i] = '_';
 	bool merged = pf_filter_has(sink->opts->filter, PF_RULE_MERGE_THREADS);
 	if (merged)
