@@ -13,14 +13,29 @@ lib_libcore_la_SOURCES =
 nodist_lib_libcore_la_SOURCES =
 lib_libcore_la_LIBADD = $(DEPS_LIBS) $(TRACEEVENT_LIBS) $(LZMA_LIBS)
 
+lib_LTLIBRARIES = lib/libperfflame.la
+lib_libperfflame_la_SOURCES =
+lib_libperfflame_la_LIBADD = lib/libcore.la
+lib_libperfflame_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/perfflame.sym
+EXTRA_lib_libperfflame_la_DEPENDENCIES = lib/perfflame.sym
 include_HEADERS = lib/perfflame.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = perfflame.pc
+
+exampledir = $(datadir)/flamegraph
+dist_example_DATA = \
+	docs/examples/draw.c \
+	share/flamegraph/Example.java \
+	share/flamegraph/example.data \
+	share/flamegraph/perf-28989.map
+
 bin_PROGRAMS =
 pkglib_LTLIBRARIES =
 dist_man_MANS =
-dist_doc_DATA =
+dist_doc_DATA = LICENSE README.md
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = README quickstart lib/perfflame.sym
 
 # Tests speak TAP. A program is built from the .c file of its name.
 UNIT_TESTS =

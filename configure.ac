@@ -63,6 +63,6 @@ PF_OPTIONAL([JDK], [jdk], [the JVM agent], [
 	done
 	AC_MSG_RESULT([$found])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile perfflame.pc:lib/perfflame.pc.in])
 AC_OUTPUT
 AS_IF([test -n "$missing"], [AC_MSG_WARN([optional dependencies are missing:$missing])])

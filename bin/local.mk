@@ -12,3 +12,18 @@ COMMAND_LDADD = bin/libcli.la lib/libcore.la
 bin_PROGRAMS += bin/collapse-stacks bin/flamegraph
 bin_collapse_stacks_LDADD = $(COMMAND_LDADD)
 bin_flamegraph_LDADD = $(COMMAND_LDADD)
+
+dist_man_MANS += docs/collapse-stacks.1 docs/flamegraph.1
+EXTRA_DIST += bin/perfflame.bash
+CLI_TESTS += tests/cli/commands.sh tests/cli/install.sh
+
+# Bash loads a completion from the file that has the command's name.
+completiondir = $(datadir)/bash-completion/completions
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	for command in $(notdir $(bin_PROGRAMS)); do \
+		$(INSTALL_DATA) $(srcdir)/bin/perfflame.bash '$(DESTDIR)$(completiondir)'/$$command || exit; \
+	done
+
+uninstall-local:
+	for command in $(notdir $(bin_PROGRAMS)); do rm -f '$(DESTDIR)$(completiondir)'/$$command; done

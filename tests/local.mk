@@ -10,7 +10,13 @@ FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
 TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)
 if HAVE_CHECK
-tests_libsupport_la_SOURCES += tests/support/main.c tests/support/support.c tests/support/support.h
+tests_libsupport_la_SOURCES += \
+	tests/support/main.c \
+	tests/support/perf_reading.c \
+	tests/support/perf_reading.h \
+	tests/support/perf_scene.h \
+	tests/support/support.c \
+	tests/support/support.h
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 endif
@@ -22,3 +28,17 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export PF_SRCDIR='$(abs_srcdir)' PF_BUILDDIR='$(abs_builddir)';
 
 EXTRA_DIST += $(CLI_TESTS) tests/cli/lib.sh tests/fuzz/run tests/fuzz/corpus
+
+EXTRA_DIST += \
+	tests/bench/Compile.java \
+	tests/bench/interpreter.py \
+	tests/bench/record \
+	tests/bench/run \
+	tests/bench/service.awk \
+	tests/bench/templates.cpp
+
+# The recordings are made once and kept. See docs/performance.md.
+BENCH_DIR = build-bench
+.PHONY: bench
+bench: all
+	PF_BUILDDIR='$(abs_builddir)' $(srcdir)/tests/bench/run '$(BENCH_DIR)' $(BENCH_CASES)

@@ -1,0 +1,133 @@
+#!/usr/bin/env bash
+# The parts of the command-line contract that hold for any input.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+example=$top/share/flamegraph/example.data
+commands=(collapse-stacks flamegraph flamegraph-record flamegraph-report)
+
+test_help_version_and_wrong_usage() {
+	local command
+	for command in "${commands[@]}"; do
+		run 0 "$command" --help
+		assert_has out "^Usage: $command "
+		run 0 "$command" --version
+		assert_has out "^$command \(perfflame\) [0-9]+\.[0-9]+"
+		run 2 "$command" --no-such-option
+		run 2 "$command" -j 0
+	done
+	run 2 collapse-stacks --unwind sideways
+	assert_has err "'sideways' is not one of auto, fp, dwarf, vm, vmx"
+	run 2 collapse-stacks --diff one
+	run 2 collapse-stacks --off-cpu --wall "$example"
+}
+
+test_each_option_is_in_its_man_page() {
+	local command option
+	for command in "${commands[@]}"; do
+		sed 's/\\-/-/g' "$top/docs/$command.1" >page
+		[ "$command" = flamegraph-record ] || sed 's/\\-/-/g' "$top/docs/collapse-stacks.1" >>page
+		for option in $("$command" --help | grep -Eo '^  (-., )?--[a-z-]+' | grep -o -- '--.*'); do
+			assert_has page "$option([^a-z-]|$)"
+		done
+	done
+}
+
+test_the_default_input_is_a_pipe_or_else_perf_data() {
+	echo 'a;b 2' | collapse-stacks >out
+	assert_eq "$(cat out)" 'a;b 2'
+	run 1 collapse-stacks
+	assert_has err 'perf.data: cannot open: No such file'
+	echo 'c 3' >perf.data
+	run 0 collapse-stacks
+	assert_eq "$(cat out)" 'c 3'
+}
+
+test_inputs_are_merged_unless_their_units_differ() {
+	printf 'a;b 2\na 1\n' >one
+	printf 'a;b 0.5\n' >two
+	run 0 collapse-stacks one two
+	assert_eq "$(xargs <out)" 'a 1 a;b 2.5'
+	run 1 collapse-stacks "$example" one
+	assert_has err 'one: unlike units'
+	run 0 collapse-stacks --diff one two
+	assert_eq "$(xargs <out)" 'a 1 0 a;b 2 0.5'
+}
+
+test_an_input_is_never_overwritten() {
+	echo 'a 1' >in
+	ln -s in link
+	run 1 flamegraph -o link in
+	assert_has err 'is an input'
+	# shellcheck disable=SC2094
+	run 1 collapse-stacks -o in <in
+	mkdir folder
+	cp "$example" folder/perf.data
+	run 1 collapse-stacks -o folder/perf.data folder
+	cmp "$example" folder/perf.data
+	assert_eq "$(cat in)" 'a 1'
+}
+
+test_a_failed_write_leaves_no_file_and_no_success() {
+	mkdir to
+	echo old >to/kept.svg
+	(
+		ulimit -f 4
+		run 1 flamegraph -o to/kept.svg "$example"
+		run 1 flamegraph -o to/new.svg "$example"
+	)
+	assert_has err 'cannot write to/new.svg: File too large'
+	assert_eq "$(ls -A to) $(cat to/kept.svg)" 'kept.svg old'
+	run 1 collapse-stacks -o /dev/full "$example"
+	assert_has err 'No space left on device'
+	run 1 collapse-stacks -o absent/out "$example"
+}
+
+test_a_closed_pipe_is_no_success() {
+	seq -f 'main;function%g 1' 100000 >in
+	set +o pipefail
+	collapse-stacks in | true
+	[ "${PIPESTATUS[0]}" != 0 ] || fail "exited with 0"
+}
+
+test_a_signal_leaves_no_file() {
+	mkdir to
+	mkfifo in
+	collapse-stacks -o to/out in &
+	# Opening the other end shows that the command has reached its input.
+	exec 3>in
+	kill -TERM $!
+	wait $! && fail "exited with 0"
+	assert_eq "$(ls -A to)" ''
+}
+
+test_the_output_is_the_same_for_any_number_of_jobs() {
+	local command
+	for command in collapse-stacks flamegraph; do
+		"$command" -j 1 "$example" >one
+		"$command" -j 8 "$example" | cmp - one
+	done
+}
+
+test_a_folder_from_a_later_version_is_refused() {
+	mkdir folder
+	cp "$example" folder/perf.data
+	echo '{"version": 1}' >folder/recording.json
+	run 0 collapse-stacks folder
+	echo '{"version": 99}' >folder/recording.json
+	run 1 collapse-stacks folder
+	assert_has err 'version 99'
+	mkdir empty
+	run 1 collapse-stacks empty
+	assert_has err 'holds no recording'
+}
+
+test_the_example_has_java_frames_of_each_kind() {
+	run 0 collapse-stacks "$example"
+	assert_has out 'acme\.Engine\.caller_\[j\];acme\.Engine\.middle_\[i\];acme\.Engine\.hotInlined_\[i\] '
+	assert_has out ';Interpreter[; ]'
+	run 0 collapse-stacks --no-annotate "$example"
+	assert_lacks out '_\[.\]'
+}
+
+run_tests
