@@ -24,13 +24,13 @@ export function launch() {
 
 /**
  * Opens a file in a new page and runs `use` on it. Fails if the page throws, opens a dialog or
- * asks for anything but a local document.
+ * asks for anything but a local document or one of `images`, which are paths.
  * @param {import("playwright-core").Browser} browser
  * @param {string} path May end in a "#fragment".
  * @param {(page: import("playwright-core").Page) => Promise<void>} use
- * @param {import("playwright-core").BrowserContextOptions} [options]
+ * @param {import("playwright-core").BrowserContextOptions & {images?: string[]}} [options]
  */
-export async function withPage(browser, path, use, options = {}) {
+export async function withPage(browser, path, use, { images = [], ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
   const faults = [];
   page.setDefaultTimeout(120_000);
@@ -40,6 +40,7 @@ export async function withPage(browser, path, use, options = {}) {
     dialog.dismiss();
   });
   page.on("request", (request) => {
+    if (images.some((image) => pathToFileURL(image).href === request.url())) return;
     if (!request.url().startsWith("file:") || !request.isNavigationRequest()) {
       faults.push(`request: ${request.url()}`);
     }
