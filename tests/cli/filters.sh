@@ -3,25 +3,17 @@
 # commands. Each sample weighs its own power of two, so a sum names the samples that are in it.
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# sample THREAD PID/TID CPU TIME WEIGHT FRAME...: perf script text; the frames start at the root.
-sample() {
-	local i
-	printf '%s %s [%03d] %s: %s cycles:\n' "${@:1:5}"
-	for ((i = $#; i > 5; i--)); do
-		printf '\t%x %s+0x10 (/bin/app)\n' $((4096 * i)) "${!i}"
-	done
-	echo
-}
+# shellcheck source=tests/cli/samples.sh
+. "$top/tests/cli/samples.sh"
 
 make_inputs() {
 	{
-		sample app 100/100 0 50.000000 1 main parse read
-		sample app 100/100 1 50.500000 2 main parse parse parse alloc
-		sample 'Worker 1' 100/101 0 51.000000 4 start work alloc
-		sample 'Worker 2' 100/102 1 51.500000 8 start work alloc
-		sample 'Worker 2' 100/102 1 52.000000 16 start work parse work
-		sample db 200/200 0 53.000000 32 main read_all
+		sample app 100/100 0 50.000000 1 cycles main parse read
+		sample app 100/100 1 50.500000 2 cycles main parse parse parse alloc
+		sample 'Worker 1' 100/101 0 51.000000 4 cycles start work alloc
+		sample 'Worker 2' 100/102 1 51.500000 8 cycles start work alloc
+		sample 'Worker 2' 100/102 1 52.000000 16 cycles start work parse work
+		sample db 200/200 0 53.000000 32 cycles main read_all
 	} >script
 	cat >folded <<-EOF
 		app;main;parse;read 1

@@ -140,6 +140,10 @@ static void add_top(const struct card *card)
 		add(card, "</tr>\n");
 	}
 	pf_html_end_table(card->html);
+	if (digest->top.len >= PF_MOST_FUNCTIONS)
+		pf_buf_printf(card->html,
+			      "<p class=\"note\">The top %d by self, and the top %d by total.</p>",
+			      PF_MOST_FUNCTIONS, PF_MOST_FUNCTIONS);
 	add(card, "</section>\n");
 }
 
@@ -268,7 +272,7 @@ void pf_html_add_card(struct pf_buf *html, const struct pf_report *report,
 		add_changes(&card);
 	add_top(&card);
 	add(&card, "<section>");
-	if (report->budgets.len)
+	if (report->budgets.len && !entry->summed)
 		add_checks(&card);
 	if (entry->digest.bin_count)
 		add_activity(&card);

@@ -7,8 +7,8 @@
 #include "import/import.h"
 #include "perfdata/perfdata.h"
 
-#include <dirent.h>
 #include "base/buf.h"
+#include <dirent.h>
 
 #include <errno.h>
 #include <fcntl.h>

@@ -45,10 +45,19 @@ BUILT_SOURCES += share/flamegraph/report.js.inc share/flamegraph/report.css.inc
 CLEANFILES += share/flamegraph/report.js.inc share/flamegraph/report.css.inc
 EXTRA_DIST += \
 	share/flamegraph/report.css \
-	share/flamegraph/report.js
+	share/flamegraph/report.js \
+	tests/bench/report \
+	tests/browser/report.test.js \
+	tests/cli/samples.sh
 
 bin_PROGRAMS += bin/flamegraph-report
 bin_flamegraph_report_LDADD = $(COMMAND_LDADD)
+
+dist_man_MANS += docs/flamegraph-report.1
+dist_doc_DATA += docs/reports.md
+CLI_TESTS += \
+	tests/cli/pprof.sh \
+	tests/cli/report.sh
 
 # The base library and the profile model, on which every output stands.
 tests_libsupport_la_SOURCES += tests/support/random.h

@@ -1,0 +1,340 @@
+#!/bin/bash
+# flamegraph-report: its numbers, its files, its verdicts and its page.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/cli/samples.sh
+. "$top/tests/cli/samples.sh"
+# shellcheck source=tests/browser/lib.sh
+. "$top/tests/browser/lib.sh"
+
+# report STATUS ARGUMENT...: writes a report into r.
+report() {
+	need jq
+	run "$1" flamegraph-report -o r "${@:2}"
+}
+
+# assert_json FILTER EXPECTED: what jq makes of r/summary.json.
+assert_json() {
+	assert_eq "$(jq -c "$1" r/summary.json)" "$2"
+}
+
+# 10 ms: 1 in main, 2 in walk under itself, 3 in libc and 4 in the kernel.
+make_script() {
+	sample app 1/1 0 7.000000 1000000 cpu-clock main
+	sample app 1/1 0 7.001000 2000000 cpu-clock main walk walk
+	sample main 1/2 0 7.001500 3000000 cpu-clock main walk memcpy@/lib/libc.so.6
+	sample app 1/1 0 7.004000 4000000 cpu-clock main write@/lib/libc.so.6 'sys@[kernel.kallsyms]'
+}
+
+test_numbers_of_a_recording() {
+	make_script >a.script
+	report 0 a.script
+	assert_json '[.version, .verdict, .baseline, .budgets]' '[1,"passed",null,[]]'
+	assert_json '.profiles[] | [.input, .samples, .weight, .unit, .event, .diff]' \
+		'["a.script",4,10000000,"nanoseconds","cpu-clock",null]'
+	assert_json '[.profiles[0].top[] | [.name, .self_percent, .total_percent]]' \
+		'[["sys",40,40],["memcpy",30,30],["walk",20,50],["main",10,100],["write",0,40]]'
+	assert_json '.profiles[0].top[2] | [.module, .kind, .self, .total]' \
+		'["/bin/app","native",2000000,5000000]'
+	assert_json '[.profiles[0].kinds[] | [.kind, .weight]]' '[["native",6000000],["kernel",4000000]]'
+	assert_json '[.profiles[0].modules[] | [.module, .percent]]' \
+		'[["[kernel.kallsyms]",40],["/bin/app",30],["/lib/libc.so.6",30]]'
+	assert_json '.profiles[0].activity' \
+		'{"duration_ns":4000000,"bin_ns":1000000,"weights":[1000000,5000000,0,0,4000000]}'
+	assert_json '.profiles[0].quality | [.read, .unnamed, .damaged]' '[4,0,false]'
+	collapse-stacks a.script | cmp - r/a.folded
+	cmp r/a.folded r/sum.folded
+	assert_eq "$(echo r/* r/.[!.]*)" \
+		'r/a.folded r/a.svg r/index.html r/sum.folded r/sum.svg r/summary.json r/summary.md r/.[!.]*'
+}
+
+test_what_folded_text_does_not_tell_is_null() {
+	printf 'a;b_[j] 0.1\na;b_[0] 0.2\na 1\n' >f
+	report 0 f
+	assert_json '.profiles[] | [.samples, .weight, .unit, .event, .modules, .activity]' \
+		'[null,1.3,null,null,null,null]'
+	assert_json '.profiles[0].top[1] | [.name, .self, .kind, .module]' '["b",0.3,"interpreted",null]'
+	assert_json '[.profiles[0].quality[]] | unique' '[null,false,[]]'
+	report 0 --countname bytes --no-annotate - <f
+	assert_json '.profiles[] | [.input, .unit, .folded]' '["-","bytes","stdin.folded"]'
+	assert_eq "$(cat r/stdin.folded)" $'a 1\na;b 0.3'
+}
+
+test_the_top_holds_the_heaviest_by_self_and_by_total() {
+	seq 100 | awk '{ print "root;caller" $1 % 25 ";leaf" $1, $1 }' >f
+	report 0 f
+	# Callers weigh 154 to 250, more than any leaf: the lightest six miss the top twenty.
+	assert_json '[.profiles[0].top[].self]' "[$(seq -s, 100 -1 81)$(printf ',0%.0s' {1..20})]"
+	assert_json '[.profiles[0].top[20:][].total]' "[5050,$(seq -s, 250 -4 178)]"
+}
+
+test_flaws_are_counted_with_their_causes() {
+	{
+		samples 3 main
+		samples 1 main '[unknown]@/lib/libx.so'
+	} >a.script
+	make_script | gzip | head -c -4 >cut.gz
+	report 0 --stats a.script cut.gz
+	assert_json '.profiles[0].quality | [.unnamed, .unnamed_percent, .causes[0].module]' \
+		'[1,25,"/lib/libx.so"]'
+	assert_json '[.profiles[].quality.damaged, .sums[].quality.unnamed_percent]' '[false,true,12.5]'
+	assert_has err 'statistics of cut.gz'
+	report 1 --strict a.script cut.gz
+}
+
+test_a_bad_input_is_listed_and_the_rest_are_finished() {
+	echo 'a 1' >first
+	printf 'PERFILE2%100s' x >ruined.data
+	echo 'a 0' >zero
+	echo 'b 2' >last
+	report 1 first ruined.data absent zero last --fail-if 'a>50'
+	assert_json '[.profiles[] | [.input, .weight]]' \
+		'[["first",1],["ruined.data",null],["absent",null],["zero",null],["last",2]]'
+	assert_json '.profiles[2]' '{"input":"absent","error":"cannot open: No such file or directory"}'
+	assert_json '[.verdict, .budgets[].exceeded_by]' '["failed",1]'
+	assert_eq "$(cat r/sum.folded)" $'a 1\nb 2'
+	for file in err r/index.html r/summary.md; do
+		assert_has "$file" 'absent.*No such file'
+	done
+	report 1 absent
+	assert_json '.sums' '[]'
+}
+
+test_unlike_units_get_their_own_sums() {
+	make_script | tee a >b
+	sample app 1/1 0 1.0 7 cycles main >c
+	echo 'a 1' >d
+	echo 'a 1 2' >e
+	report 0 a c d b e
+	assert_json '[.sums[] | [.inputs, .unit, .weight]]' \
+		'[[2,"nanoseconds",20000000],[1,"cycles",7],[1,null,1],[1,null,2]]'
+	collapse-stacks a b | cmp - r/sum-nanoseconds.folded
+}
+
+test_a_sum_that_overflows_is_an_error() {
+	echo 'a 18000000000000000000' | tee a >b
+	report 1 a b
+	assert_json '[.profiles[].svg, (.sums[].error | test("64 bits"))]' '["a.svg","b.svg",true]'
+}
+
+test_inputs_of_one_name_do_not_collide() {
+	local inputs=(x/p.folded y/p.folded z/y/p.folded P sum.folded q.diff q $'-\n.' 'p p' .folded)
+	local i
+	mkdir -p x y z/y
+	for i in "${!inputs[@]}"; do
+		echo "f$i 1" >"./${inputs[i]}"
+	done
+	report 0 --baseline P -- "${inputs[@]}" x/p.folded
+	assert_json '[.profiles[0, 1].svg]' '["x-p.svg","y-p.svg"]'
+	assert_json '[(.profiles + .sums)[] | .svg, .folded, .diff.svg | ascii_downcase] | unique | length' 36
+	for i in "${!inputs[@]}"; do
+		assert_eq "$(cat "r/$(jq -r ".profiles[$i].folded" r/summary.json)")" "f$i 1"
+	done
+}
+
+test_no_input_is_overwritten() {
+	mkdir r
+	printf 'b 1\na 1\n' | tee r/a.folded r/sum.folded r/b.svg r/stdin.folded r/c.folded b c >original
+	ln -s r/c.folded link
+	report 0 r/a.folded r/sum.folded b c link - --baseline r/b.svg <r/stdin.folded
+	for file in a.folded sum.folded b.svg stdin.folded c.folded; do
+		cmp original "r/$file"
+	done
+	cp original r/summary.md
+	report 1 r/summary.md
+	assert_has err 'will not be overwritten'
+	cmp original r/summary.md
+	report 1 r/.
+	assert_has err 'another folder'
+}
+
+test_a_folder_of_inputs() {
+	mkdir -p in/{deep/er,lone,recorded,empty}
+	echo 'a 1' | tee in/{b.folded,no-extension,.hidden,deep/er/c,lone/perf.data} >in/recorded/perf.data
+	gzip <in/b.folded >in/a.folded.gz
+	echo '{"version": 1}' >in/recorded/recording.json
+	echo 'b 1' | tee in/recorded/extra.folded in/lone/perf.data.old >in/lone/perf-12.map
+	echo 'Notes.' >in/README
+	echo 'Ruined.' >in/z.data
+	mkfifo in/fifo.data
+	ln -s .. in/deep/circle
+	flamegraph-report -o in/earlier in/b.folded
+	report 1 in/ in/lone in/empty
+	assert_json '[.profiles[] | select(.weight == 1).input]' \
+		'["in/a.folded.gz","in/b.folded","in/deep/er/c","in/lone","in/no-extension","in/recorded","in/lone"]'
+	assert_json '[.profiles[] | select(.error).input]' '["in/z.data","in/empty"]'
+	assert_has err 'left out in/README and 2 more'
+}
+
+test_real_recordings_in_every_kind_of_folder() {
+	need_perf
+	mkdir -p in/plain
+	local work=(-F 2000 -g -- awk 'BEGIN { for (i = 0; i < 3e6; i++) s += i }')
+	record -o in/file.data "${work[@]}"
+	record -o in/plain/perf.data "${work[@]}"
+	record -o in/threads --threads "${work[@]}" || skip "perf has no --threads"
+	report 0 in
+	assert_json '[.profiles[] | .input, (.quality.lost | type), (.activity.weights | add) == .weight]' \
+		'["in/file.data","number",true,"in/plain","number",true,"in/threads","number",true]'
+	assert_json '.profiles[0].samples' "$(perf script -i in/file.data -F tid | grep -c '[0-9]')"
+	collapse-stacks in/file.data in/plain in/threads | cmp - r/sum.folded
+}
+
+test_every_file_and_message_is_the_same_for_any_j() {
+	local i
+	mkdir in
+	for i in {10..49}; do
+		{
+			samples $((i % 10 ? 3 : 2000)) main "f$((i % 7))"
+			samples $((i % 4)) main '[unknown]@/lib/libx.so'
+		} >"in/$i.script"
+	done
+	echo Ruined. | tee in/13.data >in/31.data
+	for i in 1 3 16; do
+		run 1 flamegraph-report -j $i -o "r$i" --baseline in/11.script --fail-if 'f2>70' in
+		mv err "r$i"
+		diff -r r1 "r$i"
+	done
+	grep -ao 'in/[0-9]*' r1/err | tail -n +2 | sort -c
+}
+
+test_budgets() {
+	printf 'main;lock;lock_slow 2\nmain;a;lock_[k] 1\nmain;op> 7\n' >a
+	echo 'main 1' >b
+	report 0 --fail-if 'lock>30' --fail-if 'op>>70%' --fail-if 'main>100' a b
+	assert_lacks err .
+	report 3 --fail-if 'lock>29.999' --fail-if '^lock_slow$>20' --fail-if 'typo>0' b a
+	assert_json '[.budgets[] | [.matched, .exceeded_by, .worst, .worst_input]]' \
+		'[[true,1,30,"a"],[true,0,20,"a"],[false,0,0,"b"]]'
+	assert_json '[.profiles[].budgets[0].exceeded]' '[false,true]'
+	assert_has err "a: --fail-if 'lock>29.999' is exceeded: the share is 30.00%"
+	assert_has err "typo>0': the pattern matches no frame"
+	assert_has r/summary.md 'lock>29.999.*exceeded.*30.00%'
+	printf 'rare 1\nmain 9000000000000000000\n' >c
+	report 3 --fail-if 'rare>0' c
+	report 0 --exclude lock --fail-if 'lock>0' a
+}
+
+test_growth_is_in_points_of_share() {
+	printf 'main;gc 10\nmain;gone 10\nmain 80\n' >before
+	printf 'main;gc 400\nmain;new 1\nmain 599\n' >after
+	report 0 --baseline before --fail-if-grew 'gc>30' --fail-if-grew 'gone>0' after
+	assert_lacks err .
+	assert_json '[.profiles[0].budgets[] | [.percent, .change]]' '[[40,30],[0,-10]]'
+	report 3 --baseline before --fail-if-grew 'new>0.09' after
+	assert_has err 'grew from 0.00% to 0.10%'
+	assert_json '[.profiles[0].diff.changes[] | [.name, .self.change, .total.change, .self.within_noise]]' \
+		'[["gc",30,30,null],["main",-20.1,0,null],["gone",-10,-10,null],["new",0.1,0.1,null]]'
+	assert_has r/after.diff.svg '<title>gone \('
+	collapse-stacks after | cmp - r/sum.folded
+}
+
+# Of 200 samples each: 20 against 37 is z = 2.43, and 20 against 39 is z = 2.68.
+test_changes_within_sampling_noise_are_marked() {
+	{ samples 20 main near && samples 20 main far && samples 160 main; } >before
+	{ samples 37 main near && samples 39 main far && samples 124 main; } >after
+	report 0 --baseline before after
+	assert_json '[.sums[0].diff.changes[] | [.name, .self.within_noise, .total.within_noise]]' \
+		'[["main",false,true],["far",false,false],["near",true,true]]'
+	assert_has r/summary.md 'near.*\+8.50% \(noise\)'
+	assert_lacks r/summary.md 'far.*noise'
+}
+
+test_a_baseline_may_be_stored_text_or_a_folder() {
+	mkdir base
+	make_script | tee a base/one >base/two
+	collapse-stacks a >stored
+	report 0 --baseline base a
+	assert_json '[.baseline.samples, .profiles[0].diff.changes]' '[8,[]]'
+	report 0 --baseline stored a
+	assert_json '.profiles[0].diff.changes' '[]'
+}
+
+test_a_baseline_that_does_not_fit_never_passes_a_budget() {
+	make_script >a
+	sample app 1/1 0 1.0 7 cycles main >c
+	report 0 --baseline c a c
+	assert_json '[.profiles[].diff | keys]' '[["error"],["changes","svg"]]'
+	assert_has err 'a: not compared with the baseline: unlike units'
+	report 1 --baseline c --fail-if-grew 'main>1' a
+	assert_json '.profiles[0].budgets[0].exceeded' null
+	report 1 --baseline absent --fail-if-grew 'main>1' a
+	assert_json '[(.baseline | keys), .profiles[0].samples]' '[["error","input"],4]'
+	assert_has r/summary.md 'not checked'
+}
+
+test_wrong_usage_writes_nothing() {
+	local rule
+	echo 'a 1' >a
+	run 2 flamegraph-report a
+	for rule in a 'a>' 'a>x' 'a>-1' 'a>1e1' 'a>101' 'a>1.2.3' '(>1'; do
+		report 2 --fail-if "$rule" a
+	done
+	assert_has err 'at offset 1'
+	report 2 --fail-if-grew 'a>1' a
+	report 2 --baseline - - <a
+	[ ! -e r ]
+	report 2 --wall --off-cpu a
+	run 1 flamegraph-report -o a/r a
+	assert_has err 'Not a directory'
+	run 0 flamegraph-report --list-events a
+	assert_has out '^index'
+}
+
+test_an_output_that_cannot_be_written_is_a_failure() {
+	echo 'a 1' | tee a b >c
+	mkdir -p r/b.svg
+	report 1 a b c
+	assert_has err 'cannot write r/b.svg'
+	[ ! -e r/summary.json ]
+}
+
+test_memory_does_not_grow_with_the_inputs() {
+	need time
+	! grep -aq __asan_init "$build/bin/flamegraph-report" || skip "AddressSanitizer keeps freed memory"
+	local few many i inputs=()
+	seq 300 | awk '{ printf "main;%0400d;%0400d %d\n", $1 % 40, $1, $1 }' >f
+	for i in {1..400}; do
+		inputs+=(f)
+	done
+	few=$(command time -f %M flamegraph-report -j 1 -o r "${inputs[@]:0:10}" 2>&1)
+	many=$(command time -f %M flamegraph-report -j 1 -o r "${inputs[@]}" 2>&1)
+	assert_between "$many" 0 $((few + 2048))
+	assert_between "$(wc -l <r/summary.md)" 10 30
+}
+
+# shellcheck disable=SC2016 # The dollars and backquotes are hostile names.
+make_hostile_report() {
+	local file='<img src=x onerror=alert(1)>"#?%2e&|`.folded'
+	{
+		echo 'main;</td></script><script>alert(1)</script> 50'
+		echo 'main;`a``|\|[x](y) @team 30'
+		printf 'main;\xff\0\x1b\xe2\x80\xae 11\n'
+		echo 'main;<!-- 9'
+	} >"$file"
+	{ samples 9 main small && samples 1000 main big; } >$'two\nlines'
+	{ samples 100 main small && samples 100 main big; } >base
+	report 1 --countname '<b>$(x)' --baseline base --fail-if '<script>>1' \
+		"$file" $'two\nlines' base $'<i>\xfe'
+}
+
+# shellcheck disable=SC2016
+test_hostile_names_stay_text_in_json_and_markdown() {
+	make_hostile_report
+	assert_json '[.profiles[0].top[0:3][].name]' \
+		'["</td></script><script>alert(1)</script>","`a``|\\|[x](y) @team","\\xff\\x00\\x1b\\xe2\\x80\\xae"]'
+	assert_json '[.profiles[1, 3].input]' '["two\nlines","<i>\\xfe"]'
+	grep -qF '| ``` `a``\|\x5c\|[x](y) @team ``` |' r/summary.md
+	iconv -f utf-8 -t utf-8 r/index.html r/summary.md r/summary.json >/dev/null
+	need cmark-gfm
+	cmark-gfm --unsafe -e table -e autolink r/summary.md >md.html
+	assert_eq "$(grep -o '<[a-z!][a-z0-9]*' md.html | sort -u | xargs)" \
+		'<code <h3 <p <strong <table <tbody <td <th <thead <tr'
+}
+
+test_the_page_in_a_browser() {
+	make_hostile_report
+	browser_test report
+}
+
+run_tests
