@@ -8,19 +8,19 @@ static const struct {
 	const char *name;
 	uint32_t color;
 } categories[PF_CATEGORY_COUNT] = {
-	[PF_CATEGORY_COMPILED] = { "Java/JIT compiled", 0x4dbd95 },
-	[PF_CATEGORY_INLINED] = { "inlined", 0xa5e3dc },
-	[PF_CATEGORY_C1] = { "C1 compiled", 0xe9df5f },
-	[PF_CATEGORY_INTERPRETED] = { "interpreted", 0xe8735a },
-	[PF_CATEGORY_STUB] = { "VM stub", 0xb9aee8 },
-	[PF_CATEGORY_NATIVE] = { "native", 0xf0a35e },
-	[PF_CATEGORY_NATIVE_INLINED] = { "native inlined", 0xf8d0a0 },
-	[PF_CATEGORY_KERNEL] = { "kernel", 0xcc8fc0 },
-	[PF_CATEGORY_OFF_CPU] = { "off CPU", 0x6aaeeb },
-	[PF_CATEGORY_WAKER] = { "waker", 0x60d8f0 },
-	[PF_CATEGORY_UNKNOWN] = { "unknown", 0xa8a8a8 },
-	[PF_CATEGORY_TRUNCATED] = { "truncated", 0xf06090 },
-	[PF_CATEGORY_LABEL] = { "thread or label", 0xd9dce1 },
+	[PF_CATEGORY_COMPILED] = { "Java/JIT compiled", 0x4abf89 },
+	[PF_CATEGORY_INLINED] = { "inlined", 0xb9e8c5 },
+	[PF_CATEGORY_C1] = { "C1 compiled", 0xecef70 },
+	[PF_CATEGORY_INTERPRETED] = { "interpreted", 0xf27559 },
+	[PF_CATEGORY_STUB] = { "VM stub", 0x9ea9e9 },
+	[PF_CATEGORY_NATIVE] = { "native", 0xf3a34e },
+	[PF_CATEGORY_NATIVE_INLINED] = { "native inlined", 0xffd199 },
+	[PF_CATEGORY_KERNEL] = { "kernel", 0xc980b9 },
+	[PF_CATEGORY_OFF_CPU] = { "off CPU", 0x2d9cf0 },
+	[PF_CATEGORY_WAKER] = { "waker", 0x7ce0fc },
+	[PF_CATEGORY_UNKNOWN] = { "unknown", 0xa6a6a7 },
+	[PF_CATEGORY_TRUNCATED] = { "truncated", 0xf1526a },
+	[PF_CATEGORY_LABEL] = { "thread or label", 0xd9dfe6 },
 };
 
 enum pf_category pf_category_of(const struct pf_frame *frame)

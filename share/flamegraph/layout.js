@@ -4,8 +4,8 @@
 const MARGIN = 10;
 
 export class Layout {
-  /** @param {import("./view.js").View} view @param {number} width @param {number} height */
-  constructor(view, width, height) {
+  /** @param {import("./view.js").View} view @param {number} width */
+  constructor(view, width) {
     const { tree, zoom } = view;
     const { style } = view.profile;
     this.view = view;
@@ -13,23 +13,20 @@ export class Layout {
     this.zoom = zoom;
     this.inverted = view.state.inverted;
     this.rowHeight = style.rowHeight;
+    this.frameHeight = Math.max(style.rowHeight - 1, 1);
     this.width = style.width || width;
     this.across = Math.max(this.width - 2 * MARGIN, 1);
     this.origin = tree.sums.width[tree.first[zoom]];
     this.scale = this.across / (view.widthOf(zoom) || 1);
     /** For each depth, the frames that are drawn, from left to right. @type {number[][]} */
-    this.rows = [];
-    for (let frame = zoom; this.rows.length <= tree.depth[zoom]; frame = tree.parent[frame]) {
-      this.rows.push([frame]);
-    }
-    this.rows.reverse();
+    this.rows = [0, ...tree.pathTo(zoom)].map((frame) => [frame]);
     const least = style.minWidth * (style.minIsPercent ? this.across / 100 : 1);
     for (let frame = zoom + 1; frame < tree.after[zoom];) {
       const size = tree.total("width", frame) * this.scale;
       if (size > 0 && size >= least) (this.rows[tree.depth[frame]] ??= []).push(frame++);
       else frame = tree.after[frame];
     }
-    this.height = Math.max(height, this.rows.length * this.rowHeight + 2 * MARGIN);
+    this.height = this.rows.length * this.rowHeight + 2 * MARGIN;
   }
 
   /** @param {number} frame */
@@ -54,7 +51,7 @@ export class Layout {
     const [x, width] = [this.leftOf(frame), this.widthOf(frame)].map(
       (length) => Math.round(length * 100) / 100,
     );
-    return { x, y: this.topOf(frame), width, height: Math.max(this.rowHeight - 1, 1) };
+    return { x, y: this.topOf(frame), width, height: this.frameHeight };
   }
 
   /** @param {import("./tree.js").Tree} tree @param {number | undefined} frame */

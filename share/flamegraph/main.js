@@ -59,17 +59,19 @@ function listenToWindow(viewer) {
   addEventListener("resize", () => viewer.redraw());
 }
 
-/** @param {Element} root */
-async function start(root) {
-  const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+/** @param {Element} root @param {Element} picture */
+async function start(root, picture) {
+  /** @param {string} id */
+  const textOf = (id) => picture.querySelector(`#${id}`)?.textContent ?? "";
+  const [title, subtitle, summary, notes] = ["title", "subtitle", "summary", "notes"].map(textOf);
   const viewBox = root.getAttribute("viewBox") ?? "";
-  root.classList.add("live");
+  // The parser goes on filling the picture, which costs far less outside the document.
+  picture.remove();
   root.removeAttribute("viewBox");
+  root.classList.add("live");
   try {
-    const profile = await decodeProfile(root.querySelector("#profile")?.textContent ?? "");
-    await parsed;
-    const viewer = new Viewer(profile, root);
-    root.querySelector("#picture")?.remove();
+    const profile = await decodeProfile(textOf("profile"));
+    const viewer = new Viewer(profile, root, { title, subtitle, summary, notes });
     listenToPointer(viewer);
     listenToKeys(viewer);
     listenToWindow(viewer);
@@ -77,9 +79,11 @@ async function start(root) {
     root.classList.remove("live");
     root.setAttribute("viewBox", viewBox);
     root.querySelector("foreignObject")?.remove();
+    root.append(picture);
     throw error;
   }
 }
 
 // Pasted into another page, the picture must not take over the window.
-if (document.documentElement instanceof SVGSVGElement) start(document.documentElement);
+const stillPicture = document.querySelector("svg:root > #picture");
+if (stillPicture) start(document.documentElement, stillPicture);

@@ -3,11 +3,7 @@ import { COMMANDS } from "./commands.js";
 import { cssColor, html, setAttributes, svg } from "./dom.js";
 
 /** @typedef {import("./commands.js").Command} Command */
-
-/** The text of a part of the still picture. @param {string} id */
-function pictureText(id) {
-  return document.querySelector(`#heading > #${id}, :root > #${id}`)?.textContent ?? "";
-}
+/** @typedef {Record<"title" | "subtitle" | "summary" | "notes", string>} Captions */
 
 /** @param {Command} command */
 function keyNames(command) {
@@ -16,12 +12,17 @@ function keyNames(command) {
   );
 }
 
-function makeHeading() {
-  const parts = ["title", "subtitle", "summary"].filter(pictureText);
-  return html("hgroup", {}, ...parts.map((id) => html("div", { id }, pictureText(id))));
+/** @param {Captions} captions @param {Element} tools @param {Element} legend */
+function makeHeader({ title, subtitle, summary }, tools, legend) {
+  const [first, second, third] = Object.entries({ title, subtitle, summary }).map(([id, text]) =>
+    html("div", { id }, text),
+  );
+  const heading = html("div", {}, html("hgroup", {}, first, second), tools);
+  return html("header", {}, heading, html("div", {}, third, legend));
 }
 
-function makeHelp() {
+/** @param {string} notes */
+function makeHelp(notes) {
   const rows = COMMANDS.map((command) => {
     const keys = keyNames(command).map((key) => html("kbd", {}, key));
     return html("tr", {}, html("td", {}, ...keys), html("td", {}, command.help));
@@ -29,7 +30,7 @@ function makeHelp() {
   const hint =
     "Keys act on the frame under the pointer. A right click opens a frame's menu. " +
     "The address keeps the view, and Back undoes a step.";
-  const paragraphs = [hint, pictureText("notes")].filter(Boolean);
+  const paragraphs = [hint, notes].filter(Boolean);
   return html(
     "div",
     { id: "help", class: "panel", role: "dialog", "aria-label": "Help", hidden: "" },
@@ -39,8 +40,8 @@ function makeHelp() {
 }
 
 export class Page {
-  /** @param {(command: Command) => void} run */
-  constructor(run) {
+  /** @param {Captions} captions @param {(command: Command) => void} run */
+  constructor(captions, run) {
     /** @param {Command} command @param {string} label */
     const makeButton = (command, label) => {
       const button = html("button", { title: `${command.help} (${keyNames(command)[0]})` }, label);
@@ -56,11 +57,13 @@ export class Page {
     );
     const items = COMMANDS.flatMap((c) => (c.menu ? [makeButton(c, c.menu)] : []));
     this.menu = html("div", { id: "menu", class: "panel", hidden: "" }, ...items);
-    this.help = makeHelp();
+    this.help = makeHelp(captions.notes);
     this.input = html("input", { id: "search", placeholder: "Search (/)", spellcheck: "false" });
     this.input.setAttribute("aria-label", "Search by regular expression");
     this.legend = html("div", { id: "legend" });
     this.cursor = svg("rect", { id: "cursor" });
+    /** For the frames that have no element, and so no title, of their own. */
+    this.tooltip = svg("title");
     this.canvas = svg("svg", { id: "canvas" });
     this.scroller = html("main", { tabindex: 0, "aria-label": "Frames" }, this.canvas);
     this.name = html("b");
@@ -77,7 +80,7 @@ export class Page {
     this.app = html(
       "div",
       { id: "app" },
-      html("header", {}, makeHeading(), tools, this.legend),
+      makeHeader(captions, tools, this.legend),
       this.scroller,
       html("footer", {}, details, this.matched),
       this.menu,
@@ -106,9 +109,9 @@ export class Page {
 
   /** @param {import("./paint.js").Painting} painting */
   showPainting(painting) {
-    const { width, height } = painting.layout;
-    setAttributes(this.canvas, { width, height });
-    this.canvas.replaceChildren(painting.element, this.cursor);
+    const { width, height, inverted } = painting.layout;
+    setAttributes(this.canvas, { width, height, class: inverted ? "" : "rising" });
+    this.canvas.replaceChildren(this.tooltip, painting.element, this.cursor);
     const keys = painting.legend().map(({ text, color, isGone }) => {
       const swatch = html("i", { class: isGone ? "gone" : "" });
       swatch.style.background = cssColor(color);

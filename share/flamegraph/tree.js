@@ -80,6 +80,13 @@ export class Tree {
     return children;
   }
 
+  /** A frame's ancestors from the first row on, and the frame. @param {number} frame */
+  pathTo(frame) {
+    const path = [];
+    for (; frame; frame = this.parent[frame]) path.push(frame);
+    return path.reverse();
+  }
+
   /** Whether `frame` is `ancestor` or one of its descendants.
    * @param {number} ancestor @param {number} frame */
   holds(ancestor, frame) {

@@ -74,12 +74,18 @@ export class View {
    * @param {import("./tree.js").Tree} other @param {number} frame
    */
   follow(other, frame) {
-    const path = [];
-    for (; frame; frame = other.parent[frame]) path.push(other.name[frame]);
     const { tree } = this;
-    /** @param {number} parent @param {number} name */
-    const descend = (parent, name) => tree.children(parent).find((at) => tree.name[at] === name);
-    return path.reduceRight((parent, name) => descend(parent, name) ?? parent, 0);
+    const sources = new Set(other.source.subarray(other.first[frame], other.end[frame]));
+    const stack = tree.source.findIndex((source) => sources.has(source));
+    const path = stack < 0 ? [] : tree.pathTo(tree.leaf[stack]);
+    // Either path may have frames that the other hides.
+    let reached = 0;
+    for (const name of other.pathTo(frame).map((at) => other.name[at])) {
+      let depth = reached;
+      while (depth < path.length && tree.name[path[depth]] !== name) depth++;
+      if (depth < path.length) reached = depth + 1;
+    }
+    return path[reached - 1] ?? 0;
   }
 
   /** The match `step` places from the zoom. @param {1 | -1} step */

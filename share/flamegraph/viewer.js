@@ -10,58 +10,75 @@ import { View } from "./view.js";
 /** @typedef {import("./state.js").State} State */
 
 export class Viewer {
-  /** @param {import("./decode.js").Profile} profile @param {Element} root */
-  constructor(profile, root) {
+  /**
+   * @param {import("./decode.js").Profile} profile
+   * @param {Element} root
+   * @param {import("./page.js").Captions} captions
+   */
+  constructor(profile, root, captions) {
     this.root = root;
     this.style = profile.style;
     // Links made by flamegraph.pl's viewer have their search in the query.
     const address = location.hash.slice(1) || location.search;
     this.view = new View(profile, parseState(address, this.style));
     this.fitter = new Fitter(profile, root.getAttribute("font-family") ?? "");
-    this.page = new Page((command) => this.run(command));
+    this.page = new Page(captions, (command) => this.run(command));
     /** The frame under the pointer, or that the keys selected. @type {number | undefined} */
     this.current = undefined;
     root.append(this.page.element);
-    this.painting = this.paint();
-    this.settle(0);
-    this.reveal(this.view.zoom);
+    this.timer = 0;
+    this.painting = this.startPainting();
+    this.scrollAndPaint(0, true);
   }
 
   get layout() {
     return this.painting.layout;
   }
 
-  paint() {
+  startPainting() {
     const { view, page, root } = this;
     if (!root.classList.contains("fixed")) {
       for (const theme of ["light", "dark"])
         root.classList.toggle(theme, view.state.theme === theme);
     }
     page.showState(view);
-    const layout = new Layout(view, page.scroller.clientWidth, page.scroller.clientHeight);
+    const layout = new Layout(view, page.scroller.clientWidth);
     const painting = new Painting(layout, this.fitter);
     page.showPainting(painting);
     return painting;
   }
 
-  /** Scrolls to so many pixels from the root. @param {number} offset */
-  settle(offset) {
+  /** @param {number} offset In pixels from the root. @param {boolean} revealsZoom */
+  scrollAndPaint(offset, revealsZoom) {
     const { scroller } = this.page;
+    this.select(this.current);
     const end = this.layout.height - scroller.clientHeight;
     scroller.scrollTop = this.layout.inverted ? offset : end - offset;
-    this.select(this.current);
+    if (revealsZoom) this.reveal(this.view.zoom);
+    this.paintOn();
+  }
+
+  /** Paints a batch, and the next once the browser has shown that. */
+  paintOn() {
+    const { scroller } = this.page;
+    cancelAnimationFrame(this.timer);
+    this.painting.paintBatch(scroller.scrollTop, scroller.scrollTop + scroller.clientHeight);
+    scroller.setAttribute("aria-busy", String(this.painting.pending.length > 0));
+    if (!this.painting.pending.length) return;
+    this.timer = requestAnimationFrame(() => {
+      this.timer = requestAnimationFrame(() => this.paintOn());
+    });
   }
 
   redraw() {
     const { scroller } = this.page;
     const old = this.layout;
     const fromEnd = old.height - scroller.clientHeight - scroller.scrollTop;
-    const offset = old.inverted ? scroller.scrollTop : fromEnd;
+    const offset = old.inverted ? scroller.scrollTop : Math.max(fromEnd, 0);
     const isMoved = old.tree !== this.view.tree || old.zoom !== this.view.zoom;
-    this.painting = this.paint();
+    this.painting = this.startPainting();
     if (!this.layout.draws(old.tree, this.current)) this.current = undefined;
-    this.settle(offset);
-    if (isMoved) this.reveal(this.view.zoom);
+    this.scrollAndPaint(offset, isMoved);
   }
 
   /** @param {number} frame */
@@ -94,7 +111,10 @@ export class Viewer {
     const { tree, zoom } = view;
     view.update({ ...view.state, ...changes });
     if (view.tree !== tree) {
-      view.update({ ...view.state, ...view.locate(keepsZoom ? view.follow(tree, zoom) : 0) });
+      view.update({
+        ...view.state,
+        ...view.locate(keepsZoom && zoom ? view.follow(tree, zoom) : 0),
+      });
     }
     this.redraw();
     this.remember("search" in changes);
@@ -120,6 +140,7 @@ export class Viewer {
   select(frame) {
     this.current = frame;
     setAttributes(this.page.cursor, frame === undefined ? { width: 0 } : this.layout.boxOf(frame));
+    this.page.tooltip.textContent = frame === undefined ? "" : this.painting.titleOf(frame);
     this.page.showDetails(this.view, frame ?? this.view.zoom);
   }
 

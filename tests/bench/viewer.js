@@ -1,6 +1,6 @@
 // Usage: node tests/bench/viewer.js GRAPH.svg
 // Prints how many milliseconds the viewer takes to open, to zoom and to search in headless
-// Chromium: the median and the worst of several tries, each until the browser has drawn the result.
+// Chromium: the median and the worst of several tries, each until the window shows the result.
 import { launch, withPage } from "../browser/harness.js";
 
 const OPENINGS = 5;
@@ -12,6 +12,16 @@ function installClock() {
     new Promise((resolve) =>
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))),
     );
+  window.settled = async () => {
+    do await new Promise((resolve) => setTimeout(resolve, 100));
+    while (document.querySelector("main[aria-busy=true]"));
+  };
+  window.time = async (action) => {
+    await window.settled();
+    const start = performance.now();
+    action();
+    return (await window.drawn()) - start;
+  };
   window.opened = new Promise((resolve) => {
     const poll = () => (document.querySelector("#canvas") ? resolve(window.drawn()) : later());
     const later = () => setTimeout(poll, 5);
@@ -19,18 +29,16 @@ function installClock() {
   });
 }
 
-/** Runs in the page. Zooms to frames of all sizes, and back to the whole after each. */
+/** Runs in the page. Zooms to frames of all sizes and depths, and back to the whole after each. */
 async function timeZooms() {
   const times = [];
-  for (const part of [0, 0.01, 0.03, 0.1, 0.3]) {
-    for (const isBack of [false, true]) {
-      const frames = [...document.querySelectorAll("#canvas #frames > g")];
-      const frame = frames[isBack ? 0 : 1 + Math.floor(part * (frames.length - 1))];
-      await new Promise((resolve) => setTimeout(resolve, 200));
-      const start = performance.now();
-      frame.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-      times.push((await window.drawn()) - start);
-    }
+  for (const part of [0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8]) {
+    await window.settled();
+    const frames = document.querySelectorAll("#frames > g");
+    const frame = frames[Math.floor(part * frames.length)];
+    const click = new MouseEvent("click", { bubbles: true });
+    times.push(await window.time(() => frame.dispatchEvent(click)));
+    times.push(await window.time(() => dispatchEvent(new KeyboardEvent("keydown", { key: "0" }))));
   }
   return times;
 }
@@ -40,11 +48,8 @@ async function timeSearches(patterns) {
   const input = document.querySelector("#search");
   const times = [];
   for (const pattern of patterns) {
-    await new Promise((resolve) => setTimeout(resolve, 200));
-    const start = performance.now();
     input.value = pattern;
-    input.dispatchEvent(new Event("input"));
-    times.push((await window.drawn()) - start);
+    times.push(await window.time(() => input.dispatchEvent(new Event("input"))));
   }
   return times;
 }

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define ELLIPSIS "\u2026"
 /* A text of fewer characters says nothing. */
 #define LEAST_CHARACTERS 3
 
@@ -146,11 +145,11 @@ static void add_text(struct pf_buf *svg, const struct pf_name *name, size_t room
 	const char *text = name->text + start;
 	size_t len = name->len - start;
 	if (start && fitting(text, room - 1) == len)
-		pf_buf_add_string(svg, ELLIPSIS);
+		pf_buf_add_string(svg, PF_GRAPH_ELLIPSIS);
 	bool cut = fitting(text, room) < len;
 	pf_markup_add(svg, text, cut ? fitting(text, room - 1) : len);
 	if (cut)
-		pf_buf_add_string(svg, ELLIPSIS);
+		pf_buf_add_string(svg, PF_GRAPH_ELLIPSIS);
 }
 
 static void add_attribute(struct pf_buf *svg, const char *name, const char *value)
@@ -197,7 +196,11 @@ static void add_shapes(const struct painter *painter, const struct pf_box *box)
 	pf_svg_add_length(svg, "width", width);
 	pf_svg_add_length(svg, "height", height);
 	pf_buf_add_string(svg, " fill=\"");
-	pf_color_add(svg, color_of(painter, box));
+	/* Scripts made for flamegraph.pl's colours look for rgb(); the others can be shorter. */
+	if (pf_graph_shows_kind(graph))
+		pf_buf_printf(svg, "#%06x", color_of(painter, box));
+	else
+		pf_color_add(svg, color_of(painter, box));
 	bool is_gone = !sides_of(graph, box).now.weight && width >= PF_GRAPH_PADDING;
 	pf_buf_add_string(svg, is_gone ? "\" class=\"gone\"/>" : "\"/>");
 	double room = (width - 2 * PF_GRAPH_PADDING) / (style->font_size * graph->font_width);
@@ -205,7 +208,7 @@ static void add_shapes(const struct painter *painter, const struct pf_box *box)
 		return;
 	pf_buf_add_string(svg, "<text");
 	pf_svg_add_length(svg, "x", x + PF_GRAPH_PADDING);
-	pf_svg_add_length(svg, "y", y + height / 2 + style->font_size / 3);
+	pf_svg_add_length(svg, "y", y + height / 2 + 0.28 * style->font_size);
 	pf_buf_add_char(svg, '>');
 	add_text(svg, &graph->names.items[box->name], (size_t)room);
 	pf_buf_add_string(svg, "</text>");

@@ -12,6 +12,7 @@
 /* The space on either side of the frames, and around the text within one. In pixels. */
 #define PF_GRAPH_MARGIN 10
 #define PF_GRAPH_PADDING 3
+#define PF_GRAPH_ELLIPSIS "\u2026"
 
 /* What frames that are drawn as one share: their text and, except in a diff, their category. */
 struct pf_name {

@@ -8,6 +8,8 @@
 
 /* --hash looks at this many characters at either end of a name. */
 #define HASHED_CHARACTERS 4
+/* A name is repeated in each of its frames, and XML parsers limit the length of a text. */
+#define MAX_SHOWN_BYTES 65536
 
 /* One way in which a frame can be drawn. */
 struct use {
@@ -110,7 +112,9 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 {
 	struct pf_name name = { .category = use->category };
 	pf_buf_truncate(scratch, 0);
-	pf_markup_add_clean(scratch, use->text, use->len);
+	pf_markup_add_clean(scratch, use->text, PF_MIN(use->len, MAX_SHOWN_BYTES));
+	if (use->len > MAX_SHOWN_BYTES)
+		pf_buf_add_string(scratch, PF_GRAPH_ELLIPSIS);
 	name.len = scratch->len;
 	name.text = pf_arena_copy(&graph->texts, pf_buf_text(scratch), scratch->len);
 	pf_buf_truncate(scratch, 0);

@@ -4,81 +4,55 @@
  */
 #include "export/svg/graph.h"
 
-/* The key of a stack that has no frame at the level being sorted. */
-#define ENDED UINT32_MAX
-
-struct entry {
-	double width; /* Of all the entries with its key, when sorting by width. */
-	uint32_t key;
-	uint32_t stack;
+/* The stacks of a span that have one name at the level being sorted. */
+struct bucket {
+	double width; /* 0 unless sorting by width. */
+	uint32_t name;
+	uint32_t count;
 };
 
-/* Entries that agree on their first few levels. */
+/* Places in the order whose stacks agree on their first few levels. */
 struct span {
 	uint32_t first, end, level;
 };
 
 struct sorter {
 	struct pf_graph *graph;
-	struct entry *entries;
+	uint32_t *order;	 /* Indexes of stacks. */
+	uint32_t *keys, *sorted; /* Scratch, by place. */
+	uint32_t *slots;	 /* By name: 0, then its bucket's number, then its next place. */
+	uint32_t ended;		 /* Stands for the name where a stack has no more frames. */
+	PF_ARRAY(struct bucket) buckets;
 	PF_ARRAY(struct span) pending;
 	bool by_width;
 };
 
 static void sorter_deinit(struct sorter *sorter)
 {
-	free(sorter->entries);
+	free(sorter->order);
+	free(sorter->keys);
+	free(sorter->sorted);
+	free(sorter->slots);
+	free(sorter->buckets.items);
 	free(sorter->pending.items);
 }
 
-static struct pf_graph_stack *stack_of(const struct sorter *sorter, uint32_t entry)
+static struct pf_graph_stack *stack_of(const struct sorter *sorter, uint32_t place)
 {
-	return &sorter->graph->stacks.items[sorter->entries[entry].stack];
+	return &sorter->graph->stacks.items[sorter->order[place]];
 }
 
-static int compare_entries(const void *left, const void *right)
+static int compare_buckets(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
-	return a->width != b->width ? PF_COMPARE(b->width, a->width) : PF_COMPARE(a->key, b->key);
-}
-
-static void sort_entries(struct entry *entries, size_t count)
-{
-	for (size_t i = 1; i < count; i++) {
-		if (compare_entries(&entries[i - 1], &entries[i]) > 0) {
-			qsort(entries, count, sizeof(*entries), compare_entries);
-			return;
-		}
-	}
-}
-
-/* Where the entries that have the key of @first end. */
-static uint32_t run_end(const struct sorter *sorter, uint32_t first, uint32_t limit)
-{
-	uint32_t end = first + 1;
-	while (end < limit && sorter->entries[end].key == sorter->entries[first].key)
-		end++;
-	return end;
-}
-
-static void sort_by_width(struct sorter *sorter, struct span span)
-{
-	for (uint32_t first = span.first, end; first < span.end; first = end) {
-		end = run_end(sorter, first, span.end);
-		double width = 0;
-		for (uint32_t i = first; i < end && sorter->entries[i].key != ENDED; i++)
-			width += stack_of(sorter, i)->width;
-		for (uint32_t i = first; i < end; i++)
-			sorter->entries[i].width = width;
-	}
-	sort_entries(sorter->entries + span.first, span.end - span.first);
+	const struct bucket *a = left, *b = right;
+	return a->width != b->width ? PF_COMPARE(b->width, a->width) : PF_COMPARE(a->name, b->name);
 }
 
 /* Sums stacks that are drawn alike into the first, and leaves the others without frames. */
-static void merge_equal(struct sorter *sorter, uint32_t first, uint32_t end)
+static void merge_equal(struct sorter *sorter, struct span span)
 {
-	struct pf_graph_stack *sum = stack_of(sorter, first);
-	for (uint32_t i = first + 1; i < end; i++) {
+	struct pf_graph_stack *sum = stack_of(sorter, span.first);
+	for (uint32_t i = span.first + 1; i < span.end; i++) {
 		struct pf_graph_stack *stack = stack_of(sorter, i);
 		sum->now.count += stack->now.count;
 		sum->now.weight += stack->now.weight;
@@ -88,30 +62,62 @@ static void merge_equal(struct sorter *sorter, uint32_t first, uint32_t end)
 	}
 }
 
-/* Sorts @span at the first level where its stacks differ, and queues its parts. */
-static bool split(struct sorter *sorter, struct span span)
+/* The first level at which the stacks of @span differ, or at which one of them ends. */
+static uint32_t find_fork(const struct sorter *sorter, struct span span)
 {
-	const struct pf_graph *graph = sorter->graph;
 	uint32_t level = UINT32_MAX;
 	/* The last stack is the likeliest to differ early, which spares reading the others. */
 	for (uint32_t i = span.end - 1; i > span.first && level > span.level; i--)
-		level = pf_graph_shared(graph, stack_of(sorter, span.first), stack_of(sorter, i),
-					span.level, level);
+		level = pf_graph_shared(sorter->graph, stack_of(sorter, span.first),
+					stack_of(sorter, i), span.level, level);
+	return level;
+}
+
+static bool fill_buckets(struct sorter *sorter, struct span span)
+{
+	sorter->buckets.len = 0;
 	for (uint32_t i = span.first; i < span.end; i++) {
 		const struct pf_graph_stack *stack = stack_of(sorter, i);
-		sorter->entries[i].width = 0;
-		sorter->entries[i].key =
-			level < stack->depth ? pf_graph_name_at(graph, stack, level) : ENDED;
+		uint32_t name = sorter->ended;
+		if (span.level < stack->depth)
+			name = pf_graph_name_at(sorter->graph, stack, span.level);
+		sorter->keys[i] = name;
+		if (!sorter->slots[name]) {
+			if (!pf_array_push(&sorter->buckets, (struct bucket){ .name = name }))
+				return false;
+			sorter->slots[name] = sorter->buckets.len;
+		}
+		struct bucket *bucket = &sorter->buckets.items[sorter->slots[name] - 1];
+		bucket->count++;
+		if (sorter->by_width && name != sorter->ended)
+			bucket->width += stack->width;
 	}
-	sort_entries(sorter->entries + span.first, span.end - span.first);
-	if (sorter->by_width)
-		sort_by_width(sorter, span);
-	for (uint32_t first = span.first, end; first < span.end; first = end) {
-		end = run_end(sorter, first, span.end);
-		if (sorter->entries[first].key == ENDED)
-			merge_equal(sorter, first, end);
-		else if (end - first > 1 &&
-			 !pf_array_push(&sorter->pending, (struct span){ first, end, level + 1 }))
+	pf_array_sort(&sorter->buckets, compare_buckets);
+	return true;
+}
+
+/* Sorts @span at the level where its stacks part, and queues the parts. */
+static bool split(struct sorter *sorter, struct span span)
+{
+	span.level = find_fork(sorter, span);
+	if (!fill_buckets(sorter, span))
+		return false;
+	const struct bucket *buckets = sorter->buckets.items;
+	for (uint32_t i = 0, place = span.first; i < sorter->buckets.len; i++) {
+		sorter->slots[buckets[i].name] = place;
+		place += buckets[i].count;
+	}
+	for (uint32_t i = span.first; i < span.end; i++)
+		sorter->sorted[sorter->slots[sorter->keys[i]]++] = sorter->order[i];
+	memcpy(sorter->order + span.first, sorter->sorted + span.first,
+	       (span.end - span.first) * sizeof(uint32_t));
+	for (uint32_t i = 0; i < sorter->buckets.len; i++) {
+		uint32_t end = sorter->slots[buckets[i].name];
+		struct span part = { end - buckets[i].count, end, span.level + 1 };
+		sorter->slots[buckets[i].name] = 0;
+		if (buckets[i].name == sorter->ended)
+			merge_equal(sorter, part);
+		else if (buckets[i].count > 1 && !pf_array_push(&sorter->pending, part))
 			return false;
 	}
 	return true;
@@ -122,23 +128,28 @@ static bool sort_stacks(struct pf_graph *graph, bool by_width)
 	size_t count = graph->stacks.len;
 	if (count < 2)
 		return true;
-	PF_CLEANUP(sorter_deinit) struct sorter sorter = { .graph = graph, .by_width = by_width };
-	PF_AUTO_FREE struct pf_graph_stack *sorted = calloc(count, sizeof(*sorted));
-	sorter.entries = calloc(count, sizeof(*sorter.entries));
-	if (!sorted || !sorter.entries ||
+	PF_CLEANUP(sorter_deinit) struct sorter sorter = { graph };
+	PF_AUTO_FREE struct pf_graph_stack *stacks = calloc(count, sizeof(*stacks));
+	sorter.by_width = by_width;
+	sorter.ended = graph->names.len;
+	sorter.order = calloc(count, sizeof(uint32_t));
+	sorter.keys = calloc(count, sizeof(uint32_t));
+	sorter.sorted = calloc(count, sizeof(uint32_t));
+	sorter.slots = calloc(graph->names.len + 1, sizeof(uint32_t));
+	if (!stacks || !sorter.order || !sorter.keys || !sorter.sorted || !sorter.slots ||
 	    !pf_array_push(&sorter.pending, (struct span){ 0, count, 0 }))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		sorter.entries[i].stack = i;
+		sorter.order[i] = i;
 	while (sorter.pending.len)
 		if (!split(&sorter, sorter.pending.items[--sorter.pending.len]))
 			return false;
 	graph->stacks.len = 0;
 	for (size_t i = 0; i < count; i++)
 		if (stack_of(&sorter, i)->frames)
-			sorted[graph->stacks.len++] = *stack_of(&sorter, i);
+			stacks[graph->stacks.len++] = *stack_of(&sorter, i);
 	free(graph->stacks.items);
-	graph->stacks.items = PF_TAKE(sorted);
+	graph->stacks.items = PF_TAKE(stacks);
 	graph->stacks.cap = count;
 	return true;
 }

@@ -134,6 +134,11 @@ static void write_heading(struct heading *heading)
 	if (graph->style->subtitle)
 		add_line(heading, "subtitle", size, graph->style->subtitle);
 	add_line(heading, "summary", size, pf_buf_text(&summary));
+	if (graph->style->notes) {
+		pf_buf_add_string(&heading->svg, "<metadata id=\"notes\">");
+		pf_markup_add_string(&heading->svg, graph->style->notes);
+		pf_buf_add_string(&heading->svg, "</metadata>\n");
+	}
 	pf_buf_add_string(&heading->svg, "<g id=\"legend\">\n");
 	if (graph->profile->is_diff)
 		add_diff_legend(heading);
@@ -170,11 +175,6 @@ static void open_document(const struct pf_graph *graph, double height, struct pf
 	pf_buf_add_string(svg, " font-family=\"");
 	pf_markup_add_string(svg, style->font ? style->font : DEFAULT_FONT);
 	pf_buf_add_string(svg, "\">\n");
-	if (style->notes) {
-		pf_buf_add_string(svg, "<desc id=\"notes\">");
-		pf_markup_add_string(svg, style->notes);
-		pf_buf_add_string(svg, "</desc>\n");
-	}
 }
 
 static void add_background(const struct pf_graph *graph, struct pf_buf *svg)
@@ -203,13 +203,13 @@ void pf_graph_add_page(const struct pf_graph *graph, const struct pf_buf *payloa
 		      svg);
 	pf_buf_printf(svg, "<style><![CDATA[\n%s]]></style>\n", style_sheet);
 	add_background(graph, svg);
-	/* The script comes before the picture, to spare the browser from laying that out. */
-	pf_buf_add_string(svg, "<metadata id=\"profile\">");
-	pf_buf_add(svg, payload->data, payload->len);
-	pf_buf_printf(svg, "</metadata>\n<script><![CDATA[\n%s]]></script>\n", script);
 	pf_buf_printf(svg, "<g id=\"picture\">\n<g id=\"heading\" fill=\"%s\">\n%s</g>\n",
 		      pf_background_is_dark(background_of(graph)) ? "#e4e6ea" : "#1c2026",
 		      pf_buf_text(&heading.svg));
+	/* The script comes before the frames, to spare the browser from laying them out. */
+	pf_buf_add_string(svg, "<metadata id=\"profile\">");
+	pf_buf_add(svg, payload->data, payload->len);
+	pf_buf_printf(svg, "</metadata>\n<script><![CDATA[\n%s]]></script>\n", script);
 	pf_buf_add_string(svg, "<g id=\"frames\">\n");
 	pf_graph_add_frames(graph, heading.y, svg);
 	pf_buf_add_string(svg, "</g>\n</g>\n</svg>\n");

@@ -23,6 +23,9 @@
 
 /* Higher levels take several times as long, to save a few percent. */
 #define COMPRESSION_LEVEL 4
+/* Of four base64 digits. */
+#define GROUPS_PER_LINE 256
+#define GROUPS_PER_PIECE (1 << 20)
 
 enum section { HEADER, DROPPED, ADDED, CALLEES, NEW_CALLEES, TALLIES, SECTION_COUNT };
 
@@ -217,7 +220,7 @@ static bool compress_sections(const struct packer *packer, struct pf_buf *packed
 	return ok && !packed->failed;
 }
 
-/* In lines, as text tools and some XML parsers dislike very long ones. */
+/* In lines for text tools, and in pieces for libxml2, which refuses a text of over 10 MB. */
 static void add_base64(struct pf_buf *text, const uint8_t *bytes, size_t len)
 {
 	static const char digits[] =
@@ -230,7 +233,9 @@ static void add_base64(struct pf_buf *text, const uint8_t *bytes, size_t len)
 			bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
 		for (size_t i = 0; i <= count; i++)
 			group[i] = digits[bits >> (18 - 6 * i) & 63];
-		pf_buf_add(text, group, 4 + (at / 3 % 256 == 255));
+		pf_buf_add(text, group, 4 + (at / 3 % GROUPS_PER_LINE == GROUPS_PER_LINE - 1));
+		if (at / 3 % GROUPS_PER_PIECE == GROUPS_PER_PIECE - 1)
+			pf_buf_add_string(text, "<!---->");
 	}
 }
 
