@@ -77,7 +77,7 @@ static bool judge(struct pf_probe *probe, const char *path, enum pf_elf_status s
 		return refuse(
 			hunt, path,
 			(struct pf_excuse){ "it was modified after the recording", RESTORE },
-			"was modified after the recording ended and no build id was recorded, so "
+			"was modified after the recording, which has no build id for it, so "
 			"its addresses get no names; files under --symfs are exempt from this "
 			"check, so pass --symfs / if it is still the same build");
 	return fits_class(request, elf);
@@ -114,11 +114,11 @@ static void try_recorded_path(struct hunt *hunt)
 			return;
 		hunt->expected = false;
 	}
-	if (request->path[0] != '/')
+	if (request->path[0] == '[')
 		return;
 	char root[32];
 	snprintf(root, sizeof(root), "/proc/%u/root", request->pid);
-	bool contained = request->pid && is_in_container(hunt, root);
+	bool contained = request->pid && request->path[0] == '/' && is_in_container(hunt, root);
 	hunt->timed = true;
 	if (!contained || has_id)
 		pf_probe_path(&hunt->probe, "%s", request->path);

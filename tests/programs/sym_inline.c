@@ -1,0 +1,35 @@
+/*
+ * main calls outer, into which middle and inner are inlined. The label "probe" marks an address in
+ * inner. Comments that start with "at" let the tests find line numbers.
+ */
+#include <time.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+volatile unsigned long sink;
+
+INLINE void inner(void)
+{
+	__asm__ volatile("probe: nop"); /* at inner */
+	for (int i = 0; i < 1000000; i++)
+		sink += i;
+}
+
+INLINE void middle(void)
+{
+	inner(); /* at middle */
+	sink++;
+}
+
+__attribute__((noinline)) void outer(void)
+{
+	middle(); /* at outer */
+	sink++;
+}
+
+int main(void)
+{
+	while (clock() < CLOCKS_PER_SEC / 8)
+		outer();
+	return 0;
+}
