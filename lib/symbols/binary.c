@@ -114,6 +114,22 @@ static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t flag
 		chain->len = PF_MIN(chain->len, 1);
 }
 
+/* NULL when memory runs out. */
+static const char *name_symbol(struct pf_image *image, const struct pf_range *symbol,
+			       enum pf_spelling spelling)
+{
+	uint64_t key = (uintptr_t)symbol + spelling;
+	const char *name = pf_map_get_pointer(&image->names, key);
+	if (name)
+		return name;
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	pf_demangle(symbol->item, spelling, &text);
+	if (symbol->tag & PF_SYMBOL_PLT)
+		pf_buf_add_string(&text, "@plt");
+	name = text.failed ? NULL : pf_arena_copy(&image->arena, pf_buf_text(&text), text.len);
+	return name && pf_map_set_pointer(&image->names, key, name) ? name : NULL;
+}
+
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t flags,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context)
 {
@@ -122,20 +138,13 @@ bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t fla
 	const struct pf_range *symbol = find_symbol(binary, address, diag);
 	if (!symbol || !(symbol->tag & PF_SYMBOL_PLT))
 		find_chain(binary, address, flags, diag, &chain);
-	pf_binary_unlock(binary);
-
 	/* The symbol table names the real function, so that inlining changes nothing about it. */
 	struct pf_frame_info outermost = chain.len ? chain.items[0] : (struct pf_frame_info){ 0 };
-	PF_AUTO_BUF struct pf_buf name = { 0 };
-	if (symbol) {
-		pf_demangle(symbol->item, pf_spelling_of(flags), &name);
-		if (symbol->tag & PF_SYMBOL_PLT)
-			pf_buf_add_string(&name, "@plt");
-		outermost.name = name.data;
-		outermost.name_len = name.len;
-	}
-	if (name.failed)
+	if (symbol && !(outermost.name = name_symbol(binary->image, symbol, pf_spelling_of(flags))))
 		pf_diag_nomem(diag);
+	pf_binary_unlock(binary);
+
+	outermost.name_len = outermost.name ? strlen(outermost.name) : 0;
 	outermost.kind = PF_KIND_NATIVE;
 	if (outermost.name_len) {
 		emit(context, &outermost);

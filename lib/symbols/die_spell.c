@@ -227,6 +227,12 @@ static void add_function(struct speller *speller, struct pf_declaration *declara
 	if (!declaration->name)
 		return;
 	Dwarf_Die scope;
+	/* Only a template's symbol tells its return type. */
+	if (spelling == PF_SPELL_SIGNATURE && pf_string_ends(declaration->name, ">") &&
+	    !pf_string_starts(declaration->name, "operator")) {
+		add_type(speller, &declaration->die, true);
+		pf_buf_add_char(speller->text, ' ');
+	}
 	bool qualified =
 		find_scope(speller, &declaration->die, &scope) && add_scope(speller, &scope);
 	add_words(speller, declaration->name);

@@ -175,15 +175,16 @@ bool pf_dwarf_split_unit(const struct pf_dwarf *dwarf, Dwarf_Die *skeleton, Dwar
 				   pf_die_string(skeleton, DW_AT_GNU_dwo_name) ?:
 										 "";
 	PF_AUTO_FREE char *real = realpath(dwarf->elf->path, NULL);
-	PF_AUTO_FREE char *folder = real ? pf_path_dir(real) : NULL;
+	const char *path = real ?: dwarf->elf->path;
+	PF_AUTO_FREE char *folder = pf_path_dir(path);
 	if (!folder) {
-		pf_buf_add_string(trouble, "its file has gone");
+		trouble->failed = true;
 		return false;
 	}
 	PF_AUTO_FREE char *beside = join(folder, ".", name);
 	PF_AUTO_FREE char *built =
 		join(folder, pf_die_string(skeleton, DW_AT_comp_dir) ?: ".", name);
-	PF_AUTO_FREE char *package = pf_string_format("%s.dwp", real);
+	PF_AUTO_FREE char *package = pf_string_format("%s.dwp", path);
 	if (!is_harmless(beside, trouble) || !is_harmless(built, trouble) ||
 	    !is_harmless(package, trouble))
 		return false;

@@ -158,6 +158,10 @@ static bool read_segments(struct pf_elf *elf)
 		if (header.p_type == PT_NOTE)
 			take_build_id(elf, pf_elf_bytes(elf, header.p_offset, header.p_filesz),
 				      header.p_align);
+		if (header.p_type == PT_DYNAMIC)
+			elf->dynamic = header;
+		if (header.p_type == PT_GNU_EH_FRAME)
+			elf->frame_index = header;
 		if (header.p_type != PT_LOAD)
 			continue;
 		if (elf->hollow)

@@ -31,7 +31,8 @@ struct pf_elf {
 	struct pf_build_id build_id;
 	char id_text[PF_ELF_ID_TEXT];
 	PF_ARRAY(struct pf_segment) segments;
-	bool hollow; /* A debug file: its code was left out. */
+	GElf_Phdr dynamic, frame_index; /* PT_DYNAMIC and PT_GNU_EH_FRAME, or zero. */
+	bool hollow;			/* A debug file: its code was left out. */
 };
 
 struct pf_section {

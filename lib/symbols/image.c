@@ -40,6 +40,8 @@ void pf_image_destroy(struct pf_image *image)
 	dwarf_cfi_end(image->eh_frame);
 	pf_ranges_deinit(&image->symbols);
 	pf_ranges_deinit(&image->stubs);
+	pf_map_deinit(&image->names);
+	pf_arena_deinit(&image->arena);
 	pf_buf_deinit(&image->source);
 	pf_elf_destroy(image->mini);
 	pf_elf_destroy(image->debug);

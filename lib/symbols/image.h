@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/map.h"
 #include "symbols/memo.h"
 #include "symbols/search.h"
 #include "symbols/symbol.h"
@@ -31,6 +32,8 @@ struct pf_image {
 	struct pf_excuse excuse; /* For an address without a name. */
 	struct pf_buf source;
 	struct pf_ranges symbols, stubs;
+	struct pf_map names; /* Demangled, by the address of the symbol and the spelling. */
+	struct pf_arena arena;
 	Dwarf_CFI *eh_frame;
 	struct pf_dwarf *debug_frame;
 	struct pf_inlines *inlines, *positions;

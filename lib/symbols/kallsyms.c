@@ -23,59 +23,105 @@ const char *pf_kallsyms_owner(const struct pf_range *symbol)
 	return name + strlen(name) + 1;
 }
 
-static int hex_digit(char c)
+/* Returns the first byte after the number. */
+static const char *parse_address(const char *text, uint64_t *address)
 {
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+	static const uint8_t values[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
+		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+	};
+	uint64_t sum = 0;
+	for (unsigned int value; (value = values[(uint8_t)*text]); text++)
+		sum = sum << 4 | (value - 1);
+	*address = sum;
+	return text;
 }
 
-static unsigned int traits_of(char type, const char *name)
+static unsigned int traits_of(char type)
 {
-	if (!strchr("TtWw", type))
+	switch (type) {
+	case 'T':
+		return 0;
+	case 't':
+		return PF_SYMBOL_LOCAL;
+	case 'W':
+	case 'w':
+		return PF_SYMBOL_WEAK;
+	default:
 		return NOT_CODE;
-	unsigned int traits = type == 'T' ? 0 : type == 't' ? PF_SYMBOL_LOCAL : PF_SYMBOL_WEAK;
-	if (name[0] == '$')
-		return PF_SYMBOL_LABEL;
-	if (name[0] != '_' || !strstr(name, "text"))
-		return traits;
-	/* The linker script's marks look like functions. */
-	if (strcmp(name, "_etext") == 0 || strcmp(name, "_einittext") == 0)
-		return NOT_CODE;
-	if (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0 ||
-	    strcmp(name, "_sinittext") == 0 || pf_string_ends(name, "_text_start") ||
-	    pf_string_ends(name, "_text_end"))
-		return PF_SYMBOL_LABEL;
+	}
+}
+
+/* The linker script's marks look like functions. Returns the symbol's true traits. */
+static unsigned int note_mark(struct pf_kallsyms *table, const char *name, uint64_t address,
+			      unsigned int traits)
+{
+	if (name[1] == '_') {
+		bool is_bound =
+			pf_string_ends(name, "_text_start") || pf_string_ends(name, "_text_end");
+		return is_bound ? PF_SYMBOL_LABEL : traits;
+	}
+	const struct {
+		const char *name;
+		uint64_t *address;
+		unsigned int traits;
+	} marks[] = {
+		{ "_text", &table->text, PF_SYMBOL_LABEL },
+		{ "_stext", &table->stext, PF_SYMBOL_LABEL },
+		{ "_etext", &table->etext, NOT_CODE },
+		{ "_edata", &table->edata, NOT_CODE },
+		{ "_sinittext", NULL, PF_SYMBOL_LABEL },
+		{ "_einittext", NULL, NOT_CODE },
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(marks); i++) {
+		if (strcmp(name, marks[i].name) != 0)
+			continue;
+		if (marks[i].address)
+			*marks[i].address = address;
+		return marks[i].traits;
+	}
 	return traits;
 }
 
-/* @line ends in a NUL. False when memory runs out. */
-static bool parse_line(struct pf_kallsyms *table, const char *line)
+/* Makes the item of a symbol from the rest of its line: "name" or "name\t[owner]". */
+static const char *copy_names(struct pf_kallsyms *table, const char *name, const char *end)
 {
-	uint64_t address = 0;
-	const char *at = line;
-	for (int digit; at - line < 16 && (digit = hex_digit(*at)) >= 0; at++)
-		address = address << 4 | digit;
-	if (at == line || at[0] != ' ' || !at[1] || at[2] != ' ')
-		return true;
-	const char *name = at + 3;
-	size_t len = strcspn(name, " \t\r");
-	table->hidden = !address && !table->symbols.len;
-	if (!address || !len)
-		return true;
-	const char *owner = name + len + strspn(name + len, " \t");
-	size_t owner_len = *owner == '[' ? strcspn(++owner, "]") : 0;
+	size_t len = end - name;
+	const char *owner = end;
+	if (end[-1] == ']') {
+		len = strcspn(name, " \t");
+		owner = name + len + strspn(name + len, " \t[");
+	}
+	size_t owner_len = owner < end ? end - 1 - owner : 0;
 	char *copy = pf_arena_alloc(&table->names, len + owner_len + 2);
-	if (!copy)
-		return false;
-	*(char *)mempcpy(copy, name, len) = '\0';
-	*(char *)mempcpy(copy + len + 1, owner, owner_len) = '\0';
-	unsigned int traits = traits_of(at[1], copy);
-	if (!owner_len && strcmp(copy, "_text") == 0)
-		table->text = address;
-	else if (!owner_len && strcmp(copy, "_stext") == 0)
-		table->stext = address;
-	return pf_ranges_add(&table->symbols, address, 0, copy, traits);
+	if (copy) {
+		*(char *)mempcpy(copy, name, len) = '\0';
+		*(char *)mempcpy(copy + len + 1, owner, owner_len) = '\0';
+	}
+	return copy;
+}
+
+/* The line has a NUL at @end. False when memory runs out. */
+static bool parse_line(struct pf_kallsyms *table, const char *line, const char *end)
+{
+	uint64_t address;
+	const char *at = parse_address(line, &address);
+	while (end > at && (uint8_t)end[-1] <= ' ')
+		end--;
+	if (at == line || at - line > 16 || end - at <= 3 || at[0] != ' ' || at[2] != ' ')
+		return true;
+	const char *name = at + strlen(" T ");
+	table->hidden = !address && !table->symbols.len;
+	if (!address || *name == '$')
+		return true;
+	/* Half of all symbols may be for the padding before functions, which never runs. */
+	if (end[-1] != ']' && pf_string_starts(name, "__pfx_"))
+		return pf_ranges_add(&table->symbols, address, 0, "\0", NOT_CODE);
+	const char *item = copy_names(table, name, end);
+	unsigned int traits = traits_of(at[1]);
+	if (item && *item == '_' && end[-1] != ']')
+		traits = note_mark(table, item, address, traits);
+	return item && pf_ranges_add(&table->symbols, address, 0, item, traits);
 }
 
 static int parse_file(struct pf_kallsyms *table, int fd, char *chunk)
@@ -91,7 +137,7 @@ static int parse_file(struct pf_kallsyms *table, int fd, char *chunk)
 			*end++ = '\n';
 		for (char *stop; (stop = memchr(line, '\n', end - line)); line = stop + 1) {
 			*stop = '\0';
-			if (!parse_line(table, line))
+			if (!parse_line(table, line, stop))
 				return ENOMEM;
 		}
 		kept = end - line;
@@ -101,7 +147,20 @@ static int parse_file(struct pf_kallsyms *table, int fd, char *chunk)
 	}
 }
 
-/* The last symbol of a module, like one of a BPF program, is taken to end a page or two on. */
+/* The last symbol of a module, like that of a BPF program, is taken to end a page or two on. */
+static uint64_t size_of(const struct pf_range *symbol, const struct pf_range *next)
+{
+	uint64_t guess = (-symbol->start & (PF_KERNEL_PAGE - 1)) + PF_KERNEL_PAGE;
+	if (!next)
+		return guess;
+	uint64_t gap = next->start - symbol->start;
+	if (gap <= guess)
+		return gap;
+	const char *owner = pf_kallsyms_owner(symbol);
+	return strcmp(owner, pf_kallsyms_owner(next)) == 0 && strcmp(owner, "bpf") != 0 ? gap :
+											  guess;
+}
+
 static void set_sizes(struct pf_ranges *symbols)
 {
 	const struct pf_range *next = NULL;
@@ -109,13 +168,8 @@ static void set_sizes(struct pf_ranges *symbols)
 		struct pf_range *symbol = &symbols->items[i];
 		if (i + 1 < symbols->len && symbol[1].start != symbol->start)
 			next = symbol + 1;
-		const char *owner = pf_kallsyms_owner(symbol);
-		uint64_t size = (-symbol->start & (PF_KERNEL_PAGE - 1)) + PF_KERNEL_PAGE;
-		if (next &&
-		    (next->start - symbol->start < size ||
-		     (strcmp(owner, pf_kallsyms_owner(next)) == 0 && strcmp(owner, "bpf") != 0)))
-			size = next->start - symbol->start;
-		pf_range_set_size(symbol, symbol->tag == NOT_CODE ? 0 : size);
+		if (symbol->tag != NOT_CODE)
+			pf_range_set_size(symbol, size_of(symbol, next));
 	}
 }
 

@@ -12,8 +12,8 @@
 struct pf_kallsyms {
 	struct pf_ranges symbols;
 	struct pf_arena names;
-	uint64_t text, stext; /* The addresses of _text and _stext, or 0. */
-	bool hidden;	      /* It has lines, but every address is zero. */
+	uint64_t text, stext, etext, edata; /* The addresses of _text and so on, or 0. */
+	bool hidden;			    /* It has lines, but every address is zero. */
 };
 
 /* Reads the file at @path, skipping lines of any other form. Returns 0 or an errno value. */

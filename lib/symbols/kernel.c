@@ -120,7 +120,9 @@ static bool describe_outside_modules(struct query *query)
 	if (kernel->list && describe_by_list(query, kernel->list, kernel->list->shift, ""))
 		return true;
 	/* BPF programs, trampolines, and modules that the recording does not mention. */
-	for (enum pf_list_origin origin = 0; origin < PF_LIST_CACHE; origin++) {
+	for (enum pf_list_origin origin = 0; origin < PF_LIST_COUNT; origin++) {
+		if (origin == PF_LIST_CACHE)
+			continue;
 		const struct pf_kernel_list *list = pf_kernel_list(kernel, origin, kernel->diag);
 		if (list && list->same_boot)
 			return describe_by_list(query, list, 0, NULL);

@@ -49,11 +49,10 @@ static bool try_list(struct pf_kernel *kernel, enum pf_list_origin origin,
 	/* The module may have been loaded again since, even in the same boot. */
 	uint64_t page = start & ~(uint64_t)(PF_KERNEL_PAGE - 1);
 	struct pf_build_id id = { 0 };
-	if (origin == PF_LIST_HOST && module->build_id.len)
+	if (module->build_id.len)
 		id = loaded_id(source->name, kernel->diag);
 	if (!id.len)
-		return page == module->start &&
-		       (origin == PF_LIST_HOST ? list->same_boot : !list->shift);
+		return page == module->start && list->same_boot;
 	source->shift = module->start - page;
 	return pf_build_id_equal(&id, &module->build_id) && module->start % PF_KERNEL_PAGE == 0;
 }
@@ -63,7 +62,7 @@ static void choose(struct pf_kernel *kernel, const struct pf_kernel_module *modu
 {
 	for (enum pf_list_origin origin = 0; origin < PF_LIST_COUNT; origin++) {
 		source->shift = 0;
-		if (try_list(kernel, origin, module, source))
+		if (origin != PF_LIST_CACHE && try_list(kernel, origin, module, source))
 			return;
 	}
 	struct pf_binary_request request = { .path = module->path,

@@ -5,8 +5,10 @@
 #include "symbols/symtab.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
+/* A list this long is taken to be whole, and a kernel to be smaller than this. */
+#define WHOLE_LIST 10000
+#define MAX_KERNEL_SIZE (256 << 20)
 #define GIVE_FILE "pass the recorded kernel's --kallsyms or --vmlinux"
 
 static const struct pf_excuse other_kernel = {
@@ -30,6 +32,12 @@ static bool is_running_kernel(const struct pf_kernel_request *request, struct pf
 	return request->hostname && pf_host_is(request->os_release, request->hostname);
 }
 
+/* A killed recorder has not yet written which kernel it ran on. */
+static bool is_anonymous(const struct pf_kernel_request *request)
+{
+	return !request->build_id.len && !request->os_release;
+}
+
 /* Leaves @path empty if there is no such list. */
 static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin,
 		      struct pf_diag *diag, struct pf_buf *path)
@@ -40,7 +48,8 @@ static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin
 		pf_buf_add_string(path, kernel->opts->kallsyms);
 	else if (origin == PF_LIST_FOLDER && request->folder)
 		pf_buf_printf(path, "%s/kallsyms", request->folder);
-	else if (origin == PF_LIST_HOST && is_running_kernel(request, diag))
+	else if (origin == PF_LIST_HOST &&
+		 (is_running_kernel(request, diag) || (is_anonymous(request) && request->end)))
 		pf_buf_add_string(path, "/proc/kallsyms");
 	else if (origin == PF_LIST_CACHE && request->build_id.len && pf_perf_cache_dir(path))
 		pf_buf_printf(path, "/[kernel.kallsyms]/%s/kallsyms",
@@ -58,6 +67,22 @@ static bool measure_shift(const struct pf_kernel_request *request, struct pf_ker
 	return anchor;
 }
 
+/* perf ends the kernel's mapping at _etext, or lately at _edata. */
+static bool has_recorded_size(const struct pf_kernel_request *request,
+			      const struct pf_kernel_list *list)
+{
+	uint64_t end = request->end - list->shift;
+	return request->end && (end == list->table.etext || end == list->table.edata);
+}
+
+static bool has_other_size(const struct pf_kernel_request *request,
+			   const struct pf_kernel_list *list)
+{
+	return list->table.symbols.len >= WHOLE_LIST && list->table.etext && request->end &&
+	       request->end - request->anchor_address < MAX_KERNEL_SIZE &&
+	       !has_recorded_size(request, list);
+}
+
 static void check_named_list(const struct pf_kernel_request *request,
 			     const struct pf_kernel_list *list, bool anchored, struct pf_diag *diag)
 {
@@ -66,12 +91,17 @@ static void check_named_list(const struct pf_kernel_request *request,
 			     "%s lacks %s, so it cannot be checked against the recording; the "
 			     "kernel's names are right only if it is from the same boot",
 			     list->path, request->anchor);
-	else if (list->shift % PF_KERNEL_PAGE)
-		pf_diag_warn(
-			diag,
-			"%s does not seem to be of the recorded kernel: no relocation moves its "
-			"%s to 0x%" PRIx64 "; the kernel's names may be wrong",
-			list->path, request->anchor, request->anchor_address);
+	else if (list->shift % PF_KERNEL_PAGE || has_other_size(request, list))
+		pf_diag_warn(diag,
+			     "%s does not seem to be of the recorded kernel, which has another %s; "
+			     "the kernel's names may be wrong",
+			     list->path, list->shift % PF_KERNEL_PAGE ? "start" : "size");
+}
+
+static bool is_same_boot(const struct pf_kernel_request *request)
+{
+	return (!request->hostname || pf_host_is(request->os_release, request->hostname)) &&
+	       (!request->recorded_until || request->recorded_until > pf_host_boot_time());
 }
 
 /* Decides on a list that has symbols. */
@@ -93,10 +123,9 @@ static bool trust_list(struct pf_kernel *kernel, enum pf_list_origin origin, str
 				     list->path);
 		return fits;
 	}
-	list->same_boot &=
-		origin == PF_LIST_HOST &&
-		(!request->hostname || pf_host_is(request->os_release, request->hostname)) &&
-		(!request->recorded_until || request->recorded_until > pf_host_boot_time());
+	list->same_boot &= origin == PF_LIST_HOST && is_same_boot(request);
+	if (is_anonymous(request))
+		return anchored && list->same_boot && has_recorded_size(request, list);
 	if (!anchored && !list->same_boot)
 		kernel->excuse = hidden_anchor;
 	return anchored ? list->shift % PF_KERNEL_PAGE == 0 : list->same_boot;
@@ -109,6 +138,8 @@ static void report_empty_list(struct pf_kernel *kernel, enum pf_list_origin orig
 	char scratch[128];
 	if (fault == ENOMEM)
 		pf_diag_nomem(diag);
+	if (origin != PF_LIST_NAMED && is_anonymous(&kernel->request))
+		return;
 	if (list->table.hidden)
 		kernel->excuse = hidden_list;
 	else if (origin == PF_LIST_NAMED || origin == PF_LIST_HOST)

@@ -7,7 +7,13 @@
 #include "symbols/kernel.h"
 
 /* Where a kallsyms list can come from, in order of preference. */
-enum pf_list_origin { PF_LIST_NAMED, PF_LIST_FOLDER, PF_LIST_HOST, PF_LIST_CACHE, PF_LIST_COUNT };
+enum pf_list_origin {
+	PF_LIST_NAMED,
+	PF_LIST_FOLDER,
+	PF_LIST_CACHE, /* Quicker to read than the host's, but from a boot that is not known. */
+	PF_LIST_HOST,
+	PF_LIST_COUNT,
+};
 
 struct pf_kernel_list {
 	struct pf_kallsyms table;

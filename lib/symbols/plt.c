@@ -159,16 +159,14 @@ static bool read_stubs(const struct loader *loader, const struct pf_section *sec
 	return true;
 }
 
-/* What i386 code keeps in %ebx. mold, which signs its work, differs from the other linkers. */
+/* What i386 code keeps in %ebx. mold, known by its first stub, differs from the other linkers. */
 static uint64_t find_table_base(const struct pf_elf *elf)
 {
 	struct pf_section section;
-	bool by_mold = false;
-	if (pf_elf_section_named(elf, ".comment", &section)) {
-		struct pf_cursor comment = pf_elf_contents(elf, &section);
-		by_mold =
-			comment.len && memmem(comment.data, comment.len, "mold ", strlen("mold "));
-	}
+	struct pf_cursor first = { 0 };
+	if (pf_elf_section_named(elf, ".plt", &section))
+		first = pf_elf_contents(elf, &section);
+	bool by_mold = accept(&first, "\xf3\x0f\x1e\xfb\x51"); /* endbr32; push %ecx */
 	bool found = (!by_mold && pf_elf_section_named(elf, ".got.plt", &section)) ||
 		     pf_elf_section_named(elf, ".got", &section);
 	return found ? section.header.sh_addr : 0;

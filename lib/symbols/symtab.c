@@ -43,10 +43,57 @@ static bool open_by_section(uint32_t type, struct pf_symtab *table)
 	return true;
 }
 
+/* The value of an entry in the dynamic segment, or 0. */
+static uint64_t dynamic_value(const struct pf_elf *elf, uint64_t wanted)
+{
+	struct pf_cursor cur = pf_elf_bytes(elf, elf->dynamic.p_offset, elf->dynamic.p_filesz);
+	for (uint64_t tag; (tag = pf_elf_word(elf, &cur)) != DT_NULL;) {
+		uint64_t value = pf_elf_word(elf, &cur);
+		if (tag == wanted)
+			return value;
+	}
+	return 0;
+}
+
+/* Only the hash tables tell how many dynamic symbols there are. */
+static uint64_t count_dynamic(const struct pf_elf *elf)
+{
+	uint64_t gnu_hash = dynamic_value(elf, DT_GNU_HASH);
+	struct pf_cursor cur = pf_elf_loaded(elf, gnu_hash ?: dynamic_value(elf, DT_HASH));
+	uint32_t buckets = pf_cursor_u32(&cur), unhashed = pf_cursor_u32(&cur);
+	if (!gnu_hash)
+		return unhashed;
+	uint32_t filter_words = pf_cursor_u32(&cur);
+	pf_cursor_u32(&cur);
+	pf_cursor_take(&cur, filter_words, pf_elf_is_64(elf) ? 8 : 4);
+	uint64_t last = 0;
+	for (; buckets && !cur.overrun; buckets--) {
+		uint32_t first = pf_cursor_u32(&cur);
+		last = PF_MAX(last, first);
+	}
+	pf_cursor_take(&cur, last - unhashed, sizeof(uint32_t));
+	while (!(pf_cursor_u32(&cur) & 1) && !cur.overrun) /* The low bit ends a chain. */
+		last++;
+	return cur.overrun ? 0 : last + 1;
+}
+
+/* Some packers remove the section headers, which nothing needs at run time. */
+static bool open_by_segment(struct pf_symtab *table)
+{
+	const struct pf_elf *elf = table->elf;
+	if (!table->dynamic || elf->header.e_shoff || !elf->dynamic.p_filesz)
+		return false;
+	struct pf_cursor entries = pf_elf_loaded(elf, dynamic_value(elf, DT_SYMTAB));
+	struct pf_cursor names = pf_elf_loaded(elf, dynamic_value(elf, DT_STRTAB));
+	table->entries = pf_cursor_split(&entries, count_dynamic(elf) * entry_size(elf));
+	table->names = pf_cursor_split(&names, dynamic_value(elf, DT_STRSZ));
+	return true;
+}
+
 bool pf_symtab_open(const struct pf_elf *elf, uint32_t type, struct pf_symtab *table)
 {
 	*table = (struct pf_symtab){ .elf = elf, .dynamic = type == SHT_DYNSYM };
-	if (!open_by_section(type, table))
+	if (!open_by_section(type, table) && !open_by_segment(table))
 		return false;
 	while (table->names.len && table->names.data[table->names.len - 1])
 		table->names.len--;
@@ -174,6 +221,18 @@ static bool locate(const struct pf_symtab *table, const struct pf_elf *code,
 	return true;
 }
 
+/* NULL if the symbol is in no section. */
+static const struct place *place_of(const struct pf_elf *elf, const struct places *places,
+				    const GElf_Sym *symbol)
+{
+	static const struct place anywhere = { 0, UINT64_MAX };
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return NULL;
+	if (!elf->header.e_shoff)
+		return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ? &anywhere : NULL;
+	return symbol->st_shndx < places->len ? &places->items[symbol->st_shndx] : NULL;
+}
+
 static bool collect(const struct pf_symtab *table, const struct pf_elf *code,
 		    const struct places *places, struct pf_ranges *symbols)
 {
@@ -181,9 +240,9 @@ static bool collect(const struct pf_symtab *table, const struct pf_elf *code,
 		GElf_Sym symbol = read_entry(table, i);
 		const char *name = name_of(table, &symbol);
 		unsigned int traits = traits_of(table, i, &symbol);
-		if (!name || symbol.st_shndx >= PF_MIN(places->len, SHN_LORESERVE) ||
-		    GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
-		    !locate(table, code, &places->items[symbol.st_shndx], &symbol) ||
+		const struct place *place = place_of(table->elf, places, &symbol);
+		if (!name || !place || GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
+		    !locate(table, code, place, &symbol) ||
 		    (traits & PF_SYMBOL_LABEL && is_mark(name)))
 			continue;
 		if (!pf_ranges_add(symbols, symbol.st_value, symbol.st_size, name, traits))
@@ -212,15 +271,12 @@ static struct starts find_starts(const struct pf_elf *elf)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct pf_section section;
-	if (!pf_elf_section_named(elf, ".eh_frame_hdr", &section))
-		return (struct starts){ 0 };
-	struct pf_cursor cur = pf_elf_contents(elf, &section);
+	struct pf_cursor cur = pf_elf_loaded(elf, elf->frame_index.p_vaddr);
 	const uint8_t *encodings = pf_cursor_take(&cur, 2, sizeof(usual));
 	uint64_t count = pf_cursor_u32(&cur);
 	if (!encodings || memcmp(encodings, usual, sizeof(usual)) != 0)
 		return (struct starts){ 0 };
-	return (struct starts){ section.header.sh_addr, pf_cursor_split(&cur, count * 8) };
+	return (struct starts){ elf->frame_index.p_vaddr, pf_cursor_split(&cur, count * 8) };
 }
 
 static uint64_t first_start_after(const struct starts *starts, uint64_t address)

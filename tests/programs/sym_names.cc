@@ -42,21 +42,19 @@ template <color C> struct box {
 		PROBE(arrow);
 		return this;
 	}
-	INLINE inline ~box();
+	INLINE ~box()
+	{
+		PROBE(destructor);
+	}
 };
 
-template <color C> inline box<C>::~box()
-{
-	PROBE(destructor);
-}
 } // namespace outer::nested
 
 INLINE static inline void with_lambdas(const point &where, unsigned long count)
 {
 	[](int) INLINE { PROBE(first_lambda); }(where.x);
-	[](const char *, const point &, void (*)(long)) INLINE {
-		[]() INLINE { PROBE(nested_lambda); }();
-	}("", where, nullptr);
+	[](const char *, const point &, void (*)(long))
+		INLINE { []() INLINE { PROBE(nested_lambda); }(); }("", where, nullptr);
 	struct helper {
 		INLINE static void run(unsigned long)
 		{
