@@ -33,8 +33,10 @@ static struct pf_module *find_module(struct pf_resolver *resolver, enum pf_modul
 				     const struct pf_perf_mapping *mapping, uint32_t pid)
 {
 	bool in_kernel = type != PF_MODULE_FILE && type != PF_MODULE_ANONYMOUS;
+	/* 32-bit processes have another vdso under the same name. */
+	bool is_vdso32 = strcmp(mapping->path, "[vdso]") == 0 && mapping->start <= UINT32_MAX;
 	uint64_t identity[] = { type, in_kernel ? mapping->start : mapping->inode,
-				mapping->generation };
+				mapping->generation, is_vdso32 };
 	PF_AUTO_BUF struct pf_buf key = { 0 };
 	pf_buf_add(&key, identity, sizeof(identity));
 	pf_buf_add(&key, &mapping->build_id, sizeof(mapping->build_id));
@@ -117,6 +119,7 @@ static struct pf_error *map_kernel(struct pf_resolver *resolver,
 	struct pf_kernel_request *request = &resolver->kernel_request;
 	request->anchor = strcmp(anchor, "_stext") == 0 ? "_stext" : "_text";
 	request->anchor_address = mapping->offset;
+	request->end = mapping->start + mapping->len;
 	request->build_id = mapping->build_id;
 	return NULL;
 }
@@ -158,6 +161,7 @@ struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct p
 		.pid = module->pid,
 		.folder = resolver->where->folder,
 		.os_release = resolver->header->os_release,
+		.is_32_bit = module->start <= UINT32_MAX,
 	};
 	module->match =
 		pf_binary_find(resolver->where->binaries, resolver->opts, &request, resolver->diag);

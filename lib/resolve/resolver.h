@@ -21,7 +21,7 @@ struct pf_module {
 	enum pf_module_type type;
 	const char *path;
 	struct pf_build_id build_id;
-	uint64_t start;		 /* Of a driver. */
+	uint64_t start;		 /* Of its first mapping. */
 	uint64_t recorded_until; /* See struct pf_binary_request. */
 	uint32_t pid;		 /* The first process to map it. */
 	bool searched;
