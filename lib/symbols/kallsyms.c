@@ -26,9 +26,12 @@ const char *pf_kallsyms_owner(const struct pf_range *symbol)
 /* Returns the first byte after the number. */
 static const char *parse_address(const char *text, uint64_t *address)
 {
+	/* One more than each digit's value. */
 	static const uint8_t values[256] = {
-		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
-		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+		['0'] = 1,  ['1'] = 2,	['2'] = 3,  ['3'] = 4,	['4'] = 5,  ['5'] = 6,
+		['6'] = 7,  ['7'] = 8,	['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+		['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+		['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
 	};
 	uint64_t sum = 0;
 	for (unsigned int value; (value = values[(uint8_t)*text]); text++)

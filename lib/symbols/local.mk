@@ -44,5 +44,29 @@ lib_libcore_la_SOURCES += \
 	lib/symbols/unpack.c \
 	lib/symbols/unpack.h
 
+CLI_TESTS += \
+	tests/cli/debuginfo.sh \
+	tests/cli/kernel_symbols.sh \
+	tests/cli/symbols.sh
+
 TEST_HELPERS += tests/helpers/symbolize
 tests_helpers_symbolize_LDADD = lib/libcore.la
+
+EXTRA_DIST += \
+	tests/cli/symbols_lib.sh \
+	tests/helpers/serve_files.js \
+	tests/programs/sym_inline.c \
+	tests/programs/sym_inline.rs \
+	tests/programs/sym_names.cc \
+	tests/programs/sym_plt.c \
+	tests/programs/sym_shapes.s
+
+UNIT_TESTS += tests/unit/symbols
+
+FUZZ_TARGETS += \
+	tests/fuzz/elf \
+	tests/fuzz/kallsyms
+tests_fuzz_elf_LDADD = $(FUZZ_LDADD)
+tests_fuzz_kallsyms_LDADD = $(FUZZ_LDADD)
+
+dist_doc_DATA += docs/symbols.md

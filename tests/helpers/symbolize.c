@@ -3,20 +3,49 @@
  *
  *	symbolize [OPTION]... PATH <ADDRESSES
  *
- * For each hexadecimal address it prints the frames, outermost first and joined by ';', or "?".
+ * For each hexadecimal address it prints the frames, outermost first and joined by ';', or else "?"
+ * and the reason. With --kernel, PATH is a module that starts at --start, or "-" for none.
  */
-#include "symbols/binary.h"
+#include "symbols/kernel.h"
 
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 struct job {
 	struct pf_reader_opts opts;
-	struct pf_binary_request request;
 	const char *debug_dirs[2];
-	bool offsets, source;
+	const char *values[128]; /* By the letter of an option. */
+	struct pf_diag diag;
+	struct pf_binary_cache *cache;
 };
+
+static const struct option options[] = {
+	{ "build-id", required_argument, NULL, 'b' },  { "until", required_argument, NULL, 'u' },
+	{ "pid", required_argument, NULL, 'p' },       { "folder", required_argument, NULL, 'f' },
+	{ "release", required_argument, NULL, 'r' },   { "host", required_argument, NULL, 'h' },
+	{ "32-bit", no_argument, NULL, '3' },	       { "offsets", no_argument, NULL, 'o' },
+	{ "kernel", no_argument, NULL, 'k' },	       { "text", required_argument, NULL, 't' },
+	{ "end", required_argument, NULL, 'e' },       { "start", required_argument, NULL, 'm' },
+	{ "module-id", required_argument, NULL, 'i' }, { "symfs", required_argument, NULL, 'S' },
+	{ "debug-dir", required_argument, NULL, 'D' }, { "kallsyms", required_argument, NULL, 'K' },
+	{ "vmlinux", required_argument, NULL, 'V' },   { "no-inline", no_argument, NULL, 'N' },
+	{ "srcline", no_argument, NULL, 'L' },	       { "signatures", no_argument, NULL, 'G' },
+	{ "debuginfod", no_argument, NULL, 'I' },      { 0 },
+};
+
+static uint64_t number(const struct job *job, int letter, int base)
+{
+	return strtoull(job->values[letter] ?: "0", NULL, base);
+}
+
+static struct pf_build_id build_id(const struct job *job, int letter)
+{
+	struct pf_build_id id = { 0 };
+	for (const char *at = job->values[letter] ?: ""; id.len < PF_BUILD_ID_MAX && *at && at[1];
+	     at += 2)
+		id.bytes[id.len++] = strtoul((char[]){ at[0], at[1], 0 }, NULL, 16);
+	return id;
+}
 
 static void print_message(void *context, enum pf_log_level level, const char *message)
 {
@@ -26,92 +55,83 @@ static void print_message(void *context, enum pf_log_level level, const char *me
 
 static void print_frame(void *context, const struct pf_frame_info *frame)
 {
-	const char **separator = context;
-	printf("%s%.*s", *separator, (int)frame->name_len, frame->name);
+	(void)context;
+	printf("%s%.*s", frame->flags & PF_FRAME_INLINED ? ";" : "", (int)frame->name_len,
+	       frame->name);
 	if (frame->file)
 		printf(":%s:%u", pf_path_base(frame->file), frame->line);
-	*separator = ";";
 }
 
-static struct pf_build_id parse_id(const char *text)
+static bool next_address(uint64_t *address)
 {
-	struct pf_build_id id = { 0 };
-	for (; id.len < PF_BUILD_ID_MAX && text[0] && text[1]; text += 2)
-		id.bytes[id.len++] = strtoul((char[]){ text[0], text[1], 0 }, NULL, 16);
-	return id;
+	char line[64];
+	if (!fgets(line, sizeof(line), stdin))
+		return false;
+	*address = strtoull(line, NULL, 16);
+	return true;
 }
 
-static void set_option(struct job *job, int option)
+static void name_in_binary(struct job *job, const char *path)
 {
-	if (option == 'b')
-		job->request.build_id = parse_id(optarg);
-	else if (option == 'u')
-		job->request.recorded_until = strtoull(optarg, NULL, 10) * PF_NS_PER_S;
-	else if (option == 'p')
-		job->request.pid = strtoul(optarg, NULL, 10);
-	else if (option == 'f')
-		job->request.folder = optarg;
-	else if (option == 's')
-		job->opts.symfs = optarg;
-	else if (option == 'd')
-		job->debug_dirs[0] = optarg;
-	else if (option == 'o')
-		job->offsets = true;
-	else if (option == 'm')
-		job->source = true;
-	else if (option == '?')
-		exit(2);
-	else
-		job->opts.flags |= option;
+	struct pf_binary_request request = { .path = path,
+					     .build_id = build_id(job, 'b'),
+					     .recorded_until = number(job, 'u', 10) * PF_NS_PER_S,
+					     .pid = number(job, 'p', 10),
+					     .folder = job->values['f'],
+					     .os_release = job->values['r'],
+					     .is_32_bit = job->values['3'] };
+	struct pf_binary_match match = pf_binary_find(job->cache, &job->opts, &request, &job->diag);
+	for (uint64_t address; next_address(&address); putchar('\n'))
+		if (!match.binary ||
+		    (job->values['o'] && !pf_binary_address(match.binary, address, &address)) ||
+		    !pf_binary_describe(match.binary, address, job->opts.flags, &job->diag,
+					print_frame, NULL))
+			printf("? %s", match.reason);
 }
 
-static void print_names(const struct job *job, struct pf_binary *binary, struct pf_diag *diag)
+static void name_in_kernel(struct job *job, const char *path)
 {
-	for (char line[64]; fgets(line, sizeof(line), stdin);) {
-		uint64_t address = strtoull(line, NULL, 16);
-		const char *separator = "";
-		bool named = binary &&
-			     (!job->offsets || pf_binary_address(binary, address, &address)) &&
-			     pf_binary_describe(binary, address, job->opts.flags, diag, print_frame,
-						&separator);
-		puts(named ? "" : "?");
-	}
+	struct pf_kernel_request request = { .build_id = build_id(job, 'b'),
+					     .os_release = job->values['r'],
+					     .hostname = job->values['h'],
+					     .anchor = "_text",
+					     .anchor_address = number(job, 't', 16),
+					     .recorded_until = number(job, 'u', 10) * PF_NS_PER_S,
+					     .folder = job->values['f'],
+					     .end = number(job, 'e', 16) };
+	struct pf_kernel_module module = { path, build_id(job, 'i'), number(job, 'm', 16) };
+	struct pf_kernel *kernel;
+	const char *reason, *remedy;
+	if (pf_kernel_create(job->cache, &job->opts, &request, &job->diag, &kernel))
+		exit(1);
+	pf_kernel_preload(kernel);
+	for (uint64_t address; next_address(&address); putchar('\n'))
+		if (!pf_kernel_describe(kernel, strcmp(path, "-") == 0 ? NULL : &module, address,
+					print_frame, NULL, &reason, &remedy))
+			printf("? %s", reason);
+	pf_kernel_destroy(kernel);
 }
 
 int main(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "build-id", required_argument, NULL, 'b' },
-		{ "until", required_argument, NULL, 'u' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "folder", required_argument, NULL, 'f' },
-		{ "symfs", required_argument, NULL, 's' },
-		{ "debug-dir", required_argument, NULL, 'd' },
-		{ "offsets", no_argument, NULL, 'o' },
-		{ "source", no_argument, NULL, 'm' },
-		{ "no-inline", no_argument, NULL, PF_READ_NO_INLINE },
-		{ "srcline", no_argument, NULL, PF_READ_SRCLINE },
-		{ "signatures", no_argument, NULL, PF_READ_SIGNATURES },
-		{ "debuginfod", no_argument, NULL, PF_READ_DEBUGINFOD },
-		{ 0 },
-	};
 	struct job job = { .opts.debug_dirs = job.debug_dirs };
-	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
-		set_option(&job, option);
-	job.request.path = argv[optind];
-	struct pf_binary_cache *cache;
-	if (!job.request.path || pf_binary_cache_create(&cache))
+	for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;)
+		job.values[letter] = optarg ?: "";
+	if (job.values['?'] || optind != argc - 1 || pf_binary_cache_create(&job.cache))
 		return 2;
+	job.debug_dirs[0] = job.values['D'];
+	job.opts.symfs = job.values['S'];
+	job.opts.kallsyms = job.values['K'];
+	job.opts.vmlinux = job.values['V'];
+	job.opts.flags = (job.values['N'] ? PF_READ_NO_INLINE : 0) |
+			 (job.values['L'] ? PF_READ_SRCLINE : 0) |
+			 (job.values['G'] ? PF_READ_SIGNATURES : 0) |
+			 (job.values['I'] ? PF_READ_DEBUGINFOD : 0);
 
-	struct pf_diag diag;
-	pf_diag_init(&diag, NULL, print_message, NULL);
-	struct pf_binary_match match = pf_binary_find(cache, &job.opts, &job.request, &diag);
-	if (job.source)
-		puts(match.binary ? pf_binary_source(match.binary, &diag) : match.reason);
-	else
-		print_names(&job, match.binary, &diag);
-	bool failed = diag.nomem;
-	pf_diag_deinit(&diag);
-	pf_binary_cache_destroy(cache);
+	pf_diag_init(&job.diag, NULL, print_message, NULL);
+	(job.values['k'] ? name_in_kernel : name_in_binary)(&job, argv[optind]);
+	bool failed = job.diag.nomem;
+	pf_diag_deinit(&job.diag);
+	pf_binary_cache_destroy(job.cache);
 	return failed;
 }

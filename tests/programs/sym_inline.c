@@ -1,5 +1,5 @@
 /*
- * main calls outer, into which middle and inner are inlined. The label "probe" marks an address in
+ * main calls outer, into which middle and inner are inlined. The label "marker" is an address in
  * inner. Comments that start with "at" let the tests find line numbers.
  */
 #include <time.h>
@@ -10,7 +10,7 @@ volatile unsigned long sink;
 
 INLINE void inner(void)
 {
-	__asm__ volatile("probe: nop"); /* at inner */
+	__asm__ volatile("marker: nop"); /* at inner */
 	for (int i = 0; i < 1000000; i++)
 		sink += i;
 }
