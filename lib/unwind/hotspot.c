@@ -18,6 +18,7 @@ struct site {
 	bool is_call;	 /* Java code may return here. */
 	bool is_deopt;	 /* It stands in for the true return address. */
 	bool is_barrier; /* It stands in for the frames of a virtual thread. */
+	bool calls_java;
 	bool has_native_caller;
 	struct pf_hotspot_rule rule;
 };
@@ -48,6 +49,16 @@ static bool is_barrier(const struct walk *walk, uint64_t pc)
 	       (strstr(code->name, "return barrier") || strstr(code->name, "returnBarrier"));
 }
 
+static bool serves_native_code(const char *name)
+{
+	static const char *const prefixes[] = { "flush_icache", "jni_fast_", "SafeFetch",
+						"get_cpu_info", "getCPUID",  "detect_virt" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(prefixes); i++)
+		if (pf_string_starts(name, prefixes[i]))
+			return true;
+	return false;
+}
+
 static void study_site(const struct walk *walk, const struct pf_regs *regs, struct site *site)
 {
 	struct pf_jvm_log *log = walk->log;
@@ -61,7 +72,8 @@ static void study_site(const struct walk *walk, const struct pf_regs *regs, stru
 	pf_hotspot_x86_64_rule(&log->machine, code, offset, regs->is_return, &site->rule);
 	if (code->name) {
 		bool is_upcall = pf_string_starts(code->name, "upcall_stub");
-		site->has_native_caller = is_upcall || strcmp(code->name, "call_stub") == 0;
+		site->calls_java = is_upcall || strcmp(code->name, "call_stub") == 0;
+		site->has_native_caller = site->calls_java || serves_native_code(code->name);
 		site->is_call = is_upcall || code->flags & PF_JVM_INTERPRETER ||
 				regs->pc == log->machine.call_return;
 	} else if (regs->is_return) {
@@ -194,7 +206,7 @@ static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site
 	     !pf_stack_copy_holds(stack, sp, 0)))
 		return PF_HOTSPOT_UNVERIFIED;
 	/* Java code saves no register for its caller but the frame pointer. Helpers do. */
-	bool is_helper = site->rule.shape == PF_HOTSPOT_STUB && !site->has_native_caller;
+	bool is_helper = site->rule.shape == PF_HOTSPOT_STUB && !site->calls_java;
 	if (!is_helper)
 		regs->valid = 0;
 	pf_regs_forget(regs, regs->machine.fp);
