@@ -40,3 +40,6 @@ lib_libcore_la_SOURCES += \
 EXTRA_DIST += \
 	tests/programs/java/Demo.java \
 	tests/programs/java/acme/Engine.java
+
+TEST_HELPERS += tests/helpers/java_frames
+tests_helpers_java_frames_LDADD = lib/libcore.la

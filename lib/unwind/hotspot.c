@@ -18,8 +18,7 @@ struct site {
 	bool is_call;	 /* Java code may return here. */
 	bool is_deopt;	 /* It stands in for the true return address. */
 	bool is_barrier; /* It stands in for the frames of a virtual thread. */
-	bool calls_java;
-	bool has_native_caller;
+	bool calls_java; /* It is in a stub by which native code does. */
 	struct pf_hotspot_rule rule;
 };
 
@@ -49,16 +48,6 @@ static bool is_barrier(const struct walk *walk, uint64_t pc)
 	       (strstr(code->name, "return barrier") || strstr(code->name, "returnBarrier"));
 }
 
-static bool serves_native_code(const char *name)
-{
-	static const char *const prefixes[] = { "flush_icache", "jni_fast_", "SafeFetch",
-						"get_cpu_info", "getCPUID",  "detect_virt" };
-	for (size_t i = 0; i < PF_ARRAY_SIZE(prefixes); i++)
-		if (pf_string_starts(name, prefixes[i]))
-			return true;
-	return false;
-}
-
 static void study_site(const struct walk *walk, const struct pf_regs *regs, struct site *site)
 {
 	struct pf_jvm_log *log = walk->log;
@@ -73,7 +62,6 @@ static void study_site(const struct walk *walk, const struct pf_regs *regs, stru
 	if (code->name) {
 		bool is_upcall = pf_string_starts(code->name, "upcall_stub");
 		site->calls_java = is_upcall || strcmp(code->name, "call_stub") == 0;
-		site->has_native_caller = site->calls_java || serves_native_code(code->name);
 		site->is_call = is_upcall || code->flags & PF_JVM_INTERPRETER ||
 				regs->pc == log->machine.call_return;
 	} else if (regs->is_return) {
@@ -214,8 +202,11 @@ static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site
 		pf_regs_set(regs, regs->machine.fp, fp);
 	pf_regs_set(regs, regs->machine.sp, sp);
 	pf_regs_return(regs, pc, sp);
-	if (site->has_native_caller)
-		return pf_hotspot_owns(walk->log, pc) ? PF_HOTSPOT_UNVERIFIED : PF_HOTSPOT_OK;
+	if (!pf_hotspot_owns(walk->log, pc))
+		return site->calls_java || site->rule.serves_native ? PF_HOTSPOT_OK :
+								      PF_HOTSPOT_UNVERIFIED;
+	if (site->calls_java)
+		return PF_HOTSPOT_UNVERIFIED;
 	/* Helpers are called from places that the JVM keeps no record of. */
 	return land(walk, regs, !is_helper);
 }

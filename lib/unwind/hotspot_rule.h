@@ -34,6 +34,7 @@ struct pf_hotspot_rule {
 	uint8_t shape; /* enum pf_hotspot_shape */
 	/* Where the interpreter keeps the running method on entry, and the running bytecode. */
 	uint8_t method_reg, bytecode_reg;
+	bool serves_native; /* It is a stub that the VM or JNI code may call as well. */
 	uint8_t exit_count;
 	struct pf_hotspot_exit exits[PF_HOTSPOT_MAX_EXITS]; /* The likeliest first. */
 };

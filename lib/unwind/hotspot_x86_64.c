@@ -193,13 +193,26 @@ static size_t count_pops(struct pf_jvm_bytes bytes)
 	return i < bytes.len && bytes.data[i] == RET ? 8 * i : NOWHERE;
 }
 
-/* How many bytes the pushes at the start of a stub have put on the stack, up to @offset. */
+/* How many bytes the start of a stub has put on the stack, by pushes and a sub, up to @offset. */
 static int32_t count_pushes(struct pf_jvm_bytes head, uint64_t offset)
 {
 	size_t i = 0;
-	while (i < PF_MIN(head.len, offset) && i < MAX_EPILOGUE && (head.data[i] & ~7) == PUSH)
+	head.len = PF_MIN(head.len, offset);
+	while (i < head.len && i < MAX_EPILOGUE && (head.data[i] & ~7) == PUSH)
 		i++;
-	return 8 * (int32_t)i;
+	bool has_sub = i + 4 <= head.len && memcmp(head.data + i, "\x48\x83\xec", 3) == 0;
+	return 8 * (int32_t)i + (has_sub ? head.data[i + 3] : 0);
+}
+
+/* The stubs without a frame that C code calls. */
+static bool is_native_helper(const char *name)
+{
+	static const char *const prefixes[] = { "flush_icache", "jni_fast_",   "get_cpu_info",
+						"getCPUID",	"detect_virt", "SafeFetch" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(prefixes); i++)
+		if (pf_string_starts(name, prefixes[i]))
+			return true;
+	return false;
 }
 
 static void add_stub(const struct pf_jvm_code *code, uint64_t offset, bool is_return,
@@ -210,6 +223,7 @@ static void add_stub(const struct pf_jvm_code *code, uint64_t offset, bool is_re
 	size_t enter = FIND(head, MAX_BEFORE_ENTER, ENTER);
 	/* The barrier at a method's entry pushes a word before it builds its frame. */
 	int32_t extra = enter == 5 && head.data[0] == 0x68 && offset ? 8 : 0;
+	rule->serves_native = enter != NOWHERE ? !code->frame_size : is_native_helper(code->name);
 	if (pops != NOWHERE) {
 		add_frameless(rule, (int32_t)pops);
 	} else if (pf_string_starts(code->name, "I2C/C2I adapters")) {
@@ -223,7 +237,10 @@ static void add_stub(const struct pf_jvm_code *code, uint64_t offset, bool is_re
 	} else if (code->frame_size) {
 		add_compiled(code, offset, is_return, rule);
 	} else {
-		add_frameless(rule, count_pushes(head, offset));
+		int32_t depth = count_pushes(head, offset);
+		add_frameless(rule, depth);
+		/* It may have aligned the stack for a call. */
+		add_frameless(rule, depth + 8);
 		/* The glue of method handles holds the return address in rax for a moment. */
 		if (!is_return)
 			add_exit(rule, in(RAX, 0), in(R13, 0), in(RBP, 0));
