@@ -20,7 +20,7 @@
 /* How far from their start the sequences below are sought, in bytes. */
 #define MAX_PROLOGUE 160
 #define MAX_EPILOGUE 24
-#define MAX_BEFORE_ENTER 16
+#define MAX_PREAMBLE 16
 #define MAX_TAIL 128
 
 #define NOWHERE SIZE_MAX
@@ -168,19 +168,39 @@ static void add_compiled(const struct pf_jvm_code *code, uint64_t offset, bool i
 		add_frame(rule, RSP, code->frame_size + pushed);
 }
 
-/*
- * Adapters move the return address through rax while they make room for arguments. The one that
- * leads to the interpreter leaves the caller's rsp in r13, or its own there while it calls the VM.
- */
-static void add_adapter(bool is_return, struct pf_hotspot_rule *rule)
+/* The end of an adapter moves the return address through rax, and the caller's rsp to r13. */
+static void add_adapter_end(struct pf_jvm_bytes end, size_t done, struct pf_hotspot_rule *rule)
 {
-	if (!is_return) {
-		add_exit(rule, at(RSP, 0), in(R13, 0), in(RBP, 0));
-		add_frameless(rule, 0);
-		add_exit(rule, in(RAX, 0), in(R13, 0), in(RBP, 0));
+	/* Either lea r13, [rsp + 8]; pop rax, or pop rax; mov r13, rsp. Then sub rsp and a store.
+	 */
+	size_t pop = TAKE(&end, "\x4c\x8d\x6c\x24\x08", 5) ? 5 : 0;
+	if (done == 1) {
 		add_exit(rule, in(RAX, 0), in(RSP, 0), in(RBP, 0));
+		return;
 	}
-	add_exit(rule, at(R13, 0), in(R13, 8), in(RBP, 0));
+	if (TAKE(&end, "\x58", 1) && done > pop && done <= pop + 11)
+		add_exit(rule, in(RAX, 0), in(R13, 0), in(RBP, 0));
+	add_exit(rule, at(RSP, 0), in(R13, 0), in(RBP, 0));
+}
+
+/* One piece of code holds the way from the interpreter to compiled code, and then the way back. */
+static void add_adapter(struct pf_jvm_bytes all, uint64_t offset, struct pf_hotspot_rule *rule)
+{
+	size_t push = FIND(all, NOWHERE, "\x50\x49\x8b\xc3"); /* push rax; mov rax, r11 */
+	size_t save = FIND(all, NOWHERE, "\x4c\x8b\xec\x48\x8b\x04\x24"); /* mov r13, rsp; ... */
+	size_t restore = FIND(all, NOWHERE, "\x9d\x49\x8b\xe5");	  /* popf; mov rsp, r13 */
+	if (push == NOWHERE || restore == NOWHERE)
+		return;
+	size_t end = restore + 4;
+	if (offset >= 4 && offset <= push)
+		add_exit(rule, in(RAX, 0), in(RSP, 0), in(RBP, 0));
+	else if (offset > save && offset < end)
+		add_exit(rule, at(R13, 0), in(R13, 8), in(RBP, 0));
+	else if (offset > end)
+		add_adapter_end((struct pf_jvm_bytes){ all.data + end, all.len - end },
+				offset - end, rule);
+	else
+		add_frameless(rule, 0);
 }
 
 /* How many bytes the pops from here to a ret take off the stack, or NOWHERE. */
@@ -200,8 +220,8 @@ static int32_t count_pushes(struct pf_jvm_bytes head, uint64_t offset)
 	head.len = PF_MIN(head.len, offset);
 	while (i < head.len && i < MAX_EPILOGUE && (head.data[i] & ~7) == PUSH)
 		i++;
-	bool has_sub = i + 4 <= head.len && memcmp(head.data + i, "\x48\x83\xec", 3) == 0;
-	return 8 * (int32_t)i + (has_sub ? head.data[i + 3] : 0);
+	size_t sub = i ? FIND(head, MAX_PREAMBLE, "\x48\x83\xec") : NOWHERE;
+	return 8 * (int32_t)i + (sub != NOWHERE && sub + 4 <= head.len ? head.data[sub + 3] : 0);
 }
 
 /* The stubs without a frame that C code calls. */
@@ -220,14 +240,14 @@ static void add_stub(const struct pf_jvm_code *code, uint64_t offset, bool is_re
 {
 	struct pf_jvm_bytes head = pf_jvm_find_bytes(code, 0);
 	size_t pops = is_return ? NOWHERE : count_pops(pf_jvm_find_bytes(code, offset));
-	size_t enter = FIND(head, MAX_BEFORE_ENTER, ENTER);
+	size_t enter = FIND(head, MAX_PREAMBLE, ENTER);
 	/* The barrier at a method's entry pushes a word before it builds its frame. */
 	int32_t extra = enter == 5 && head.data[0] == 0x68 && offset ? 8 : 0;
 	rule->serves_native = enter != NOWHERE ? !code->frame_size : is_native_helper(code->name);
 	if (pops != NOWHERE) {
 		add_frameless(rule, (int32_t)pops);
 	} else if (pf_string_starts(code->name, "I2C/C2I adapters")) {
-		add_adapter(is_return, rule);
+		add_adapter(head, offset, rule);
 	} else if (enter != NOWHERE && offset <= enter + 1) {
 		add_frameless(rule, extra + (offset > enter ? 8 : 0));
 	} else if (enter != NOWHERE) {
