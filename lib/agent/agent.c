@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
 /* How often methods are checked for redefinition. */
 #define WATCH_MS 100
@@ -29,6 +30,7 @@ static struct pf_agent agent = { .lock = PTHREAD_MUTEX_INITIALIZER };
 static __thread struct scan *scan;
 /* Guarded by the agent's lock. */
 static bool is_watching;
+static atomic_bool is_hooked;
 
 static const jvmtiEvent events[] = {
 	JVMTI_EVENT_VM_DEATH,
@@ -38,10 +40,25 @@ static const jvmtiEvent events[] = {
 	JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
 };
 
+static void set_event(jvmtiEvent event, jvmtiEventMode mode)
+{
+	(*agent.jvmti)->SetEventNotificationMode(agent.jvmti, mode, event, NULL);
+}
+
 static void set_events(jvmtiEventMode mode)
 {
 	for (size_t i = 0; i < PF_ARRAY_SIZE(events); i++)
-		(*agent.jvmti)->SetEventNotificationMode(agent.jvmti, mode, events[i], NULL);
+		set_event(events[i], mode);
+}
+
+/* This event slows the loading of classes, so it is asked for only once they can be redefined. */
+static void hook_redefinitions(void)
+{
+	const jvmtiCapabilities wanted = { .can_retransform_classes = 1 };
+	if (!pf_hotspot_may_redefine(&agent.vm) || atomic_exchange(&is_hooked, true))
+		return;
+	(*agent.jvmti)->AddCapabilities(agent.jvmti, &wanted);
+	set_event(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_ENABLE);
 }
 
 /* Runs for as long as there is a log. It is no Java thread, so it never calls the JVM. */
@@ -152,15 +169,24 @@ static void begin_logging(JNIEnv *jni)
 	if (!pf_agent_is_logging(&agent))
 		return;
 	set_events(JVMTI_ENABLE);
+	is_hooked = false;
+	hook_redefinitions();
 	pf_agent_log_loaded_classes(&agent, jni);
 	scan_code(true);
+}
+
+static void stop_listening(void)
+{
+	is_hooked = true;
+	set_events(JVMTI_DISABLE);
+	set_event(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_DISABLE);
 }
 
 /* Load events wait in a queue, so the newest code is known only to a scan. */
 static void end_logging(bool is_exit)
 {
 	scan_code(false);
-	set_events(JVMTI_DISABLE);
+	stop_listening();
 	pf_agent_close(&agent, is_exit);
 }
 
@@ -179,7 +205,19 @@ static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class)
 {
 	(void)jvmti, (void)jni, (void)thread;
+	hook_redefinitions();
 	pf_agent_log_class(&agent, class);
+}
+
+static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
+				  const char *name, jobject domain, jint len,
+				  const unsigned char *bytes, jint *new_len,
+				  unsigned char **new_bytes)
+{
+	(void)jvmti, (void)jni, (void)loader, (void)name, (void)domain;
+	(void)len, (void)bytes, (void)new_len, (void)new_bytes;
+	if (redefined)
+		pf_agent_expect_move(&agent, redefined);
 }
 
 static void JNICALL on_load(jvmtiEnv *jvmti, jmethodID method, jint size, const void *start,
@@ -220,6 +258,7 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 	const jvmtiEventCallbacks callbacks = { .VMInit = on_init,
 						.VMDeath = on_death,
 						.ClassPrepare = on_class,
+						.ClassFileLoadHook = on_class_file,
 						.CompiledMethodLoad = on_load,
 						.CompiledMethodUnload = on_unload,
 						.DynamicCodeGenerated = on_stub };
@@ -279,9 +318,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *jvm, char *text, void *reserved)
 	(void)reserved;
 	if (parse_options(text, &options) && !options.stop &&
 	    (agent.jvmti || join_jvm(jvm, &options)) && pf_agent_open(&agent, &options, false))
-		(*agent.jvmti)
-			->SetEventNotificationMode(agent.jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT,
-						   NULL);
+		set_event(JVMTI_EVENT_VM_INIT, JVMTI_ENABLE);
 	return JNI_OK;
 }
 

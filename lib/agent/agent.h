@@ -41,6 +41,8 @@ struct pf_agent_log {
 	struct pf_map numbers;			  /* From jmethodID to that number. */
 	struct pf_map codes;			  /* From address to struct pf_agent_code. */
 	uint64_t checked;			  /* When methods were last seen in place. */
+	jmethodID sentinel; /* A method of the class that was last about to be redefined. */
+	uintptr_t sentinel_address;
 	struct pf_buf record;
 };
 
@@ -104,6 +106,8 @@ void pf_agent_log_class(struct pf_agent *agent, jclass class);
 void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni);
 /* Logs a method that no class brought with it, or a new version of one. */
 void pf_agent_log_method(struct pf_agent *agent, jmethodID id);
+/* Tells that @class is about to be redefined. */
+void pf_agent_expect_move(struct pf_agent *agent, jclass class);
 /* With the lock: the number of @id, or 0 if the log does not describe it as it now is. */
 uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id);
 /* With the lock: logs the new place of each method that was redefined since the last call. */

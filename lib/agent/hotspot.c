@@ -282,6 +282,12 @@ void pf_hotspot_probe_methods(struct pf_hotspot *vm, const void *id, const char 
 			    memcmp(text, name, len) == 0;
 }
 
+bool pf_hotspot_may_redefine(const struct pf_hotspot *vm)
+{
+	return vm->has_addresses &&
+	       (!vm->members[PF_VM_CAN_REDEFINE].size || pf_hotspot_static(vm, PF_VM_CAN_REDEFINE));
+}
+
 /* The slot outlives its class, which clears it or leaves a small number in it. */
 uintptr_t pf_hotspot_method_address(const struct pf_hotspot *vm, const void *id)
 {

@@ -109,6 +109,8 @@ bool pf_hotspot_is_reused(const struct pf_hotspot *vm, uintptr_t start, size_t s
 			  uint64_t compile_id);
 void pf_hotspot_visit_codelets(const struct pf_hotspot *vm, pf_codelet_fn *visit, void *context);
 
+/* Nothing is redefined until some agent has asked for the right to do it. */
+bool pf_hotspot_may_redefine(const struct pf_hotspot *vm);
 /* Where the method with the jmethodID @id is now, or 0 if it is gone. */
 uintptr_t pf_hotspot_method_address(const struct pf_hotspot *vm, const void *id);
 /* Unless @is_pinned, the method's class may be unloaded at any moment, which makes this slow. */

@@ -38,7 +38,9 @@ lib_libcore_la_SOURCES += \
 	lib/unwind/hotspot_x86_64.c
 
 EXTRA_DIST += \
+	tests/programs/java/Churn.java \
 	tests/programs/java/Demo.java \
+	tests/programs/java/Paths.java \
 	tests/programs/java/acme/Engine.java
 
 TEST_HELPERS += tests/helpers/java_frames

@@ -1,7 +1,7 @@
 /*
  * Logs the methods of each class before any of them runs: names and lines, and the addresses by
- * which interpreted frames know them. A redefined class gets new addresses without any event, so
- * those are found by looking.
+ * which interpreted frames know them. No event follows the redefinition of a class, so
+ * its new addresses are found by looking.
  */
 #include "agent/agent.h"
 
@@ -164,17 +164,37 @@ static bool check_method(struct pf_agent *agent, size_t index)
 
 bool pf_agent_check_methods(struct pf_agent *agent)
 {
-	const struct pf_hotspot *vm = &agent->vm;
 	struct pf_agent_log *log = agent->log;
 	uint64_t now = pf_clock_now();
-	/* Nothing moves until some agent has asked for the right to redefine classes. */
-	bool may_move = vm->has_addresses && (!vm->members[PF_VM_CAN_REDEFINE].size ||
-					      pf_hotspot_static(vm, PF_VM_CAN_REDEFINE));
+	bool may_move = pf_hotspot_may_redefine(&agent->vm);
 	for (size_t i = 0; may_move && i < log->methods.len; i++)
 		if (!check_method(agent, i))
 			return false;
 	log->checked = now;
 	return true;
+}
+
+/*
+ * The last redefinition has to be in the log before the next can free its methods. Many classes
+ * may be redefined at once, so one method of the last class tells whether it is time to look.
+ */
+void pf_agent_expect_move(struct pf_agent *agent, jclass class)
+{
+	jmethodID *ids = NULL;
+	jint count = 0;
+	if ((*agent->jvmti)->GetClassMethods(agent->jvmti, class, &count, &ids))
+		return;
+	struct pf_agent_log *log = count ? pf_agent_lock(agent) : NULL;
+	if (log) {
+		bool has_moved = pf_hotspot_method_address(&agent->vm, log->sentinel) !=
+				 log->sentinel_address;
+		log->sentinel = ids[0];
+		log->sentinel_address = pf_hotspot_method_address(&agent->vm, ids[0]);
+		if (has_moved)
+			pf_agent_check_methods(agent);
+		pf_agent_unlock(agent);
+	}
+	release(agent, ids);
 }
 
 /* The reference to the class ends with the event that this is called in. */

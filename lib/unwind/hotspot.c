@@ -41,11 +41,17 @@ bool pf_hotspot_can_walk(const struct pf_jvm_log *log, enum pf_jvm_note *ret)
 	return has_rules && log->machine.flags & PF_JVM_KNOWN;
 }
 
+/* These stubs copy a virtual thread's frames back from the heap. */
+static bool is_thaw(const struct pf_jvm_code *code)
+{
+	return code && code->name &&
+	       (pf_string_starts(code->name, "Cont thaw") || pf_string_starts(code->name, "cont_"));
+}
+
 static bool is_barrier(const struct walk *walk, uint64_t pc)
 {
 	const struct pf_jvm_code *code = pf_jvm_find_code(walk->log, pc, walk->sample->time).code;
-	return code && code->start == pc && code->name &&
-	       (strstr(code->name, "return barrier") || strstr(code->name, "returnBarrier"));
+	return is_thaw(code) && code->start == pc;
 }
 
 static void study_site(const struct walk *walk, const struct pf_regs *regs, struct site *site)
@@ -299,6 +305,8 @@ enum pf_hotspot_step pf_hotspot_step(struct pf_hotspot_walker *walker,
 	*ret = (struct pf_hotspot_frame){ PF_HOTSPOT_FRAME_STUB };
 	if (!site->code)
 		return PF_HOTSPOT_UNLOGGED;
+	if (shape == PF_HOTSPOT_STUB && is_thaw(site->code))
+		return PF_HOTSPOT_VIRTUAL;
 	if (sample->skips_native && regs->pc == walk.log->machine.call_return)
 		return skip_native(&walk, regs);
 	if (shape != PF_HOTSPOT_STUB)

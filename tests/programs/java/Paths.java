@@ -1,0 +1,99 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+
+/**
+ * Spends its time on the unusual ways between frames, each in a thread of its own name.
+ * Usage: Paths MILLISECONDS
+ */
+public class Paths {
+    static volatile long sink;
+    static long end;
+
+    static boolean goesOn() {
+        return System.nanoTime() < end;
+    }
+
+    static long spin(long x) {
+        for (int i = 0; i < 20000; i++) x = x * 31 + (x >>> 7);
+        return x;
+    }
+
+    /** The VM calls a class's initializer, so native frames lie between two Java frames. */
+    static class Initialized {
+        static {
+            while (goesOn()) sink += spin(sink);
+        }
+
+        static void touch() {}
+    }
+
+    static void fail(int depth) {
+        if (depth == 0) throw new IllegalStateException();
+        fail(depth - 1);
+    }
+
+    static void throwing() {
+        while (goesOn()) {
+            try {
+                fail(10);
+            } catch (IllegalStateException e) {
+                sink++;
+            }
+        }
+    }
+
+    static void copying() {
+        byte[] from = new byte[65536], to = new byte[65536];
+        while (goesOn()) System.arraycopy(from, 0, to, 0, from.length - (int) (sink & 1));
+    }
+
+    static void handles() {
+        try {
+            MethodHandle handle = MethodHandles.lookup()
+                    .findStatic(Paths.class, "spin", MethodType.methodType(long.class, long.class));
+            while (goesOn()) sink += (long) handle.invokeExact(sink);
+        } catch (Throwable e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void descend(int depth) {
+        if (depth > 0) descend(depth - 1);
+        else while (goesOn()) sink += spin(sink);
+    }
+
+    /** After a yield, the JVM brings back only a virtual thread's newest frames. */
+    static void yielding(int depth) {
+        if (depth > 0) {
+            yielding(depth - 1);
+            return;
+        }
+        while (goesOn()) {
+            Thread.yield();
+            sink += spin(sink);
+        }
+    }
+
+    static void run(String name, long millis, Runnable work) throws Exception {
+        end = System.nanoTime() + millis * 1000000;
+        Thread thread = new Thread(work, name);
+        thread.start();
+        thread.join();
+    }
+
+    public static void main(String[] args) throws Exception {
+        long millis = Long.parseLong(args[0]);
+        run("initializer", millis, () -> Initialized.touch());
+        run("throwing", millis, Paths::throwing);
+        run("copying", millis, Paths::copying);
+        run("handles", millis, Paths::handles);
+        run("deep", millis, () -> descend(3000));
+        if (Runtime.version().feature() >= 21) {
+            Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+            end = System.nanoTime() + 2 * millis * 1000000;
+            ((Thread) start.invoke(null, (Runnable) () -> yielding(30))).join();
+        }
+    }
+}
