@@ -19,3 +19,11 @@ lib_libcore_la_SOURCES += \
 
 bin_PROGRAMS += bin/flamegraph-record
 bin_flamegraph_record_LDADD = $(COMMAND_LDADD)
+
+CLI_TESTS += \
+	tests/cli/record.sh \
+	tests/cli/record_jit.sh
+EXTRA_DIST += \
+	tests/cli/record_lib.sh \
+	tests/programs/mock_async_profiler.c \
+	tests/programs/spin_sleep.c

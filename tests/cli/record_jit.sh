@@ -1,0 +1,190 @@
+#!/usr/bin/env bash
+# flamegraph-record with real runtimes. PF_TEST_JDKS lists further JDK homes to try, with spaces
+# between; PF_TEST_PYTHON names a Python of version 3.12 or later.
+# shellcheck source=tests/cli/record_lib.sh
+. "$(dirname "$0")/record_lib.sh"
+
+chain='acme\.Engine\.caller_\[j\];acme\.Engine\.middle_\[i\];acme\.Engine\.hotInlined_\[i\]'
+# -Xbatch has the methods compiled early, however busy the machine is.
+demo=(-Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,acme.Engine::caller' -cp "$scratch/classes" Demo)
+diagnostics=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
+
+# Runs a function for each JDK, in a folder of its own and with that JDK first on PATH.
+each_jdk() {
+	need java javac
+	local home
+	[ -d "$scratch/classes" ] ||
+		javac -J-XX:TieredStopAtLevel=1 -d "$scratch/classes" "$top"/tests/programs/java/{Demo,acme/Engine}.java
+	for home in "" ${PF_TEST_JDKS:-}; do
+		echo "with ${home:-the default JDK}"
+		(
+			cd "$(mktemp -d -p "$PWD")"
+			PATH=${home:+$home/bin:}$PATH "$@"
+		)
+	done
+}
+
+need_agent() {
+	need_perf
+	need_feature JDK
+}
+
+need_walker() {
+	need_agent
+	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
+}
+
+# Succeeds once the compute thread of the JVM $1 has had half a second of CPU time.
+is_warm() {
+	awk '/\(compute worker\)/ && $15 >= 50 { warm = 1 } END { exit !warm }' "/proc/$1"/task/*/stat 2>/dev/null
+}
+
+start_demo() {
+	background java "$@" "${demo[@]}" 600000
+	await is_warm "$pid"
+}
+
+java_command() {
+	local folder="it's a \"b\", c=d"
+	JAVA_TOOL_OPTIONS='-Dmine="two  words"' run 0 flamegraph-record -o "$folder" -- \
+		java -XshowSettings:properties "${demo[@]}" 1000
+	assert_has err 'unwinding by frame pointers'
+	assert_has err 'mine = two  words'
+	mv "$folder" moved
+	collapse moved
+	assert_has folded "^compute_worker;.*;$chain"
+	assert_lacks folded 'Lambda[$/.+]+[0-9]'
+	rm moved/*.jvm
+	collapse moved
+	assert_has folded '^compute_worker;.*;acme\.Engine\.caller_\[j\] '
+}
+
+test_java_shows_inlined_methods_and_falls_back_on_its_map() {
+	need_agent
+	each_jdk java_command
+}
+
+killed_behind_a_wrapper() {
+	local status=0
+	# shellcheck disable=SC2016 # The wrapper expands these.
+	background flamegraph-record -- sh -c 'java "$@" & echo $! >pid.new; mv pid.new pid; wait $!' sh "${demo[@]}" 60000
+	await test -e pid
+	await is_warm "$(cat pid)"
+	kill -KILL "$(cat pid)"
+	wait "$pid" || status=$?
+	assert_eq $status 137
+	collapse profile
+	assert_has folded "^compute_worker;java\.lang\.Thread\.run_.*;Demo\.computeLoop_.*;$chain"
+}
+
+test_a_jvm_behind_a_wrapper_has_whole_stacks_even_when_killed() {
+	need_walker
+	each_jdk killed_behind_a_wrapper
+}
+
+attached() {
+	start_demo "${diagnostics[@]}"
+	run 0 flamegraph-record -p "$pid" --duration 0.5
+	assert_has err 'unwinding by the JVM'
+	collapse profile
+	assert_has folded "^compute_worker;java\.lang\.Thread\.run_.*;$chain"
+
+	run 0 flamegraph-record -o jfr --profiler jfr -p "$pid" --duration 1
+	assert_eq "$(echo jfr/*.jfr)" jfr/recording.jfr
+	collapse jfr
+	assert_has folded ';acme\.Engine\.caller_'
+	kill -0 "$pid"
+}
+
+test_a_running_jvm_is_recorded_by_perf_and_by_jfr() {
+	need_walker
+	each_jdk attached
+}
+
+attached_unprepared() {
+	start_demo
+	run 0 flamegraph-record -p "$pid" --duration 0.5
+	assert_has err 'DebugNonSafepoints'
+	collapse profile
+	assert_has folded '^compute_worker;.*;acme\.Engine\.caller_\[j\] '
+}
+
+test_a_jvm_without_inline_data_gets_a_note() {
+	need_walker
+	each_jdk attached_unprepared
+}
+
+flight_recorder() {
+	run 0 flamegraph-record -o "a, b" --profiler jfr -- java "${demo[@]}" 1000
+	assert_eq "$(cat out)" ""
+	assert_eq "$(ls "a, b")" $'flamegraph.svg\nrecording.jfr\nrecording.json'
+	collapse "a, b"
+	assert_has folded ";$chain"
+	cp "a, b/recording.jfr" "$scratch/canned.jfr"
+}
+
+async_profiler() {
+	mkdir -p home/lib home/bin
+	cc -shared -fPIC -o home/lib/libasyncProfiler.so "$top/tests/programs/mock_async_profiler.c"
+	install /dev/null home/bin/asprof
+	cp "$scratch/canned.jfr" .
+	PATH=$PWD/home/bin:$PATH run 0 flamegraph-record --profiler async-profiler -F 1000 --unwind vm -- \
+		sh -c 'java -version && java -version'
+	assert_has options '^start,jfr,.*event=cpu,interval=1000000,cstack=vm,file='
+	assert_eq "$(find profile -name '*.jfr' | wc -l)" 2
+	assert_has profile/flamegraph.svg 'hotInlined'
+
+	start_demo
+	ASYNC_PROFILER_HOME=home run 0 flamegraph-record --profiler async-profiler --off-cpu -p "$pid" --duration 0.1
+	assert_has options '^start,jfr,.*event=wall,'
+	assert_has options '^stop'
+	assert_eq "$(echo profile/*.jfr)" profile/recording.jfr
+}
+
+test_jvms_are_recorded_without_perf() {
+	need cc
+	each_jdk flight_recorder
+	PF_TEST_JDKS='' each_jdk async_profiler
+	run 1 flamegraph-record --profiler jfr -- true
+	assert_has err 'no JVM ran'
+}
+
+test_nodes_hot_function_is_named_from_its_jitdump() {
+	need_perf
+	need node
+	cat >hot.js <<-'END'
+		function hot(x) {
+			for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0;
+			return x;
+		}
+		for (let x = 0; process.cpuUsage().user < 500000; ) x = hot(x);
+	END
+	run 0 flamegraph-record -- node --no-turbo-inlining hot.js
+	assert_eq "$(ls)" $'err\nhot.js\nout\nprofile'
+	collapse profile
+	rm profile/perf-*.map
+	collapse profile --srcline
+	assert_has folded ';main.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1[^;]*hot\.js:2_\[j\] '
+}
+
+test_pythons_functions_are_named() {
+	local python=${PF_TEST_PYTHON:-python3}
+	need_perf
+	"$python" -c 'import sys; sys.activate_stack_trampoline("perf")' 2>/dev/null ||
+		skip "$python has no support for perf"
+	cat >hot.py <<-'END'
+		import time
+		def hot():
+		    while time.process_time() < 0.3:
+		        for i in range(10000):
+		            i * i
+		def outer():
+		    hot()
+		outer()
+	END
+	run 0 flamegraph-record -- "$python" hot.py
+	collapse profile
+	assert_has folded ';py::hot:[^;]*hot\.py_\[j\];'
+}
+
+run_tests

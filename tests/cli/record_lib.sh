@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# What the tests of flamegraph-record share.
+# shellcheck source=tests/cli/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+unset NODE_OPTIONS PYTHONPERFSUPPORT PYTHON_PERF_JIT_SUPPORT PERFFLAME_AGENT ASYNC_PROFILER_HOME
+
+# Waits until a command succeeds, for at most a minute.
+await() {
+	local tries
+	for ((tries = 0; tries < 1200; tries++)); do
+		"$@" && return
+		sleep 0.05
+	done
+	fail "'$*' never came true"
+}
+
+# Runs a command in the background until the test ends, and sets $pid.
+background() {
+	"$@" &
+	pid=$!
+	trap 'kill -KILL "$pid" 2>/dev/null || true' EXIT
+}
+
+# collapse FOLDER [OPTION]...: into the file folded. Runtimes leave their maps in /tmp; these go first.
+collapse() {
+	local map
+	for map in "$1"/perf-*.map; do
+		[ ! -e "$map" ] || rm -f "/tmp/${map##*/}"
+	done
+	collapse-stacks "$@" >folded 2>folded.err || fail "$(cat folded.err)"
+}
