@@ -65,10 +65,10 @@ test_a_run_too_short_is_only_a_warning() {
 	[ ! -e profile/flamegraph.svg ]
 }
 
+# shellcheck disable=SC2016 # No shell may expand these but the recorded one.
 test_the_command_keeps_its_arguments_streams_and_environment() {
 	need_perf
 	local options='-Da="b  c" -Dd='\''$(e)'\'
-	# shellcheck disable=SC2016 # The recorded shell expands these.
 	echo in | JAVA_TOOL_OPTIONS=$options NODE_OPTIONS=--no-warnings PYTHONPERFSUPPORT=0 run 0 flamegraph-record \
 		sh -c 'cat; printf "%s\n" "$1" "$PATH" "$JAVA_TOOL_OPTIONS" "$NODE_OPTIONS" "${PYTHON_PERF_JIT_SUPPORT-unset}"' sh '-o $(a); "b'
 	mapfile -t lines <out
@@ -155,7 +155,7 @@ test_a_refusal_says_what_to_do_and_runs_nothing() {
 	mock_perf 'echo "Consider adjusting /proc/sys/kernel/perf_event_paranoid setting" >&2; exit 255'
 	run 1 flamegraph-record -- touch ran
 	assert_has err 'not permitted.*sysctl kernel.perf_event_paranoid=1.*--profiler jfr'
-	[ ! -e ran ] && [ ! -e profile ] || fail "it left $(ls)"
+	assert_eq "$(ls)" $'err\nmock\nout'
 }
 
 test_another_failure_of_perf_is_quoted() {

@@ -164,7 +164,7 @@ test_nodes_hot_function_is_named_from_its_jitdump() {
 	collapse profile
 	rm profile/perf-*.map
 	collapse profile --srcline
-	assert_has folded ';main.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1[^;]*hot\.js:2_\[j\] '
+	assert_has folded ';node::Start;.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1[^;]*hot\.js:2_\[j\] '
 }
 
 test_pythons_functions_are_named() {
