@@ -147,6 +147,15 @@ static int compare_lines(const void *a, const void *b)
 							    PF_COMPARE(one->number, other->number);
 }
 
+/* Node 20 may write a few bytes of freed memory for a script's name. */
+static bool is_file_name(const struct jitdump *dump, const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if ((unsigned char)*at < ' ')
+			return false;
+	return !dump->line_bias || (strlen(name) >= strlen("a.js") && strpbrk(name, "./:"));
+}
+
 static struct pf_error *read_lines(struct jitdump *dump, struct pf_cursor *cur)
 {
 	uint64_t start = pf_cursor_u64(cur), count = pf_cursor_u64(cur), first = dump->lines.len;
@@ -161,7 +170,9 @@ static struct pf_error *read_lines(struct jitdump *dump, struct pf_cursor *cur)
 			break;
 		/* This name means the same as the last. */
 		if (strcmp(name, "\xff") != 0)
-			line.file = pf_intern_add_string(&dump->pool.names, name);
+			line.file = is_file_name(dump, name) ?
+					    pf_intern_add_string(&dump->pool.names, name) :
+					    0;
 		if (offset > UINT32_MAX)
 			continue;
 		sorted = sorted && offset >= line.offset;

@@ -123,12 +123,16 @@ static void bring_file(void *context, const char *path, const char *name)
 		return;
 	PF_CLEANUP(pf_error_cleanup)
 	struct pf_error *err = pf_store_copy(&recorder->folder, name, path);
-	if (err)
+	if (err) {
 		pf_diag_warn(&recorder->diag, "%s; the folder will lack its names",
 			     pf_error_message(err));
-	/* A map stays, as perf report looks for it nowhere else. */
-	else if (recorder->opts.command && pf_string_ends(name, ".dump") &&
-		 !pf_process_is_running(survey->pid))
+		return;
+	}
+	/* What we had written elsewhere goes. A map stays, as perf report seeks it only there. */
+	if (recorder->attached && pf_string_ends(name, ".jvm"))
+		unlink(path);
+	if (recorder->opts.command && pf_string_ends(name, ".dump") &&
+	    !pf_process_is_running(survey->pid))
 		remove_litter(survey->pid, path);
 }
 

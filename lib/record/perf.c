@@ -45,6 +45,8 @@ enum feature {
 	FEATURE_BUILD_IDS = 1 << 1, /* Linux 5.12 */
 	FEATURE_COMPRESS = 1 << 2,  /* A perf built with zstd. */
 	FEATURE_CONTROL = 1 << 3,   /* perf 5.9 */
+	FEATURE_KERNEL =
+		1 << 4, /* Newer kernels refuse the unprivileged if they ask for its frames. */
 };
 
 static const unsigned int attempts[] = {
@@ -80,11 +82,14 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 		pf_diag_warn(&recorder->diag,
 			     "the JVM agent was not found, so inlined methods will be missing; "
 			     "build perfflame with a JDK installed, or set PERFFLAME_AGENT");
+	bool has_frame_pointers =
+		opts->command &&
+		!pf_runtime_has_argument(opts->command, "-XX:-PreserveFramePointer");
 	recorder->unwind = opts->unwind;
-	if (opts->unwind == PF_UNWIND_AUTO)
-		recorder->unwind = !java		 ? PF_UNWIND_DWARF :
-				   opts->pid && can_walk ? PF_UNWIND_VM :
-							   PF_UNWIND_FP;
+	if (opts->unwind == PF_UNWIND_AUTO && !java)
+		recorder->unwind = PF_UNWIND_DWARF;
+	else if (opts->unwind == PF_UNWIND_AUTO)
+		recorder->unwind = can_walk && !has_frame_pointers ? PF_UNWIND_VM : PF_UNWIND_FP;
 	return NULL;
 }
 
@@ -129,6 +134,8 @@ static void add_arguments(const struct pf_recorder *recorder, unsigned int featu
 		pf_strings_add(argv, "dwarf,%d", SNAPSHOT_BYTES);
 	else
 		pf_strings_add(argv, "fp");
+	if (!(features & FEATURE_KERNEL))
+		pf_strings_add(argv, "--user-callchains");
 	if ((features & FEATURE_COMPRESS) && snapshots)
 		pf_strings_add(argv, "-z");
 	if ((features & FEATURE_BUFFER) && (snapshots || pf_recorder_off_cpu(recorder)))
@@ -264,13 +271,24 @@ static struct pf_error *explain_exit(const struct pf_recorder *recorder, bool *r
 static struct pf_error *start_perf(struct pf_recorder *recorder)
 {
 	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = NULL;
-	bool refused = false;
-	for (size_t i = 0; i < PF_ARRAY_SIZE(attempts) && !refused; i++) {
-		PF_TRY(try_perf(recorder, attempts[i]));
+	unsigned int kernel = FEATURE_KERNEL;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(attempts);) {
+		bool refused = false;
+		PF_TRY(try_perf(recorder, attempts[i] | kernel));
+		if (recorder->perf.pid && !kernel)
+			pf_diag_note(&recorder->diag,
+				     "time in the kernel is left out; to see it, run as root or "
+				     "set kernel.perf_event_paranoid to 1");
 		if (recorder->perf.pid)
 			return NULL;
 		pf_error_destroy(err);
 		err = explain_exit(recorder, &refused);
+		if (!refused)
+			i++;
+		else if (kernel)
+			kernel = 0;
+		else
+			break;
 	}
 	return PF_TAKE(err);
 }

@@ -19,6 +19,14 @@ bool pf_runtime_is_java(const char *name)
 	return false;
 }
 
+bool pf_runtime_has_argument(const char *const *command, const char *word)
+{
+	while (*++command)
+		if (strcmp(*command, word) == 0)
+			return true;
+	return false;
+}
+
 /* Appends the way from the folder @from to the folder @to, both absolute, with a slash in front. */
 static void add_route(struct pf_buf *path, const char *from, const char *to)
 {
@@ -100,9 +108,14 @@ static const char *agent_mode(const struct pf_recorder *recorder)
 	return recorder->unwind == PF_UNWIND_FP ? "" : "vm,";
 }
 
-void pf_runtime_equip(const struct pf_recorder *recorder, struct pf_strings *env)
+void pf_runtime_equip(struct pf_recorder *recorder, struct pf_strings *env)
 {
 	PF_AUTO_STRINGS struct pf_strings java = { 0 };
+	const char *const *command = recorder->opts.command;
+	if (pf_string_starts(pf_path_base(command[0]), "gradle") &&
+	    !pf_runtime_has_argument(command, "--no-daemon"))
+		pf_diag_note(&recorder->diag, "a Gradle daemon that runs already is not recorded; "
+					      "add --no-daemon, or record the daemon with -p");
 	/* JVMs before 17 cannot write a map at exit, and must still start. */
 	pf_strings_add_words(&java, "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+DumpPerfMapAtExit");
 	/* With DWARF, frame pointers are what is left on a JVM that the walker does not know. */

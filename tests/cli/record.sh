@@ -172,6 +172,34 @@ test_an_old_perf_is_given_fewer_options() {
 	assert_has profile/flamegraph.svg 'spin'
 }
 
+test_without_leave_to_see_the_kernel_it_records_the_rest() {
+	need_program
+	mock_perf "case \"\$*\" in *--user-callchains*) exec $(command -v perf) \"\$@\" ;; esac
+		echo 'perf_event_paranoid setting is 2' >&2; exit 255"
+	run 0 flamegraph-record -- ./work 100
+	assert_has err 'time in the kernel is left out'
+	assert_has profile/flamegraph.svg 'spin'
+}
+
+test_the_options_suit_the_command() {
+	need_perf
+	need_feature JDK
+	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
+	printf '#!/bin/sh\nprintenv JAVA_TOOL_OPTIONS\n' >gradlew
+	chmod +x gradlew
+	run 0 flamegraph-record ./gradlew
+	assert_has err 'frame pointers'
+	assert_has err 'add --no-daemon'
+	assert_has out '\+PreserveFramePointer -agentpath:'
+	run 0 flamegraph-record ./gradlew -XX:-PreserveFramePointer
+	assert_has err 'unwind vm'
+	assert_lacks out 'PreserveFramePointer'
+	PERFFLAME_AGENT=absent run 0 flamegraph-record ./gradlew
+	assert_has err 'agent was not found'
+	assert_lacks out 'agentpath'
+	PERFFLAME_AGENT=absent run 1 flamegraph-record --unwind vm ./gradlew
+}
+
 test_wrong_usage() {
 	local arguments
 	for arguments in "" "-p 1" "-p 1 --duration 1 true" "--duration 1 true" "-p 1 --duration nan" \

@@ -149,6 +149,18 @@ test_jvms_are_recorded_without_perf() {
 	assert_has err 'no JVM ran'
 }
 
+test_a_maven_command() {
+	need_agent
+	need mvn
+	echo '<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>b</artifactId>
+		<version>1</version><packaging>pom</packaging></project>' >pom.xml
+	MAVEN_OPTS=-XX:TieredStopAtLevel=1 run 0 flamegraph-record -- mvn --offline --batch-mode -Dmaven.repo.local=repo validate
+	assert_has out 'BUILD SUCCESS'
+	assert_has err 'unwinding by frame pointers'
+	collapse profile
+	assert_has folded ';JavaMain;.*;org\.(apache|codehaus|eclipse)\.[^;]*_\[1\]'
+}
+
 test_nodes_hot_function_is_named_from_its_jitdump() {
 	need_perf
 	need node
@@ -157,14 +169,15 @@ test_nodes_hot_function_is_named_from_its_jitdump() {
 			for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0;
 			return x;
 		}
-		for (let x = 0; process.cpuUsage().user < 500000; ) x = hot(x);
+		const start = process.cpuUsage();
+		for (let x = 0; process.cpuUsage(start).user < 300000; ) x = hot(x);
 	END
-	run 0 flamegraph-record -- node --no-turbo-inlining hot.js
+	run 0 flamegraph-record -- node --no-turbo-inlining --no-concurrent-recompilation hot.js
 	assert_eq "$(ls)" $'err\nhot.js\nout\nprofile'
 	collapse profile
 	rm profile/perf-*.map
-	collapse profile --srcline
-	assert_has folded ';node::Start;.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1[^;]*hot\.js:2_\[j\] '
+	collapse profile
+	assert_has folded ';node::Start;.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1:[0-9]+_\[j\] '
 }
 
 test_pythons_functions_are_named() {

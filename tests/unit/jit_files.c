@@ -310,6 +310,20 @@ START_TEST(lines_follow_their_code)
 }
 END_TEST
 
+START_TEST(garbage_for_a_file_name_gives_no_position)
+{
+	reset();
+	put_header(0xdeadbeef, 0);
+	put_lines(0x1000, 0x40);
+	memcpy(memmem(rig.dump.data, rig.dump.len, "a.js", 4), "\x98\xa3.\x01", 5);
+	put_load(1, 0x1000, 1, "f");
+	save_dump(DUMP);
+	rig.opts.flags = PF_READ_SRCLINE;
+	start();
+	assert_at(0x1004, 1, "f");
+}
+END_TEST
+
 START_TEST(with_another_clock_only_unshared_addresses_are_named)
 {
 	static const char *const faults[] = { "-k CLOCK_MONOTONIC", "cycle counts", "not of the monotonic" };
@@ -398,7 +412,7 @@ PF_TEST_SUITE("jit_files", map_lines_in_every_style, a_plain_name_is_a_stub_only
 	      bad_lines_are_reported_by_number, doubtful_names_are_noted_when_used,
 	      long_maps_and_long_lines, the_map_dir_comes_first_and_copies_may_have_any_time,
 	      another_processes_map_is_refused, a_fifo_is_not_opened,
-	      a_jitdump_is_read_by_time_in_either_byte_order, lines_follow_their_code,
+	      a_jitdump_is_read_by_time_in_either_byte_order, lines_follow_their_code, garbage_for_a_file_name_gives_no_position,
 	      with_another_clock_only_unshared_addresses_are_named,
 	      a_cut_jitdump_gives_its_whole_records,
 	      a_map_fills_in_for_a_jitdump_but_does_not_overrule_it,
