@@ -35,6 +35,11 @@ struct pf_binary_match {
 
 struct pf_error *pf_binary_cache_create(struct pf_binary_cache **ret);
 void pf_binary_cache_destroy(struct pf_binary_cache *cache);
+/*
+ * Frees the binaries that nobody has found during the last @keep calls of this, with their strings.
+ * No reader may live through more than @keep of them.
+ */
+void pf_binary_cache_age(struct pf_binary_cache *cache, uint64_t keep);
 
 /*
  * Looks where @opts says (symfs, debug_dirs, PF_READ_DEBUGINFOD) and in the usual places. Warns of

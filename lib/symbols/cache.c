@@ -4,12 +4,24 @@
  */
 #include "base/intern.h"
 #include "symbols/image.h"
+#include "symbols/kallsyms.h"
+
+#include <errno.h>
+
+struct slot {
+	struct pf_image *image;
+	uint64_t found_at; /* By the cache's clock. */
+};
 
 struct pf_binary_cache {
 	pthread_mutex_t lock;
 	struct pf_intern keys;
-	PF_ARRAY(struct pf_image *) images; /* By the id of their key. */
+	PF_ARRAY(struct slot) images; /* By the id of their key. */
+	uint64_t clock;
 	struct pf_arena arena;
+	pthread_mutex_t lists_lock; /* Guards the two below, and is held while a list loads. */
+	struct pf_intern list_paths;
+	PF_ARRAY(struct pf_kallsyms) lists; /* By the id of their path. */
 };
 
 struct pf_error *pf_binary_cache_create(struct pf_binary_cache **ret)
@@ -18,6 +30,7 @@ struct pf_error *pf_binary_cache_create(struct pf_binary_cache **ret)
 	if (!cache)
 		return pf_error_nomem();
 	pthread_mutex_init(&cache->lock, NULL);
+	pthread_mutex_init(&cache->lists_lock, NULL);
 	*ret = cache;
 	return NULL;
 }
@@ -27,12 +40,42 @@ void pf_binary_cache_destroy(struct pf_binary_cache *cache)
 	if (!cache)
 		return;
 	for (size_t i = 0; i < cache->images.len; i++)
-		pf_image_destroy(cache->images.items[i]);
+		pf_image_destroy(cache->images.items[i].image);
 	free(cache->images.items);
 	pf_intern_deinit(&cache->keys);
 	pf_arena_deinit(&cache->arena);
 	pthread_mutex_destroy(&cache->lock);
+	for (size_t i = 0; i < cache->lists.len; i++)
+		pf_kallsyms_deinit(&cache->lists.items[i]);
+	free(cache->lists.items);
+	pf_intern_deinit(&cache->list_paths);
+	pthread_mutex_destroy(&cache->lists_lock);
 	free(cache);
+}
+
+void pf_binary_cache_age(struct pf_binary_cache *cache, uint64_t keep)
+{
+	pthread_mutex_lock(&cache->lock);
+	cache->clock++;
+	for (size_t i = 0; i < cache->images.len; i++)
+		if (cache->clock - cache->images.items[i].found_at > keep)
+			pf_image_destroy(PF_TAKE(cache->images.items[i].image));
+	pthread_mutex_unlock(&cache->lock);
+}
+
+int pf_kallsyms_borrow(struct pf_binary_cache *cache, struct pf_kallsyms *table, const char *path)
+{
+	int fault = ENOMEM;
+	pthread_mutex_lock(&cache->lists_lock);
+	uint32_t id = pf_intern_add_string(&cache->list_paths, path);
+	if (id && pf_array_extend(&cache->lists, (size_t)id + 1)) {
+		struct pf_kallsyms *own = &cache->lists.items[id];
+		fault = own->symbols.len || own->hidden ? 0 : pf_kallsyms_load(own, path);
+		*table = *own;
+		table->borrowed = true;
+	}
+	pthread_mutex_unlock(&cache->lists_lock);
+	return fault;
 }
 
 /* Returns the id of the key, or 0. The key starts with @path, symfs and the debug folders. */
@@ -82,9 +125,11 @@ static struct pf_binary *create_binary(struct pf_binary_cache *cache,
 	struct pf_binary *binary = pf_arena_zalloc(&cache->arena, sizeof(*binary));
 	if (!id || !binary || !pf_array_extend(&cache->images, (size_t)id + 1))
 		return NULL;
-	if (!cache->images.items[id])
-		cache->images.items[id] = create_image(cache, id, *search, elf);
-	binary->image = cache->images.items[id];
+	struct slot *slot = &cache->images.items[id];
+	if (!slot->image)
+		slot->image = create_image(cache, id, *search, elf);
+	slot->found_at = cache->clock;
+	binary->image = slot->image;
 	return binary->image ? binary : NULL;
 }
 

@@ -12,8 +12,10 @@
 
 void pf_kallsyms_deinit(struct pf_kallsyms *table)
 {
-	pf_ranges_deinit(&table->symbols);
-	pf_arena_deinit(&table->names);
+	if (!table->borrowed) {
+		pf_ranges_deinit(&table->symbols);
+		pf_arena_deinit(&table->names);
+	}
 	*table = (struct pf_kallsyms){ 0 };
 }
 

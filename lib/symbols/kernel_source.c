@@ -167,7 +167,10 @@ const struct pf_kernel_list *pf_kernel_list(struct pf_kernel *kernel, enum pf_li
 		pf_diag_nomem(diag);
 	if (path.failed || !list->path || !path.len)
 		return NULL;
-	int fault = pf_kallsyms_load(&list->table, list->path);
+	/* A folder's list is that of one recording, and not worth keeping. */
+	int fault = origin == PF_LIST_FOLDER ?
+			    pf_kallsyms_load(&list->table, list->path) :
+			    pf_kallsyms_borrow(kernel->cache, &list->table, list->path);
 	if (list->table.symbols.len)
 		list->usable = trust_list(kernel, origin, diag);
 	else

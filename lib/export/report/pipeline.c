@@ -3,9 +3,6 @@
 
 #include <pthread.h>
 
-/* How far the workers may run ahead of the oldest unfinished item. */
-#define SLOTS_PER_JOB 2
-
 struct slot {
 	void *result;
 	struct pf_error *failure;
@@ -64,12 +61,12 @@ static void *serve(void *context)
 struct pf_error *pf_pipeline_run(const struct pf_pipeline *pipeline)
 {
 	size_t jobs = PF_MAX(PF_MIN(pipeline->jobs, pipeline->count), 1), others = 0;
-	PF_AUTO_FREE struct slot *slots = calloc(jobs * SLOTS_PER_JOB, sizeof(*slots));
+	PF_AUTO_FREE struct slot *slots = calloc(jobs * PF_PIPELINE_AHEAD, sizeof(*slots));
 	PF_AUTO_FREE pthread_t *threads = calloc(jobs, sizeof(*threads));
 	if (!slots || !threads)
 		return pf_error_nomem();
 	struct run run = { pipeline, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, slots,
-			   jobs * SLOTS_PER_JOB };
+			   jobs * PF_PIPELINE_AHEAD };
 	/* Fewer threads than were asked for do the same work. */
 	while (others + 1 < jobs && pthread_create(&threads[others], NULL, serve, &run) == 0)
 		others++;

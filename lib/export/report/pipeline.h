@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* At most this many items for each job have been started and not yet taken. */
+#define PF_PIPELINE_AHEAD 2
+
 struct pf_pipeline {
 	size_t count;
 	unsigned int jobs;

@@ -12,6 +12,9 @@
 #include "input/reader.h"
 #include "symbols/binary.h"
 
+/* A binary stays indexed for at least this many inputs after the last one that needed it. */
+#define BINARY_PATIENCE 16
+
 struct run {
 	struct pf_report report;
 	struct pf_reader_opts reader;
@@ -183,6 +186,7 @@ static struct pf_error *take_input(void *context, void *pointer)
 		record_checks(run, &result->entry);
 		PF_TRY(pf_sums_add(&run->sums, result->entry.profile));
 	}
+	pf_binary_cache_age(run->cache, PF_PIPELINE_AHEAD * run->jobs + BINARY_PATIENCE);
 	pf_diag_progress(&run->diag, ++run->outcome.inputs, run->report.inputs.len);
 	return NULL;
 }
