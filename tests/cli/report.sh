@@ -18,6 +18,17 @@ assert_json() {
 	assert_eq "$(jq -c "$1" r/summary.json)" "$2"
 }
 
+need_memory_figures() {
+	type -P time >/dev/null || skip "GNU time is not installed"
+	! grep -aq '__[at]san_init' "$build/bin/flamegraph-report" || skip "sanitizers keep freed memory"
+}
+
+# peak_memory INPUT...: of a report, in KiB.
+peak_memory() {
+	command time -f %M -o peak flamegraph-report -j 1 -o r "$@" 2>err
+	cat peak
+}
+
 # 10 ms: 1 in main, 2 in walk under itself, 3 in libc and 4 in the kernel.
 make_script() {
 	sample app 1/1 0 7.000000 1000000 cpu-clock main
@@ -180,6 +191,28 @@ test_real_recordings_in_every_kind_of_folder() {
 	collapse-stacks in/file.data in/plain in/threads | cmp - r/sum.folded
 }
 
+# Each folder has its own copy of the program, and the first comes back when it has been forgotten.
+test_binaries_that_are_no_longer_needed_are_let_go() {
+	need cc
+	need_perf
+	local i few
+	{
+		echo 'void spin(void) { for (volatile int i = 0; i < 30000000; i++); }'
+		echo 'int main(void) { spin(); }'
+		seq 20000 | awk '{ print "asm(\".text; .type f" $1 ", %function; f" $1 ": nop\");" }'
+	} | cc -Wl,--build-id -x c -o program -
+	record -F 2000 -o perf.data -- ./program
+	for i in {10..69}; do
+		mkdir -p "in/$i" && cp perf.data program "in/$i"
+	done
+	rm program
+	report 0 -j 2 in in/10
+	assert_json '[.profiles[].top[0].name] | [length, unique]' '[61,["spin"]]'
+	need_memory_figures
+	few=$(peak_memory in/[123]?)
+	assert_between "$(peak_memory in)" 0 $((few + 8192))
+}
+
 test_every_file_and_message_is_the_same_for_any_j() {
 	local i
 	mkdir in
@@ -290,16 +323,14 @@ test_an_output_that_cannot_be_written_is_a_failure() {
 }
 
 test_memory_does_not_grow_with_the_inputs() {
-	need time
-	! grep -aq __asan_init "$build/bin/flamegraph-report" || skip "AddressSanitizer keeps freed memory"
-	local few many i inputs=()
+	need_memory_figures
+	local few i inputs=()
 	seq 300 | awk '{ printf "main;%0400d;%0400d %d\n", $1 % 40, $1, $1 }' >f
 	for i in {1..400}; do
 		inputs+=(f)
 	done
-	few=$(command time -f %M flamegraph-report -j 1 -o r "${inputs[@]:0:10}" 2>&1)
-	many=$(command time -f %M flamegraph-report -j 1 -o r "${inputs[@]}" 2>&1)
-	assert_between "$many" 0 $((few + 2048))
+	few=$(peak_memory "${inputs[@]:0:10}")
+	assert_between "$(peak_memory "${inputs[@]}")" 0 $((few + 2048))
 	assert_between "$(wc -l <r/summary.md)" 10 30
 }
 
