@@ -27,3 +27,8 @@ EXTRA_DIST += \
 	tests/cli/record_lib.sh \
 	tests/programs/mock_async_profiler.c \
 	tests/programs/spin_sleep.c
+
+dist_man_MANS += docs/flamegraph-record.1
+dist_doc_DATA += \
+	docs/java.md \
+	docs/recording.md
