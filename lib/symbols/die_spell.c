@@ -6,7 +6,6 @@
 
 /* How many DIEs one name may draw on. It also ends the cycles of damaged DWARF. */
 #define MAX_STEPS 512
-#define MAX_SEARCH_NESTING 64
 
 struct speller {
 	struct pf_die_names *names;
@@ -109,13 +108,15 @@ static uint64_t source_order(Dwarf_Die *die)
 	return pf_die_number(die, DW_AT_decl_line) << 32 | pf_die_number(die, DW_AT_decl_column);
 }
 
-static unsigned int count_lambdas_before(Dwarf_Die *scope, uint64_t order, unsigned int nesting)
+static unsigned int count_lambdas_before(Dwarf_Die *scope, uint64_t order, unsigned int nesting,
+					 const void **reached)
 {
 	Dwarf_Die die, call;
 	unsigned int count = 0;
-	for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die))
-		if (pf_tag_is_block(dwarf_tag(&die)) && nesting < MAX_SEARCH_NESTING)
-			count += count_lambdas_before(&die, order, nesting + 1);
+	for (int end = dwarf_child(scope, &die); !end && pf_die_is_ahead(&die, reached);
+	     end = dwarf_siblingof(&die, &die))
+		if (pf_tag_is_block(dwarf_tag(&die)) && nesting < PF_MAX_NESTING)
+			count += count_lambdas_before(&die, order, nesting + 1, reached);
 		else if (find_call_operator(&die, &call))
 			count += source_order(&die) < order;
 	return count;
@@ -163,10 +164,11 @@ static void add_qualified(struct speller *speller, Dwarf_Die *die)
 	} else if (dwarf_tag(die) == DW_TAG_namespace) {
 		pf_buf_add_string(speller->text, "(anonymous namespace)");
 	} else if (has_scope && find_call_operator(&type, &call)) {
+		const void *reached = NULL;
 		pf_buf_add_string(speller->text, "{lambda");
 		add_parameter_list(speller, &call);
 		pf_buf_printf(speller->text, "#%u}",
-			      count_lambdas_before(&scope, source_order(&type), 0) + 1);
+			      count_lambdas_before(&scope, source_order(&type), 0, &reached) + 1);
 	} else {
 		pf_buf_add_string(speller->text, "{unnamed type}");
 	}

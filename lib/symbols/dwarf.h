@@ -55,6 +55,18 @@ static inline bool pf_die_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *t
 	return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
 }
 
+/*
+ * Whether a walk that has come as far as *@reached may go on to @die. Damaged links between
+ * siblings could otherwise lead it through the same DIEs exponentially often.
+ */
+static inline bool pf_die_is_ahead(const Dwarf_Die *die, const void **reached)
+{
+	if ((uintptr_t)die->addr <= (uintptr_t)*reached)
+		return false;
+	*reached = die->addr;
+	return true;
+}
+
 static inline bool pf_tag_is_block(int tag)
 {
 	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;

@@ -27,6 +27,14 @@ struct unit {
 	const char *trouble;
 };
 
+/* One pass over a tree of DIEs, which fills a table. */
+struct walk {
+	struct pf_inlines *inlines;
+	struct pf_ranges *table;
+	bool thorough; /* Few functions are defined within types or functions: look there too. */
+	const void *reached;
+};
+
 struct pf_inlines {
 	struct pf_dwarf *dwarf;
 	const struct pf_ranges *symbols;
@@ -66,16 +74,15 @@ static void add_ranges(struct pf_inlines *inlines, struct pf_ranges *table, Dwar
 }
 
 /* NULL if @die has no code. */
-static struct scope *add_scope(struct pf_inlines *inlines, struct pf_ranges *table, Dwarf_Die *die,
-			       struct scope *caller)
+static struct scope *add_scope(struct walk *walk, Dwarf_Die *die, struct scope *caller)
 {
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return NULL;
-	struct scope *scope = allocate(inlines, sizeof(*scope));
+	struct scope *scope = allocate(walk->inlines, sizeof(*scope));
 	if (!scope)
 		return NULL;
 	*scope = (struct scope){ *die, caller, caller ? caller->depth + 1 : 0 };
-	add_ranges(inlines, table, die, scope);
+	add_ranges(walk->inlines, walk->table, die, scope);
 	return scope;
 }
 
@@ -84,38 +91,34 @@ static void finish(struct pf_inlines *inlines, struct pf_ranges *table)
 	inlines->failed |= !pf_ranges_finish(table);
 }
 
-static void index_calls(struct pf_inlines *inlines, struct pf_ranges *table, Dwarf_Die *parent,
-			struct scope *caller, unsigned int nesting)
+static void index_calls(struct walk *walk, Dwarf_Die *parent, struct scope *caller,
+			unsigned int nesting)
 {
 	Dwarf_Die die;
-	if (nesting == PF_MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
+	for (int end = nesting == PF_MAX_NESTING || dwarf_child(parent, &die);
+	     !end && pf_die_is_ahead(&die, &walk->reached); end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		struct scope *scope = pf_tag_is_block(tag) ? caller : NULL;
 		if (tag == DW_TAG_inlined_subroutine)
-			scope = add_scope(inlines, table, &die, caller);
+			scope = add_scope(walk, &die, caller);
 		if (scope)
-			index_calls(inlines, table, &die, scope, nesting + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+			index_calls(walk, &die, scope, nesting + 1);
+	}
 }
 
-/* Few functions are defined within types or functions, so only a @thorough walk enters those. */
-static void index_functions(struct pf_inlines *inlines, struct pf_ranges *table, Dwarf_Die *parent,
-			    bool thorough, unsigned int nesting)
+static void index_functions(struct walk *walk, Dwarf_Die *parent, unsigned int nesting)
 {
 	Dwarf_Die die;
-	if (nesting == PF_MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
+	for (int end = nesting == PF_MAX_NESTING || dwarf_child(parent, &die);
+	     !end && pf_die_is_ahead(&die, &walk->reached); end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_subprogram)
-			add_scope(inlines, table, &die, NULL);
+			add_scope(walk, &die, NULL);
 		bool is_inner =
 			tag == DW_TAG_subprogram || pf_tag_is_block(tag) || pf_tag_is_class(tag);
-		if (tag == DW_TAG_namespace || tag == DW_TAG_module || (thorough && is_inner))
-			index_functions(inlines, table, &die, thorough, nesting + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+		if (tag == DW_TAG_namespace || tag == DW_TAG_module || (walk->thorough && is_inner))
+			index_functions(walk, &die, nesting + 1);
+	}
 }
 
 static struct scope *search_unit(struct pf_inlines *inlines, struct unit *unit, bool thorough,
@@ -123,7 +126,7 @@ static struct scope *search_unit(struct pf_inlines *inlines, struct unit *unit, 
 {
 	struct pf_ranges **table = thorough ? &unit->all_functions : &unit->functions;
 	if (!*table && (*table = create_table(inlines))) {
-		index_functions(inlines, *table, &unit->root, thorough, 0);
+		index_functions(&(struct walk){ inlines, *table, thorough }, &unit->root, 0);
 		finish(inlines, *table);
 	}
 	const struct pf_range *range = *table ? pf_ranges_find(*table, address) : NULL;
@@ -160,7 +163,8 @@ static struct scope *find_innermost(struct pf_inlines *inlines, struct scope *fu
 	if (!function->calls) {
 		if (!(function->calls = create_table(inlines)))
 			return function;
-		index_calls(inlines, function->calls, &function->die, function, 0);
+		index_calls(&(struct walk){ inlines, function->calls }, &function->die, function,
+			    0);
 		finish(inlines, function->calls);
 	}
 	struct scope *innermost = function;

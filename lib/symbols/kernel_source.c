@@ -38,6 +38,16 @@ static bool is_anonymous(const struct pf_kernel_request *request)
 	return !request->build_id.len && !request->os_release;
 }
 
+/* "perf record --kcore" makes a folder that has the list one level down. */
+static void find_list_in_folder(const char *folder, struct pf_buf *path)
+{
+	pf_buf_printf(path, "%s/kcore_dir/kallsyms", folder);
+	if (access(pf_buf_text(path), F_OK) == 0)
+		return;
+	pf_buf_truncate(path, strlen(folder));
+	pf_buf_add_string(path, "/kallsyms");
+}
+
 /* Leaves @path empty if there is no such list. */
 static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin,
 		      struct pf_diag *diag, struct pf_buf *path)
@@ -47,7 +57,7 @@ static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin
 	if (origin == PF_LIST_NAMED && kernel->opts->kallsyms)
 		pf_buf_add_string(path, kernel->opts->kallsyms);
 	else if (origin == PF_LIST_FOLDER && request->folder)
-		pf_buf_printf(path, "%s/kallsyms", request->folder);
+		find_list_in_folder(request->folder, path);
 	else if (origin == PF_LIST_HOST &&
 		 (is_running_kernel(request, diag) || (is_anonymous(request) && request->end)))
 		pf_buf_add_string(path, "/proc/kallsyms");
@@ -117,7 +127,8 @@ static bool trust_list(struct pf_kernel *kernel, enum pf_list_origin origin, str
 	}
 	if (origin == PF_LIST_FOLDER) {
 		/* Nothing else says that the file is this recording's. */
-		bool fits = anchored ? !list->shift : !request->anchor_address;
+		bool fits = anchored ? !list->shift && !has_other_size(request, list) :
+				       !request->anchor_address;
 		if (!fits)
 			pf_diag_warn(diag, "%s is not from the recorded boot, so it is not used",
 				     list->path);

@@ -9,7 +9,14 @@ static unsigned int demerits(const struct pf_range *symbol)
 {
 	const char *name = symbol->item, *version = name + pf_symbol_unversioned_len(name);
 	bool old = version[0] == '@' && version[1] != '@';
-	return (symbol->tag & ~PF_SYMBOL_WEAK) | (old ? PF_SYMBOL_OLD : 0);
+	bool is_private = pf_string_starts(name, "__GI_"); /* glibc's aliases for its own use. */
+	return (symbol->tag & ~PF_SYMBOL_WEAK) | (old ? PF_SYMBOL_OLD : 0) | is_private;
+}
+
+/* The vdso's prefix is no sign of a private name: it tells its functions from the C library's. */
+static size_t count_underscores(const char *name)
+{
+	return pf_string_starts(name, "__vdso_") ? 0 : strspn(name, "_");
 }
 
 /* Negative if @a is the better name. */
@@ -18,7 +25,7 @@ static int compare_aliases(const struct pf_range *a, const struct pf_range *b)
 	const char *first = a->item, *second = b->item;
 	int order = PF_COMPARE(demerits(a), demerits(b));
 	if (!order)
-		order = PF_COMPARE(strspn(first, "_"), strspn(second, "_"));
+		order = PF_COMPARE(count_underscores(first), count_underscores(second));
 	if (!order)
 		order = PF_COMPARE(a->tag & PF_SYMBOL_WEAK, b->tag & PF_SYMBOL_WEAK);
 	if (!order)

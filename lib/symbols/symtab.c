@@ -11,6 +11,8 @@
  */
 #define MAX_REACH (64 << 10)
 #define MAX_DYNAMIC_REACH 256
+#define MAX_VDSO_SYMBOLS 64
+#define MAX_VDSO_BODY 4096
 #define VERSION_HIDDEN 0x8000
 
 /* Where a section's code lies. Empty if it has none to name. */
@@ -295,9 +297,35 @@ static uint64_t first_start_after(const struct starts *starts, uint64_t address)
 	return first;
 }
 
+/*
+ * Compilers often reduce a function of the x86-64 vdso to a jump to its body, which has no symbol
+ * and takes all the time.
+ */
+static bool name_vdso_bodies(const struct pf_elf *code, struct pf_ranges *symbols)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa }, jump = 0xe9;
+	bool is_vdso = code->header.e_machine == EM_X86_64 && symbols->len <= MAX_VDSO_SYMBOLS;
+	for (size_t i = 0, count = is_vdso ? symbols->len : 0; i < count; i++) {
+		struct pf_range symbol = symbols->items[i];
+		struct pf_cursor cur = pf_elf_loaded(code, symbol.start);
+		if (!pf_string_starts(symbol.item, "__vdso_") || cur.len < sizeof(endbr64))
+			continue;
+		if (memcmp(cur.data, endbr64, sizeof(endbr64)) == 0)
+			cur.pos = sizeof(endbr64);
+		if (pf_cursor_u8(&cur) != jump)
+			continue;
+		int32_t distance = pf_cursor_u32(&cur);
+		if (cur.pos == symbol.size &&
+		    !pf_ranges_add(symbols, pf_range_end(&symbol) + distance, MAX_VDSO_BODY,
+				   symbol.item, PF_SYMBOL_UNSIZED))
+			return false;
+	}
+	return true;
+}
+
 bool pf_symtab_finish(const struct pf_elf *code, struct pf_ranges *symbols)
 {
-	if (!pf_ranges_sort(symbols))
+	if (!name_vdso_bodies(code, symbols) || !pf_ranges_sort(symbols))
 		return false;
 	struct starts starts = find_starts(code);
 	uint64_t covered = 0; /* How far the symbols that have a size reach. */

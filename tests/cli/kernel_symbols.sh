@@ -83,6 +83,8 @@ test_list_beside_the_recording_must_be_of_its_boot() {
 	write_list beside/kallsyms
 	echo $text >probe
 	expect startup "${kernel[@]}" --text $text --folder beside -
+	write_list kcore/kcore_dir/kallsyms
+	expect startup "${kernel[@]}" --text $text --folder kcore -
 	expect_warning 'not from the recorded boot' "$other" "${kernel[@]}" --text $moved --folder beside -
 }
 

@@ -18,7 +18,7 @@ check_shapes() {
 	local none='? no symbol covers the address'
 	"$@" -nostdlib -static "$programs/sym_shapes.s" -o shapes 2>/dev/null || skip "$* cannot link"
 	offsets shapes base 0 0x10 0x3f 0x54 0x64 0x74 0x9f 0xa4 0x20000 0x200a0 >probe
-	expect "$(lines base "$none" alloc whole nested whole unsized exported "$none" "$none")" shapes
+	expect "$(lines base "$none" alloc ___whole nested ___whole unsized exported "$none" "$none")" shapes
 }
 
 test_aliases_labels_and_missing_sizes() {
@@ -248,7 +248,7 @@ test_vdso_needs_a_voucher_and_the_right_class() {
 	local lost='? no copy of the recorded vdso was found'
 	seq 0 16 8192 | xargs printf '%x\n' >probe
 	symbolize --offsets --release "$(uname -r)" '[vdso]' <probe >out
-	assert_has out clock_gettime
+	assert_has out '^__(vdso|kernel)_clock_gettime'
 	echo 0 >probe
 	expect "$lost" '[vdso]'
 	expect "$lost" --release 2.6.0 '[vdso]'
@@ -262,6 +262,21 @@ test_vdso_beside_the_recording_or_in_the_cache() {
 	expect $whole --folder beside '[vdso]'
 	store app cache "$(build_id app)" /vdso
 	expect $whole --build-id "$(build_id app)" '[vdso]'
+}
+
+test_vdso_function_that_only_jumps_to_its_body() {
+	need x86_64-linux-gnu-gcc x86_64-linux-gnu-strip
+	cat >vdso.s <<-'END'
+		body: .cfi_startproc; nop; ret; .cfi_endproc
+		other: .cfi_startproc; ret; .cfi_endproc
+		.globl __vdso_time; .type __vdso_time, @function; .size __vdso_time, 5
+		.weak time; .type time, @function; .size time, 5
+		time: __vdso_time: {disp32} jmp body
+	END
+	x86_64-linux-gnu-gcc -shared -nostdlib vdso.s -o vdso.so
+	{ address vdso.so time && address vdso.so body 1 && address vdso.so other; } >probe
+	x86_64-linux-gnu-strip vdso.so
+	expect "$(lines __vdso_time __vdso_time '? it is stripped')" --folder . '[vdso]'
 }
 
 test_recording_of_a_program_that_moved() {
