@@ -150,6 +150,9 @@ struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct p
 	if (module->searched)
 		return module->match;
 	module->searched = true;
+	bool is_32_bit = module->start <= UINT32_MAX;
+	if (is_32_bit && strcmp(module->path, "[vdso]") == 0)
+		module->build_id = pf_header_build_id(resolver->header, "[vdso32]");
 	if (!module->build_id.len)
 		module->build_id = pf_header_build_id(resolver->header, module->path);
 	if (module->type != PF_MODULE_FILE)
@@ -161,7 +164,7 @@ struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct p
 		.pid = module->pid,
 		.folder = resolver->where->folder,
 		.os_release = resolver->header->os_release,
-		.is_32_bit = module->start <= UINT32_MAX,
+		.is_32_bit = is_32_bit,
 	};
 	module->match =
 		pf_binary_find(resolver->where->binaries, resolver->opts, &request, resolver->diag);
