@@ -100,6 +100,7 @@ static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_entry 
 		pf_segment_damage(data->diag, entry->block, entry->position, "%s", fault);
 		return NULL;
 	}
+	record.is_untimed = record.time > INT64_MAX;
 	record.time = entry->time;
 	if (record.type == PF_RECORD_SAMPLE) {
 		if (pf_unlikely(pf_deferred_awaits_chain(&record)))

@@ -189,6 +189,7 @@ const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bo
 	record->misc = pf_load_u16(bytes + 4, swap);
 	record->swap = swap;
 	record->attr = attr;
+	record->is_untimed = false;
 	record->time = 0;
 	record->pid = record->tid = record->cpu = PF_NO_ID;
 	if (record->type == PF_RECORD_SAMPLE)

@@ -39,6 +39,7 @@ struct pf_record {
 	uint32_t type; /* enum pf_record_type. MMAP2 is given as MMAP. */
 	uint16_t misc;
 	bool swap;
+	bool is_untimed; /* perf made up its time, so it was given that of the record before. */
 	const struct pf_attr *attr;
 	uint64_t time; /* At most INT64_MAX. A record without one has that of the record before. */
 	uint32_t pid, tid, cpu;

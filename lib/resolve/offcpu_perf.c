@@ -5,9 +5,6 @@
  */
 #include "resolve/offcpu.h"
 
-/* The sums are given times from here on, so that they sort last. */
-#define MADE_UP_TIME (UINT64_MAX << 32)
-
 bool pf_offcpu_is_perfs(const struct pf_attr *attr)
 {
 	return pf_attr_is_software(attr, PF_SOFTWARE_BPF_OUTPUT) && attr->name &&
@@ -41,7 +38,7 @@ bool pf_offcpu_decode(const struct pf_record *record, struct pf_diag *diag, stru
 		attr->sample_type &= ~(uint64_t)(PF_FIELD_IP | PF_FIELD_REGS_USER);
 		attr->sample_type |= PF_FIELD_TID;
 	}
-	if (record->time >= MADE_UP_TIME) {
+	if (record->is_untimed) {
 		attr->sample_type &= ~(uint64_t)PF_FIELD_TIME;
 		ret->cpu = PF_NO_ID;
 	} else {

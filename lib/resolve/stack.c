@@ -50,6 +50,14 @@ static void push(struct walk *walk, uint64_t address)
 		push_foreign(walk->resolver);
 }
 
+/* The caller of the function at @pc, if a chain that goes on with @next has skipped it. */
+static void push_link(struct walk *walk, uint64_t pc, uint64_t next)
+{
+	uint64_t link = pf_unwind_link(walk->resolver, walk->user, walk->record, pc);
+	if (link && link != next)
+		push(walk, link - 1);
+}
+
 /* Takes return addresses from @index on for as long as the cache has a single frame for each. */
 static size_t push_cached(const struct walk *walk, struct pf_words chain, size_t index)
 {
@@ -91,6 +99,11 @@ static size_t follow(struct walk *walk, struct pf_words chain, bool kernel_only)
 		/* A return address of 0 is how some code ends a chain. */
 		if (word || !walk->resolver->trace.frames.len)
 			push(walk, word - (word && !walk->exact));
+		if (pf_unlikely(walk->record->sample.regs.count) && walk->exact &&
+		    walk->space == walk->user)
+			push_link(walk, word,
+				  index < chain.count ? pf_record_word(walk->record, chain, index) :
+							0);
 		walk->exact = false;
 		if (walk->space && walk->resolver->trace.frames.len)
 			index = push_cached(walk, chain, index);

@@ -13,6 +13,7 @@
 
 struct place {
 	uint64_t thread, pc, sp;
+	uint64_t frame; /* The outermost one there: an interpreter runs any method at one pc. */
 };
 
 /* A machine frame under given callers. Interned as bytes. */
@@ -121,16 +122,18 @@ void pf_stitch_learn(struct pf_resolver *resolver, const struct pf_thread *threa
 	/* Serials are never used twice, and an exec gives the thread a process with a newer one. */
 	struct node node = { .place.thread = PF_MAX(thread->serial, thread->process->serial),
 			     .is_cut = step != PF_STEP_ROOT };
-	if (step != PF_STEP_ROOT && step != PF_STEP_PAST_COPY)
+	if (trace->truncated && step != PF_STEP_PAST_COPY)
 		stitcher->marks.len = 0;
 	for (size_t end = trace->frames.len; stitcher->marks.len;) {
 		const struct mark *mark = &stitcher->marks.items[--stitcher->marks.len];
-		node.place.pc = mark->pc;
-		node.place.sp = mark->sp;
+		/* The walk may have taken back frames that it does not show. */
+		size_t first = PF_MIN(mark->first_frame, end);
+		const uint32_t *frames = trace->frames.items;
+		node.place = (struct place){ node.place.thread, mark->pc, mark->sp,
+					     first < end ? frames[end - 1] : 0 };
 		node.parent = intern_with_frames(stitcher, &stitcher->nodes, &node, sizeof(node),
-						 trace->frames.items + mark->first_frame,
-						 end - mark->first_frame);
-		end = mark->first_frame;
+						 frames + first, end - first);
+		end = first;
 		if (node.is_cut && !trace->cut)
 			trace->cut = node.parent;
 	}

@@ -51,10 +51,9 @@ static enum pf_arch recorded_arch(const struct pf_header *header, uint64_t mask)
 }
 
 /* An aarch64 signature fills the bits above the address space, whose top the process shows. */
-static uint64_t address_mask(const struct pf_walk *walk)
+static uint64_t address_mask(const struct pf_space *space, uint64_t known)
 {
-	const struct pf_space *space = walk->process->space;
-	uint64_t top = pf_regs_sp(&walk->regs) | walk->regs.pc | UINT32_MAX;
+	uint64_t top = known | UINT32_MAX;
 	if (space && space->mappings.len)
 		top |= space->mappings.items[space->mappings.len - 1].end - 1;
 	return UINT64_MAX >> __builtin_clzll(top);
@@ -71,7 +70,8 @@ static bool start(struct pf_walk *walk)
 			       record->attr->regs_user, sample->regs.bytes, record->swap))
 		return false;
 	if (walk->regs.machine.arch == PF_ARCH_AARCH64)
-		walk->regs.code_mask = address_mask(walk);
+		walk->regs.code_mask =
+			address_mask(walk->process->space, walk->regs.pc | pf_regs_sp(&walk->regs));
 	walk->stack = (struct pf_stack_copy){ sample->stack, pf_regs_sp(&walk->regs),
 					      sample->stack_size, record->swap };
 	return true;
@@ -134,7 +134,7 @@ static inline enum pf_step leave_frame(struct pf_walk *walk)
 	const struct pf_cfi_rule *rule = rule_of(resolver, site);
 	if (pf_unlikely(pf_cfi_is_guess(rule)))
 		return leave_by_guess(walk, rule);
-	if (pf_unlikely(pf_cfi_is_signal(rule)))
+	if (pf_unlikely(pf_cfi_is_trampoline(rule)))
 		site = pf_resolver_site(resolver, walk->process, walk->regs.pc);
 	pf_resolver_push(resolver, site);
 	return pf_cfi_step(rule, &walk->regs, &walk->stack);
@@ -181,4 +181,16 @@ void pf_unwind_user(struct pf_resolver *resolver, struct pf_thread *thread,
 		trace->truncated = pf_unwind_blame(&walk, step);
 	if (resolver->stitcher)
 		pf_stitch_learn(resolver, thread, step);
+}
+
+uint64_t pf_unwind_link(struct pf_resolver *resolver, struct pf_process *process,
+			const struct pf_record *record, uint64_t pc)
+{
+	const uint64_t link = UINT64_C(1) << PF_AARCH64_LR, mask = record->attr->regs_user;
+	if (!(mask & link) || pf_arch_from_name(resolver->header->arch) != PF_ARCH_AARCH64 ||
+	    !pf_cfi_returns_by_link(rule_of(resolver, pf_resolver_site(resolver, process, pc))))
+		return 0;
+	return pf_record_word(record, record->sample.regs,
+			      __builtin_popcountll(mask & (link - 1))) &
+	       address_mask(process->space, pc);
 }

@@ -38,5 +38,12 @@ bool pf_unwind_applies(const struct pf_resolver *resolver, const struct pf_recor
 void pf_unwind_user(struct pf_resolver *resolver, struct pf_thread *thread,
 		    const struct pf_record *record);
 
+/*
+ * An aarch64 function without a frame has its caller only in the link register, which perf records
+ * beside a call chain. Returns that address if the chain that starts at @pc lacks it, or else 0.
+ */
+uint64_t pf_unwind_link(struct pf_resolver *resolver, struct pf_process *process,
+			const struct pf_record *record, uint64_t pc);
+
 /* The cause, with its cure, of a walk that ended in @step at walk->site. */
 uint32_t pf_unwind_blame(const struct pf_walk *walk, enum pf_step step);

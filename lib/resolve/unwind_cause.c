@@ -85,7 +85,7 @@ uint32_t pf_unwind_blame(const struct pf_walk *walk, enum pf_step step)
 	    (step == PF_STEP_PAST_COPY && sample->stack_size < sample->stack_room &&
 	     walk->site != walk->guess))
 		return cause(walk, NULL,
-			     "the kernel could not copy the stack, as during exit or a fault on it",
+			     "the kernel could not copy the stack, as happens during exec and exit",
 			     "");
 	bool is_file_missing = walk->site == walk->guess && !walk->site->binary &&
 			       (!walk->site->module || walk->site->module->type == PF_MODULE_FILE);

@@ -208,9 +208,19 @@ bool pf_cfi_is_guess(const struct pf_cfi_rule *rule)
 	return rule->kind == PF_CFI_GUESS;
 }
 
-bool pf_cfi_is_signal(const struct pf_cfi_rule *rule)
+bool pf_cfi_is_trampoline(const struct pf_cfi_rule *rule)
 {
 	return rule->flags & PF_CFI_SIGNAL;
+}
+
+bool pf_cfi_returns_by_link(const struct pf_cfi_rule *rule)
+{
+	if (rule->arch != PF_ARCH_AARCH64 || rule->kind != PF_CFI_PROGRAMS)
+		return rule->arch == PF_ARCH_AARCH64 && rule->flags & PF_CFI_BARE;
+	for (size_t i = 0; i < rule->count; i += 1 + rule->ops[i].number)
+		if (rule->ops[i].atom == PF_CFI_RETURN)
+			return false;
+	return true;
 }
 
 bool pf_cfi_calls_vdso(const struct pf_cfi_rule *rule)

@@ -29,8 +29,10 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 
 /* Whether @rule stands in for missing information, so that the caller it gives may be false. */
 bool pf_cfi_is_guess(const struct pf_cfi_rule *rule);
-/* Whether the code is a signal's trampoline. No call led to it, so its own pc names it. */
-bool pf_cfi_is_signal(const struct pf_cfi_rule *rule);
+/* Whether the code is returned to without having made a call, so that its own pc names it. */
+bool pf_cfi_is_trampoline(const struct pf_cfi_rule *rule);
+/* Whether aarch64 code that is interrupted here has its return address in the link register. */
+bool pf_cfi_returns_by_link(const struct pf_cfi_rule *rule);
 /* Whether the address is the last byte of a call by which i386 code enters the vdso. */
 bool pf_cfi_calls_vdso(const struct pf_cfi_rule *rule);
 

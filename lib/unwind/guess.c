@@ -50,6 +50,9 @@ static const struct pattern x86_patterns[] = {
 	PATTERN(2, "\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3", 0, PF_CFI_CLONED),
 	PATTERN(5, "\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3", 0, PF_CFI_CLONED),
 	PATTERN(7, "\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3", 0, PF_CFI_CLONED),
+	/* The linker assembles _init and _fini from pieces. Page faults stop at their starts. */
+	PATTERN(0, "\x48\x83\xec\x08\x48\x8b\x05????\x48\x85\xc0", 0),
+	PATTERN(0, "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3", 0),
 	/* endbr, the push and the move that make a frame, a pc thunk, and ret. */
 	PATTERN(0, "\xf3\x0f\x1e", 0),
 	PATTERN(0, "\x55\x48\x89\xe5", 0),
@@ -184,6 +187,15 @@ static bool read_trampoline(struct pf_cfi_rule *rule, struct code code)
 	return true;
 }
 
+/* makecontext() has its function return to the start of glibc's __start_context, and no call. */
+static bool begins_context(struct code code)
+{
+	code.address++;
+	return matches(code, (struct pattern)PATTERN(0, "\x48\x89\xdc\x48\x8b\x3c\x24")) ||
+	       matches(code,
+		       (struct pattern)PATTERN(0, "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24"));
+}
+
 void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t address,
 		  struct pf_diag *diag)
 {
@@ -193,6 +205,11 @@ void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t a
 	uint64_t entry = pf_binary_entry(binary), start, end;
 	if (read_trampoline(rule, code))
 		return;
+	if (rule->arch == PF_ARCH_X86_64 && begins_context(code)) {
+		rule->kind = PF_CFI_ROOT;
+		rule->flags = PF_CFI_SIGNAL;
+		return;
+	}
 
 	bool has_symbol = pf_binary_function(binary, address, diag, &start, &end);
 	if (entry && (has_symbol ? start == entry : address - entry < ENTRY_SIZE)) {

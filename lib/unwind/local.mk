@@ -30,8 +30,10 @@ tests_libsupport_la_SOURCES += \
 	tests/support/tracing_data.h
 
 UNIT_TESTS += \
+	tests/unit/offcpu \
 	tests/unit/tracing \
-	tests/unit/unwind_cfi
+	tests/unit/unwind_cfi \
+	tests/unit/unwind_walk
 
 FUZZ_TARGETS += \
 	tests/fuzz/tracing \
@@ -58,3 +60,7 @@ EXTRA_DIST += \
 	tests/programs/snapshots.c \
 	tests/programs/snapshots.h \
 	tests/programs/waits.c
+
+dist_doc_DATA += \
+	docs/off-cpu.md \
+	docs/unwinding.md

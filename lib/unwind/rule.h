@@ -13,7 +13,7 @@ enum pf_rule_kind {
 };
 
 enum pf_rule_flag {
-	PF_CFI_SIGNAL = 1 << 0,	    /* This is a signal's trampoline. */
+	PF_CFI_SIGNAL = 1 << 0,	    /* A signal or a coroutine returns here. */
 	PF_CFI_INTERRUPTS = 1 << 1, /* The caller made no call: it resumes where it was stopped. */
 	PF_CFI_CALLS_VDSO = 1 << 2,
 	/* The rest are for guesses. */

@@ -108,6 +108,14 @@ test_signal_frames_and_threads() {
 	assert_has err 'on another stack'
 }
 
+test_a_coroutine_is_its_own_root() {
+	need_x86_64
+	need gcc
+	build_known context -g
+	collapse_runs "context context"
+	assert_stack context spin '(__start_context|\[libc[^;]*);outer;middle'
+}
+
 test_vdso_and_kernel() {
 	need gcc
 	build_known vdso -g

@@ -5,6 +5,7 @@
  *	signal	the same from a handler, under main;interrupted
  *	altstack the same with the handler on a stack of its own
  *	thread	the same from a thread's worker
+ *	context	the same from a coroutine
  *	vdso	main;ask_time, then the vdso
  *	syscall	main;ask_kernel, then the kernel
  *	deep	main;descend;...;spin, at every depth up to about 40 KB of stack
@@ -14,12 +15,14 @@
 #include <string.h>
 #include <sys/time.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline))
 
 static volatile unsigned long sink;
 static volatile sig_atomic_t handled;
+static char other_stack[1 << 16];
 
 /* Counts CPU time, so that a loaded machine gives as many samples as a quiet one. */
 static int has_time(long milliseconds)
@@ -53,7 +56,6 @@ KEPT void handler(int number)
 
 KEPT void interrupted(int flags)
 {
-	static char other_stack[1 << 16];
 	sigaltstack(&(stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) }, NULL);
 	sigaction(SIGVTALRM, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags }, NULL);
 	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 5000 }, NULL);
@@ -66,6 +68,16 @@ KEPT void *worker(void *argument)
 	outer();
 	sink++;
 	return argument;
+}
+
+KEPT void run_coroutine(void)
+{
+	ucontext_t back, context;
+	getcontext(&context);
+	context.uc_stack = (stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) };
+	context.uc_link = &back;
+	makecontext(&context, outer, 0);
+	swapcontext(&back, &context);
 }
 
 KEPT void ask_time(void)
@@ -101,6 +113,8 @@ int main(int argc, char **argv)
 		interrupted(*mode == 'a' ? SA_ONSTACK : 0);
 	else if (!strcmp(mode, "thread") && pthread_create(&thread, NULL, worker, NULL) == 0)
 		pthread_join(thread, NULL);
+	else if (!strcmp(mode, "context"))
+		run_coroutine();
 	else if (!strcmp(mode, "vdso"))
 		ask_time();
 	else if (!strcmp(mode, "syscall"))
