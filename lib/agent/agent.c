@@ -206,7 +206,7 @@ static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclas
 {
 	(void)jvmti, (void)jni, (void)thread;
 	hook_redefinitions();
-	pf_agent_log_class(&agent, class);
+	pf_agent_log_class(&agent, class, true);
 }
 
 static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,

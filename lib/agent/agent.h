@@ -102,7 +102,8 @@ static inline void pf_agent_add_part(struct pf_buf *buf, struct pf_buf *part)
 
 /* ---- methods.c ---- */
 
-void pf_agent_log_class(struct pf_agent *agent, jclass class);
+/* @is_new tells that none of its methods can have run yet. */
+void pf_agent_log_class(struct pf_agent *agent, jclass class, bool is_new);
 void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni);
 /* Logs a method that no class brought with it, or a new version of one. */
 void pf_agent_log_method(struct pf_agent *agent, jmethodID id);

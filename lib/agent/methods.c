@@ -73,7 +73,8 @@ static bool number_methods(struct pf_agent_log *log, struct description *class)
 }
 
 /* @class may be NULL. A reference to it keeps its methods in memory. */
-static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *ids, jint count)
+static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *ids, jint count,
+			bool is_new)
 {
 	struct description description = { 0 };
 	char *file = NULL;
@@ -93,6 +94,7 @@ static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *i
 	pf_agent_add(&description.fields, count);
 	for (jint i = 0; i < count; i++)
 		describe_method(agent, ids[i], class != NULL, &description);
+	pf_agent_add(&description.fields, is_new);
 	release(agent, description.signature);
 	release(agent, file);
 
@@ -108,7 +110,7 @@ static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *i
 	pf_buf_deinit(&description.fields);
 }
 
-void pf_agent_log_class(struct pf_agent *agent, jclass class)
+void pf_agent_log_class(struct pf_agent *agent, jclass class, bool is_new)
 {
 	jmethodID *ids = NULL;
 	jint count = 0;
@@ -117,7 +119,7 @@ void pf_agent_log_class(struct pf_agent *agent, jclass class)
 	    (*agent->jvmti)->GetClassMethods(agent->jvmti, class, &count, &ids))
 		return;
 	if (count)
-		log_methods(agent, class, ids, count);
+		log_methods(agent, class, ids, count, is_new);
 	release(agent, ids);
 }
 
@@ -128,7 +130,7 @@ void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni)
 	if ((*agent->jvmti)->GetLoadedClasses(agent->jvmti, &count, &classes))
 		return;
 	for (jint i = 0; i < count; i++) {
-		pf_agent_log_class(agent, classes[i]);
+		pf_agent_log_class(agent, classes[i], false);
 		(*jni)->DeleteLocalRef(jni, classes[i]);
 	}
 	release(agent, classes);
@@ -211,5 +213,5 @@ void pf_agent_log_method(struct pf_agent *agent, jmethodID id)
 	pf_agent_unlock(agent);
 	if ((*agent->jvmti)->GetMethodDeclaringClass(agent->jvmti, id, &class))
 		class = NULL;
-	log_methods(agent, class, &id, 1);
+	log_methods(agent, class, &id, 1, false);
 }

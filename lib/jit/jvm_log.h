@@ -33,6 +33,7 @@ struct pf_jvm_machine {
 struct pf_jvm_method {
 	const char *holder, *file, *name, *descriptor;
 	struct pf_jvm_bytes lines;
+	uint64_t born; /* It did not run before this time, which may be 0. */
 };
 
 /* An address that a method had. */
@@ -87,6 +88,7 @@ struct pf_jvm_log {
 	PF_ARRAY(struct pf_jvm_method) methods;
 	PF_ARRAY(struct pf_jvm_place) places;
 	size_t sorted_places;
+	struct pf_map lone_places;  /* Those that were asked for and share no address. */
 	struct pf_code_table codes; /* The values point at struct pf_jvm_code. */
 	struct pf_map loaded;	    /* From a method's start to its index in codes, plus 1. */
 	struct pf_arena arena;

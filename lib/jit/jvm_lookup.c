@@ -51,6 +51,8 @@ struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t addr
 		later.code = next;
 		from = next->flags & PF_JVM_FOUND ? 0 : before(match.next->load, MAX_LAG);
 	}
+	if (!next->name)
+		from = PF_MAX(from, log->methods.items[next->method - 1].born);
 	found.until = PF_MIN(found.until, from);
 	return time >= from ? later : found;
 }
@@ -161,38 +163,61 @@ static bool is_same_method(const struct pf_jvm_log *log, const struct pf_jvm_pla
 	       strcmp(x->descriptor, y->descriptor) == 0;
 }
 
+/* How many places are below @address, or had come to it by @time. */
+static size_t count_places(const struct pf_jvm_log *log, uint64_t address, uint64_t time)
+{
+	const struct pf_jvm_place key = { .address = address,
+					  .latest = time,
+					  .method = UINT32_MAX };
+	size_t low = 0;
+	for (size_t high = log->places.len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_places(&log->places.items[middle], &key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Chooses among the methods from @first to before @end, which all had one address. */
+static const struct pf_jvm_place *choose_place(const struct pf_jvm_log *log,
+					       const struct pf_jvm_place *first,
+					       const struct pf_jvm_place *end, uint64_t time)
+{
+	if (!log->is_timed)
+		return end - first == 2 && is_same_method(log, first, first + 1) ? first : NULL;
+	const struct pf_jvm_place *next =
+		log->places.items + count_places(log, first->address, time);
+	/* Methods that were there before the log began, or were redefined, are logged late. */
+	if (next == first)
+		return first;
+	return next == end || time < next->earliest || is_same_method(log, next - 1, next) ?
+		       next - 1 :
+		       NULL;
+}
+
 const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
 					     uint64_t time, bool *is_method)
 {
 	if (log->sorted_places != log->places.len) {
 		pf_array_sort(&log->places, compare_places);
+		pf_map_deinit(&log->lone_places);
 		log->sorted_places = log->places.len;
 	}
-	const struct pf_jvm_place *places = log->places.items;
-	const struct pf_jvm_place key = { .address = address,
-					  .latest = log->is_timed ? time : UINT64_MAX,
-					  .method = UINT32_MAX };
-	size_t low = 0;
-	for (size_t high = log->places.len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_places(&places[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct pf_jvm_place *last = NULL, *rival = NULL;
-	if (low && places[low - 1].address == address)
-		last = &places[low - 1];
-	if (low < log->places.len && places[low].address == address)
-		rival = &places[low];
-	*is_method = last || rival;
-	/* Methods that were there before the log began, or were redefined, are logged late. */
-	if (!last)
-		return rival;
-	if (!log->is_timed && low > 1 && places[low - 2].address == address)
-		return is_same_method(log, last, last - 1) &&
-				       (low < 3 || places[low - 3].address != address) ?
-			       last :
-			       NULL;
-	return !rival || time < rival->earliest || is_same_method(log, last, rival) ? last : NULL;
+	const struct pf_jvm_place *place = pf_map_get_pointer(&log->lone_places, address);
+	*is_method = true;
+	if (pf_likely(place))
+		return place;
+	size_t first = address ? count_places(log, address - 1, UINT64_MAX) : 0;
+	size_t end = count_places(log, address, UINT64_MAX);
+	*is_method = first < end;
+	if (first == end)
+		return NULL;
+	place = &log->places.items[first];
+	if (end - first > 1)
+		return choose_place(log, place, log->places.items + end, time);
+	if (!pf_map_set_pointer(&log->lone_places, address, place))
+		pf_diag_nomem(log->diag);
+	return place;
 }

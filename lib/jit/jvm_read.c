@@ -71,6 +71,7 @@ static bool read_place(struct pf_jvm_log *log, struct pf_cursor *cur, struct pf_
 static bool read_class(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
 {
 	struct pf_jvm_method method = { .holder = pf_cursor_string(cur) };
+	size_t first = log->methods.len;
 	method.file = pf_cursor_string(cur);
 	for (uint64_t left = pf_cursor_varint(cur); left && !cur->overrun; left--) {
 		struct pf_jvm_place place = { .earliest = time,
@@ -87,6 +88,9 @@ static bool read_class(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t t
 			return cur->overrun;
 		}
 	}
+	bool is_new = pf_cursor_left(cur) && pf_cursor_varint(cur);
+	for (size_t i = first; is_new && i < log->methods.len; i++)
+		log->methods.items[i].born = time;
 	return true;
 }
 
@@ -261,5 +265,6 @@ void pf_jvm_log_deinit(void *state)
 	free(log->places.items);
 	pf_code_table_deinit(&log->codes);
 	pf_map_deinit(&log->loaded);
+	pf_map_deinit(&log->lone_places);
 	pf_arena_deinit(&log->arena);
 }

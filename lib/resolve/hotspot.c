@@ -118,10 +118,12 @@ static void push(struct pf_walk *walk, const struct pf_hotspot_frame *frame, uin
 }
 
 /* All interpreted frames share a few pcs, so the stitcher knows them by their bytecode. */
-static void mark(struct pf_walk *walk, struct pf_regs regs, const struct pf_hotspot_frame *frame)
+static void mark(struct pf_walk *walk, uint64_t site, uint64_t sp,
+		 const struct pf_hotspot_frame *frame)
 {
-	if (frame->place)
-		regs.pc = frame->place->bytecodes + frame->bytecode;
+	struct pf_regs regs = { frame->place ? frame->place->bytecodes + frame->bytecode : site,
+				.machine = walk->regs.machine };
+	pf_regs_set(&regs, regs.machine.sp, sp);
 	if (frame->kind != PF_HOTSPOT_FRAME_NONE)
 		pf_stitch_mark(walk->resolver, &regs);
 }
@@ -133,15 +135,15 @@ static enum pf_hotspot_step follow(struct pf_walk *walk)
 	struct pf_hotspot_sample sample = { &walk->stack, resolver->time };
 	for (bool is_first = true;; is_first = false) {
 		struct pf_hotspot_frame frame;
-		const struct pf_regs regs = walk->regs;
+		uint64_t site = pf_regs_site(&walk->regs), sp = pf_regs_sp(&walk->regs);
 		sample.skips_native = walk->shown;
 		enum pf_hotspot_step step = pf_hotspot_step(walker, &sample, &walk->regs, &frame);
 		if (resolver->stitcher && !is_first)
-			mark(walk, regs, &frame);
+			mark(walk, site, sp, &frame);
 		/* With no caller to stand for it, glue stands for itself. */
 		if (step != PF_HOTSPOT_OK && !resolver->trace.frames.len && !frame.kind)
 			frame.kind = PF_HOTSPOT_FRAME_STUB;
-		push(walk, &frame, pf_regs_site(&regs));
+		push(walk, &frame, site);
 		if (step != PF_HOTSPOT_OK)
 			return step;
 		/* A verified step bears out any guess that led here. */

@@ -9,6 +9,8 @@
 #include "unwind/hotspot_rule.h"
 
 #define WORD sizeof(uint64_t)
+/* No frame is as large, so an address this far past the copy is no part of the stack. */
+#define MAX_FRAME ((uint64_t)1 << 20)
 
 /* What is known of one pc, for a time. */
 struct site {
@@ -22,10 +24,18 @@ struct site {
 	struct pf_hotspot_rule rule;
 };
 
+/* The registers that change from frame to frame. Trial steps copy it, so it is small. */
+struct state {
+	uint64_t pc, sp, fp;
+	bool has_fp, is_return;
+	bool has_others; /* The other registers are still those that the step began with. */
+};
+
 struct walk {
 	struct pf_hotspot_walker *walker;
 	struct pf_jvm_log *log;
 	const struct pf_hotspot_sample *sample;
+	const struct pf_regs *regs;
 };
 
 void pf_hotspot_walker_deinit(struct pf_hotspot_walker *walker)
@@ -54,79 +64,96 @@ static bool is_barrier(const struct walk *walk, uint64_t pc)
 	return is_thaw(code) && code->start == pc;
 }
 
-static void study_site(const struct walk *walk, const struct pf_regs *regs, struct site *site)
+static void study_site(const struct walk *walk, const struct state *state, struct site *site)
 {
 	struct pf_jvm_log *log = walk->log;
-	struct pf_jvm_match match = pf_jvm_find_code(log, pf_regs_site(regs), walk->sample->time);
+	uint64_t time = walk->sample->time;
+	struct pf_jvm_match match = pf_jvm_find_code(log, state->pc - state->is_return, time);
 	struct pf_jvm_code *code = match.code;
-	*site = (struct site){ walk->sample->time, match.until, log->offset, code,
-			       .is_barrier = regs->is_return && is_barrier(walk, regs->pc) };
+	*site = (struct site){ time, match.until, log->offset, code,
+			       .is_barrier = state->is_return && is_barrier(walk, state->pc) };
 	if (!code)
 		return;
-	uint64_t offset = regs->pc - code->start;
-	pf_hotspot_x86_64_rule(&log->machine, code, offset, regs->is_return, &site->rule);
+	uint64_t offset = state->pc - code->start;
+	pf_hotspot_x86_64_rule(&log->machine, code, offset, state->is_return, &site->rule);
 	if (code->name) {
 		bool is_upcall = pf_string_starts(code->name, "upcall_stub");
 		site->calls_java = is_upcall || strcmp(code->name, "call_stub") == 0;
 		site->is_call = is_upcall || code->flags & PF_JVM_INTERPRETER ||
-				regs->pc == log->machine.call_return;
-	} else if (regs->is_return) {
+				state->pc == log->machine.call_return;
+	} else if (state->is_return) {
 		const struct pf_jvm_span *span = pf_jvm_find_span(log, code, offset - 1);
-		site->is_call = code->flags & PF_JVM_NATIVE || (span && span->end == offset);
-		/* At a call that the JVM knows of, nothing has been pushed. */
-		if (span && span->end == offset)
-			site->rule.exit_count = PF_MIN(site->rule.exit_count, 1);
+		bool is_listed = span && span->end == offset;
+		site->is_call = is_listed || code->flags & PF_JVM_NATIVE;
 		site->is_deopt = offset == code->deopt || offset == code->deopt_handle;
+		/* At a call that the JVM lists, nothing has been pushed. */
+		if (is_listed)
+			site->rule.exit_count = PF_MIN(site->rule.exit_count, 1);
 	}
 }
 
 /* Return addresses recur, so they are kept. Other pcs go into @scratch. */
-static const struct site *find_site(const struct walk *walk, const struct pf_regs *regs,
-				    struct site *scratch)
+static inline const struct site *find_site(const struct walk *walk, const struct state *state,
+					   struct site *scratch)
 {
 	struct pf_hotspot_walker *walker = walk->walker;
 	uint64_t time = walk->sample->time;
-	struct site *site = regs->is_return ? pf_map_get_pointer(&walker->sites, regs->pc) : NULL;
+	struct site *site = state->is_return ? pf_map_get_pointer(&walker->sites, state->pc) : NULL;
 	if (pf_likely(site && time >= site->from && time < site->until &&
 		      site->log_size == walk->log->offset))
 		return site;
-	study_site(walk, regs, site ? site : scratch);
+	study_site(walk, state, site ? site : scratch);
 	if (site)
 		return site;
-	if (regs->is_return && scratch->code) {
+	if (state->is_return && scratch->code) {
 		site = pf_arena_copy(&walker->arena, scratch, sizeof(*site));
-		if (!site || !pf_map_set_pointer(&walker->sites, regs->pc, site))
+		if (!site || !pf_map_set_pointer(&walker->sites, state->pc, site))
 			pf_diag_nomem(walk->log->diag);
 	}
 	return scratch;
 }
 
-static enum pf_hotspot_step load(const struct walk *walk, uint64_t address, uint64_t *ret)
+static inline enum pf_hotspot_step load(const struct walk *walk, uint64_t address, uint64_t *ret)
 {
 	const struct pf_stack_copy *stack = walk->sample->stack;
 	if (pf_stack_copy_read(stack, address, WORD, ret))
 		return PF_HOTSPOT_OK;
-	/* No frame is as large as this, so anything further off is no part of the stack. */
-	const uint64_t max_frame = (uint64_t)1 << 20;
-	return address - stack->start < stack->len + max_frame ? PF_HOTSPOT_PAST_COPY :
+	return address - stack->start < stack->len + MAX_FRAME ? PF_HOTSPOT_PAST_COPY :
 								 PF_HOTSPOT_UNVERIFIED;
 }
 
-static enum pf_hotspot_step evaluate(const struct walk *walk, const struct pf_regs *regs,
-				     struct pf_hotspot_value value, uint64_t *ret)
+static inline bool get_register(const struct walk *walk, const struct state *state,
+				unsigned int number, uint64_t *ret)
 {
-	if (!pf_regs_has(regs, value.reg))
+	const struct pf_regs *regs = walk->regs;
+	if (number == regs->machine.sp) {
+		*ret = state->sp;
+		return true;
+	}
+	if (number == regs->machine.fp) {
+		*ret = state->fp;
+		return state->has_fp;
+	}
+	bool is_known = state->has_others && pf_regs_has(regs, number);
+	*ret = is_known ? regs->value[number] : 0;
+	return is_known;
+}
+
+static inline enum pf_hotspot_step evaluate(const struct walk *walk, const struct state *state,
+					    struct pf_hotspot_value value, uint64_t *ret)
+{
+	if (!get_register(walk, state, value.reg, ret))
 		return PF_HOTSPOT_UNVERIFIED;
-	*ret = regs->value[value.reg] + (uint64_t)(int64_t)value.offset;
+	*ret += (uint64_t)(int64_t)value.offset;
 	return value.is_loaded ? load(walk, *ret, ret) : PF_HOTSPOT_OK;
 }
 
 /* Reads a slot of the frame at the frame pointer, unless that has not been pushed yet. */
-static enum pf_hotspot_step load_slot(const struct walk *walk, const struct pf_regs *regs,
+static enum pf_hotspot_step load_slot(const struct walk *walk, const struct state *state,
 				      uint64_t slot, uint64_t *ret)
 {
-	uint64_t address = regs->value[regs->machine.fp] - slot * WORD;
-	if (!pf_regs_has(regs, regs->machine.fp) || address < pf_regs_sp(regs))
+	uint64_t address = state->fp - slot * WORD;
+	if (!state->has_fp || address < state->sp)
 		return PF_HOTSPOT_UNVERIFIED;
 	return load(walk, address, ret);
 }
@@ -138,187 +165,199 @@ static bool is_within(const struct pf_jvm_place *place, uint64_t bytecode)
 
 /* Names an interpreted frame. One that is sound may still have to stay without a name. */
 static enum pf_hotspot_step identify(const struct walk *walk, const struct pf_hotspot_rule *rule,
-				     const struct pf_regs *regs, struct pf_hotspot_frame *frame)
+				     const struct state *state, struct pf_hotspot_frame *frame)
 {
 	const struct pf_jvm_machine *machine = &walk->log->machine;
-	uint64_t method = regs->value[rule->method_reg], position = 0;
-	bool has_frame = rule->shape == PF_HOTSPOT_INTERPRETED, has_position = false;
+	uint64_t method, position = 0, running;
+	bool has_frame = rule->shape == PF_HOTSPOT_INTERPRETED, has_position = false, is_method;
 	if (!(machine->flags & PF_JVM_ADDRESSES))
 		return PF_HOTSPOT_OK;
+	get_register(walk, state, rule->method_reg, &method);
 	if (has_frame) {
-		enum pf_hotspot_step step = load_slot(walk, regs, machine->method_slot, &method);
-		if (step && (regs->is_return || step == PF_HOTSPOT_PAST_COPY))
+		enum pf_hotspot_step step = load_slot(walk, state, machine->method_slot, &method);
+		if (step && (state->is_return || step == PF_HOTSPOT_PAST_COPY))
 			return step;
-		has_position = !load_slot(walk, regs, machine->bytecode_slot, &position);
+		has_position = !load_slot(walk, state, machine->bytecode_slot, &position);
 	}
-	bool is_method;
 	const struct pf_jvm_place *place =
 		pf_jvm_find_place(walk->log, method, walk->sample->time, &is_method);
 	/* A position in other bytecodes means that the address has gone to another method. */
 	if (!place || (has_position && place->size && !is_within(place, position)))
 		return is_method || !has_frame ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
-	if (has_position && !regs->is_return && is_within(place, regs->value[rule->bytecode_reg]))
-		position = regs->value[rule->bytecode_reg];
+	if (has_position && !state->is_return &&
+	    get_register(walk, state, rule->bytecode_reg, &running) && is_within(place, running))
+		position = running;
 	frame->place = place;
 	frame->bytecode = is_within(place, position) ? position - place->bytecodes : 0;
 	return PF_HOTSPOT_OK;
 }
 
-/* Checks that @regs can be a caller, and undoes deoptimization's change to its pc. */
-static enum pf_hotspot_step land(const struct walk *walk, struct pf_regs *regs, bool needs_call)
+/* Checks that @state can be a caller, and undoes deoptimization's change to its pc. */
+static enum pf_hotspot_step land(const struct walk *walk, struct state *state, bool needs_call)
 {
 	struct site scratch;
-	if (!pf_hotspot_owns(walk->log, regs->pc))
-		return PF_HOTSPOT_UNVERIFIED;
-	const struct site *site = find_site(walk, regs, &scratch);
+	const struct site *site = find_site(walk, state, &scratch);
+	const struct pf_jvm_code *code = site->code;
 	if (site->is_barrier)
 		return PF_HOTSPOT_VIRTUAL;
-	if (!site->code)
+	if (!code)
 		return PF_HOTSPOT_UNLOGGED;
-	if (site->is_deopt) {
-		const struct pf_jvm_code *code = site->code;
-		enum pf_hotspot_step step =
-			load(walk, pf_regs_sp(regs) + code->original_pc, &regs->pc);
-		if (step)
-			return step;
-		return regs->pc - code->start < code->size ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
-	}
-	return site->is_call || !needs_call ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
+	if (!site->is_deopt)
+		return site->is_call || !needs_call ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
+	enum pf_hotspot_step step = load(walk, state->sp + code->original_pc, &state->pc);
+	return step || state->pc - code->start - 1 < code->size ? step : PF_HOTSPOT_UNVERIFIED;
 }
 
 static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site *site,
-				      const struct pf_hotspot_exit *exit, struct pf_regs *regs)
+				      const struct pf_hotspot_exit *exit, const struct state *state,
+				      struct state *ret)
 {
-	uint64_t pc, sp, fp = 0, old_sp = pf_regs_sp(regs);
-	enum pf_hotspot_step step = evaluate(walk, regs, exit->pc, &pc);
-	if (step || (step = evaluate(walk, regs, exit->sp, &sp)))
-		return step;
-	bool has_fp = !evaluate(walk, regs, exit->fp, &fp);
-	const struct pf_stack_copy *stack = walk->sample->stack;
-	if (sp < old_sp + regs->is_return || sp % WORD ||
-	    (!exit->sp.is_loaded && exit->sp.reg != exit->pc.reg &&
-	     !pf_stack_copy_holds(stack, sp, 0)))
-		return PF_HOTSPOT_UNVERIFIED;
 	/* Java code saves no register for its caller but the frame pointer. Helpers do. */
 	bool is_helper = site->rule.shape == PF_HOTSPOT_STUB && !site->calls_java;
-	if (!is_helper)
-		regs->valid = 0;
-	pf_regs_forget(regs, regs->machine.fp);
-	if (has_fp)
-		pf_regs_set(regs, regs->machine.fp, fp);
-	pf_regs_set(regs, regs->machine.sp, sp);
-	pf_regs_return(regs, pc, sp);
-	if (!pf_hotspot_owns(walk->log, pc))
+	*ret = (struct state){ .is_return = true, .has_others = state->has_others && is_helper };
+	enum pf_hotspot_step step = evaluate(walk, state, exit->pc, &ret->pc);
+	if (!step)
+		step = evaluate(walk, state, exit->sp, &ret->sp);
+	if (step)
+		return step;
+	ret->has_fp = !evaluate(walk, state, exit->fp, &ret->fp);
+	if (ret->sp < state->sp + state->is_return || ret->sp - state->sp > MAX_FRAME ||
+	    ret->sp % WORD)
+		return PF_HOTSPOT_UNVERIFIED;
+	if (!pf_hotspot_owns(walk->log, ret->pc))
 		return site->calls_java || site->rule.serves_native ? PF_HOTSPOT_OK :
 								      PF_HOTSPOT_UNVERIFIED;
-	if (site->calls_java)
-		return PF_HOTSPOT_UNVERIFIED;
-	/* Helpers are called from places that the JVM keeps no record of. */
-	return land(walk, regs, !is_helper);
+	/* Helpers are called from places that the JVM keeps no list of. */
+	return site->calls_java ? PF_HOTSPOT_UNVERIFIED : land(walk, ret, !is_helper);
 }
 
 /* Leaves a frame by the first exit from *@index on that works, and sets *@index to that. */
 static enum pf_hotspot_step leave(const struct walk *walk, const struct site *site,
-				  struct pf_regs *regs, size_t *index)
+				  const struct state *state, size_t *index, struct state *ret)
 {
-	enum pf_hotspot_step first = PF_HOTSPOT_UNVERIFIED;
-	for (size_t start = *index; *index < site->rule.exit_count; ++*index) {
-		struct pf_regs caller = *regs;
+	enum pf_hotspot_step likeliest = PF_HOTSPOT_UNVERIFIED;
+	for (; *index < site->rule.exit_count; ++*index) {
 		enum pf_hotspot_step step =
-			take_exit(walk, site, &site->rule.exits[*index], &caller);
-		if (!step)
-			*regs = caller;
+			take_exit(walk, site, &site->rule.exits[*index], state, ret);
 		if (!step || step == PF_HOTSPOT_VIRTUAL)
 			return step;
-		if (*index == start)
-			first = step;
+		if (!*index)
+			likeliest = step;
+		/* If the likeliest caller is out of sight, another that passes is a stale one. */
+		if (likeliest == PF_HOTSPOT_PAST_COPY)
+			break;
 	}
-	return first;
+	return likeliest;
 }
 
-/* Whether the frame in @regs gives no reason to doubt the step that led to it. */
-static bool is_plausible(const struct walk *walk, struct pf_regs regs)
+/* Whether the frame in @state gives no reason to doubt the step that led to it. */
+static bool is_plausible(const struct walk *walk, const struct state *state, bool is_likeliest)
 {
 	struct site scratch;
 	struct pf_hotspot_frame frame;
-	if (!pf_hotspot_owns(walk->log, regs.pc))
-		return true;
-	const struct site *site = find_site(walk, &regs, &scratch);
-	if (site->rule.shape == PF_HOTSPOT_INTERPRETED &&
-	    identify(walk, &site->rule, &regs, &frame) == PF_HOTSPOT_UNVERIFIED)
-		return false;
+	struct state caller;
 	size_t index = 0;
-	enum pf_hotspot_step step = leave(walk, site, &regs, &index);
-	return step != PF_HOTSPOT_UNVERIFIED && step != PF_HOTSPOT_UNLOGGED;
-}
-
-/* The VM notes, in the frame that calls Java, where the thread last left Java. */
-static enum pf_hotspot_step skip_native(const struct walk *walk, struct pf_regs *regs)
-{
-	const struct pf_jvm_machine *machine = &walk->log->machine;
-	uint64_t wrapper, sp, pc, fp;
-	enum pf_hotspot_step step = load_slot(walk, regs, machine->wrapper_slot, &wrapper);
-	if (step || (step = load(walk, wrapper + machine->anchor_sp, &sp)))
-		return step;
-	if (!sp)
-		return wrapper > pf_regs_sp(regs) ? PF_HOTSPOT_ROOT : PF_HOTSPOT_UNVERIFIED;
-	if ((step = load(walk, wrapper + machine->anchor_pc, &pc)) ||
-	    (step = load(walk, wrapper + machine->anchor_fp, &fp)) ||
-	    (!pc && (step = load(walk, sp - WORD, &pc))))
-		return step;
-	if (sp <= pf_regs_sp(regs))
-		return PF_HOTSPOT_UNVERIFIED;
-	regs->valid = 0;
-	pf_regs_set(regs, regs->machine.fp, fp);
-	pf_regs_set(regs, regs->machine.sp, sp);
-	pf_regs_return(regs, pc, sp);
-	return land(walk, regs, false);
+	if (!pf_hotspot_owns(walk->log, state->pc))
+		return true;
+	const struct site *site = find_site(walk, state, &scratch);
+	enum pf_hotspot_step step = site->rule.shape == PF_HOTSPOT_INTERPRETED ?
+					    identify(walk, &site->rule, state, &frame) :
+					    PF_HOTSPOT_OK;
+	if (!step)
+		step = leave(walk, site, state, &index, &caller);
+	return step != PF_HOTSPOT_UNVERIFIED && (step != PF_HOTSPOT_UNLOGGED || is_likeliest);
 }
 
 /* Only a method that has made a call is sure of its frame. Other steps need a second opinion. */
 static enum pf_hotspot_step leave_checked(const struct walk *walk, const struct site *site,
-					  struct pf_regs *regs, struct pf_hotspot_frame *frame)
+					  struct state *state, struct pf_hotspot_frame *frame)
 {
-	bool is_sure = regs->is_return && site->is_call;
+	bool is_sure = state->is_return && site->is_call;
 	for (size_t index = 0;; index++) {
-		struct pf_regs caller = *regs;
-		enum pf_hotspot_step step = leave(walk, site, &caller, &index);
+		struct state caller;
+		enum pf_hotspot_step step = leave(walk, site, state, &index, &caller);
 		if (step)
 			return step;
-		if ((is_sure && !index) || is_plausible(walk, caller)) {
+		if ((is_sure && !index) || is_plausible(walk, &caller, !index)) {
 			if (site->rule.exits[index].is_glue)
 				frame->kind = PF_HOTSPOT_FRAME_NONE;
-			*regs = caller;
+			*state = caller;
 			return PF_HOTSPOT_OK;
 		}
 	}
+}
+
+/* The VM notes, in the frame that calls Java, where the thread last left Java. */
+static enum pf_hotspot_step skip_native(const struct walk *walk, struct state *state)
+{
+	const struct pf_jvm_machine *machine = &walk->log->machine;
+	struct state older = { .has_fp = true, .is_return = true };
+	uint64_t wrapper;
+	enum pf_hotspot_step step = load_slot(walk, state, machine->wrapper_slot, &wrapper);
+	if (!step)
+		step = wrapper > state->fp ? load(walk, wrapper + machine->anchor_sp, &older.sp) :
+					     PF_HOTSPOT_UNVERIFIED;
+	if (step || !older.sp)
+		return step ? step : PF_HOTSPOT_ROOT;
+	step = load(walk, wrapper + machine->anchor_fp, &older.fp);
+	if (!step)
+		step = load(walk, wrapper + machine->anchor_pc, &older.pc);
+	/* The pc is filled in only when the VM needs it. Until then it is the return address. */
+	if (!step && !older.pc)
+		step = load(walk, older.sp - WORD, &older.pc);
+	if (step)
+		return step;
+	if (older.sp <= wrapper || !pf_hotspot_owns(walk->log, older.pc))
+		return PF_HOTSPOT_UNVERIFIED;
+	*state = older;
+	return land(walk, state, false);
+}
+
+static enum pf_hotspot_step step_state(const struct walk *walk, struct state *state,
+				       struct pf_hotspot_frame *frame)
+{
+	struct site scratch;
+	const struct site *site = find_site(walk, state, &scratch);
+	if (!site->code)
+		return PF_HOTSPOT_UNLOGGED;
+	if (site->rule.shape == PF_HOTSPOT_STUB) {
+		if (is_thaw(site->code))
+			return PF_HOTSPOT_VIRTUAL;
+		if (walk->sample->skips_native && state->pc == walk->log->machine.call_return)
+			return skip_native(walk, state);
+	} else if (site->rule.shape == PF_HOTSPOT_LEFT) {
+		frame->kind = PF_HOTSPOT_FRAME_NONE;
+	} else {
+		enum pf_hotspot_step step = site->rule.shape == PF_HOTSPOT_COMPILED ?
+						    PF_HOTSPOT_OK :
+						    identify(walk, &site->rule, state, frame);
+		/* An interpreted frame that cannot be read is lost with the rest. */
+		frame->kind = step ? PF_HOTSPOT_FRAME_NONE : PF_HOTSPOT_FRAME_JAVA;
+		if (step)
+			return step;
+	}
+	return leave_checked(walk, site, state, frame);
 }
 
 enum pf_hotspot_step pf_hotspot_step(struct pf_hotspot_walker *walker,
 				     const struct pf_hotspot_sample *sample, struct pf_regs *regs,
 				     struct pf_hotspot_frame *ret)
 {
-	const struct walk walk = { walker, walker->log, sample };
-	struct site scratch;
-	const struct site *site = find_site(&walk, regs, &scratch);
-	enum pf_hotspot_shape shape = site->rule.shape;
+	const struct walk walk = { walker, walker->log, sample, regs };
+	const unsigned int fp = regs->machine.fp;
+	struct state state = { regs->pc,	pf_regs_sp(regs),
+			       regs->value[fp], pf_regs_has(regs, fp),
+			       regs->is_return, .has_others = true };
 	*ret = (struct pf_hotspot_frame){ PF_HOTSPOT_FRAME_STUB };
-	if (!site->code)
-		return PF_HOTSPOT_UNLOGGED;
-	if (shape == PF_HOTSPOT_STUB && is_thaw(site->code))
-		return PF_HOTSPOT_VIRTUAL;
-	if (sample->skips_native && regs->pc == walk.log->machine.call_return)
-		return skip_native(&walk, regs);
-	if (shape != PF_HOTSPOT_STUB)
-		ret->kind =
-			shape == PF_HOTSPOT_LEFT ? PF_HOTSPOT_FRAME_NONE : PF_HOTSPOT_FRAME_JAVA;
-	if (shape == PF_HOTSPOT_INTERPRETED || shape == PF_HOTSPOT_ENTERING) {
-		enum pf_hotspot_step step = identify(&walk, &site->rule, regs, ret);
-		/* The method of a frame that the copy only starts on is lost with the rest. */
-		if (step == PF_HOTSPOT_PAST_COPY && regs->is_return)
-			ret->kind = PF_HOTSPOT_FRAME_NONE;
-		if (step)
-			return step;
-	}
-	return leave_checked(&walk, site, regs, ret);
+	enum pf_hotspot_step step = step_state(&walk, &state, ret);
+	if (step)
+		return step;
+	if (!state.has_others)
+		regs->valid = 0;
+	pf_regs_set(regs, regs->machine.sp, state.sp);
+	pf_regs_set(regs, fp, state.fp);
+	if (!state.has_fp)
+		pf_regs_forget(regs, fp);
+	pf_regs_return(regs, state.pc, state.sp);
+	return PF_HOTSPOT_OK;
 }
