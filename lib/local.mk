@@ -25,12 +25,16 @@ lib_libcore_la_SOURCES += \
 	lib/base/opts.h \
 	lib/base/output.c \
 	lib/base/output.h \
+	lib/base/pages.c \
+	lib/base/pages.h \
 	lib/base/stream.c \
 	lib/base/stream.h \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/util.h \
 	lib/export/folded.c \
+	lib/export/folded_order.c \
+	lib/export/folded_order.h \
 	lib/input/folder.c \
 	lib/input/folder.h \
 	lib/input/reader.c \
@@ -53,6 +57,8 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/record.h \
 	lib/perfdata/segment.c \
 	lib/perfdata/segment.h \
+	lib/profile/adder.c \
+	lib/profile/adder.h \
 	lib/profile/events.c \
 	lib/profile/events.h \
 	lib/profile/filter.c \
@@ -74,6 +80,8 @@ lib_libcore_la_SOURCES += \
 	lib/profile/sink.c \
 	lib/profile/sink.h \
 	lib/profile/sink_finish.c \
+	lib/resolve/backlog.c \
+	lib/resolve/backlog.h \
 	lib/resolve/listing.c \
 	lib/resolve/modules.c \
 	lib/resolve/resolve.h \

@@ -1,12 +1,16 @@
 /* Interning by open addressing. A slot holds its entry's address, so a hit costs two loads. */
 #include "base/intern.h"
 
+#include "base/pages.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#define CACHE_LINE 64
+
 struct pf_intern_slot {
 	const struct pf_interned *entry;
-	uint64_t hash;
+	uint32_t hash, id;
 };
 
 void pf_intern_deinit(struct pf_intern *table)
@@ -18,7 +22,7 @@ void pf_intern_deinit(struct pf_intern *table)
 }
 
 static struct pf_intern_slot *find_slot(const struct pf_intern *table, const void *bytes,
-					size_t len, uint64_t hash)
+					size_t len, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
 		struct pf_intern_slot *slot = &table->slots[i & (table->cap - 1)];
@@ -31,7 +35,7 @@ static struct pf_intern_slot *find_slot(const struct pf_intern *table, const voi
 static bool grow(struct pf_intern *table)
 {
 	size_t cap = table->cap ? table->cap * 2 : 64;
-	struct pf_intern_slot *slots = calloc(cap, sizeof(*slots));
+	struct pf_intern_slot *slots = pf_pages_zalloc(cap, sizeof(*slots));
 	if (!slots)
 		return false;
 	for (size_t i = 0; i < table->cap; i++) {
@@ -54,16 +58,45 @@ static uint32_t fail(struct pf_intern *table)
 	return 0;
 }
 
+uint64_t pf_intern_hash(const void *bytes, size_t len)
+{
+	return XXH3_64bits(bytes, len);
+}
+
+void pf_intern_prefetch_slot(const struct pf_intern *table, uint64_t hash)
+{
+	if (table->cap)
+		__builtin_prefetch(&table->slots[hash & (table->cap - 1)]);
+}
+
+uint32_t pf_intern_prefetch_bytes(const struct pf_intern *table, uint64_t hash, size_t len)
+{
+	for (size_t i = hash; table->cap; i++) {
+		const struct pf_intern_slot *slot = &table->slots[i & (table->cap - 1)];
+		if (slot->entry && slot->hash != (uint32_t)hash)
+			continue;
+		for (size_t at = 0; slot->entry && at < len + sizeof(*slot->entry) + CACHE_LINE;
+		     at += CACHE_LINE)
+			__builtin_prefetch((const void *)((uintptr_t)slot->entry + at));
+		return slot->id;
+	}
+	return 0;
+}
+
 uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len)
+{
+	return pf_intern_add_hashed(table, bytes, len, pf_intern_hash(bytes, len));
+}
+
+uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t len, uint64_t hash)
 {
 	if (!len)
 		return 0;
 	if (table->entries.len >= table->cap / 4 * 3 && !grow(table))
 		return fail(table);
-	uint64_t hash = XXH3_64bits(bytes, len);
 	struct pf_intern_slot *slot = find_slot(table, bytes, len, hash);
 	if (slot->entry)
-		return slot->entry->id;
+		return slot->id;
 	if (len >= INT32_MAX || table->entries.len >= INT32_MAX)
 		return fail(table);
 	struct pf_interned *entry = pf_arena_alloc(&table->arena, sizeof(*entry) + len + 1);
@@ -73,7 +106,7 @@ uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len)
 	entry->len = len;
 	memcpy(entry->bytes, bytes, len);
 	entry->bytes[len] = '\0';
-	*slot = (struct pf_intern_slot){ entry, hash };
+	*slot = (struct pf_intern_slot){ entry, hash, entry->id };
 	return entry->id;
 }
 
@@ -81,6 +114,7 @@ uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t
 {
 	if (!len || !table->cap)
 		return 0;
-	const struct pf_intern_slot *slot = find_slot(table, bytes, len, XXH3_64bits(bytes, len));
-	return slot->entry ? slot->entry->id : 0;
+	const struct pf_intern_slot *slot =
+		find_slot(table, bytes, len, pf_intern_hash(bytes, len));
+	return slot->id;
 }

@@ -26,6 +26,13 @@ uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len);
 /* 0 if the bytes are not in the table. */
 uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t len);
 
+/* Adding in steps, for a caller that can fetch ahead. The second prefetch gives the likely id. */
+uint64_t pf_intern_hash(const void *bytes, size_t len);
+void pf_intern_prefetch_slot(const struct pf_intern *table, uint64_t hash);
+uint32_t pf_intern_prefetch_bytes(const struct pf_intern *table, uint64_t hash, size_t len);
+uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t len,
+			      uint64_t hash);
+
 /* NULL counts as empty. */
 static inline uint32_t pf_intern_add_string(struct pf_intern *table, const char *text)
 {

@@ -5,7 +5,11 @@
  */
 #include "base/output.h"
 #include "base/text.h"
+#include "export/folded_order.h"
 #include "profile/labels.h"
+
+#define PREFETCH_DISTANCE 4
+#define FRAMES_PER_CACHE_LINE 16
 
 /* A label with the byte that follows it. */
 struct token {
@@ -13,26 +17,13 @@ struct token {
 	int end; /* -1 for none: stackcollapse-perf.pl sorts stacks without their weights. */
 };
 
-struct line {
-	const uint32_t *frames;
-	uint32_t depth;
-	uint32_t key; /* The rank of the token at the depth being sorted. */
-	uint64_t before, weight;
-};
-
 struct writer {
 	const struct pf_profile *profile;
 	struct pf_labels labels;
 	uint32_t *ranks; /* Of tokens: by frame id * 2, plus 1 at the leaf. */
 	bool tangled;	 /* A token is the start of another, so ranks do not settle every order. */
-	PF_ARRAY(struct line) lines;
+	struct pf_lines lines;
 	struct pf_buf text, other_text;
-};
-
-/* Lines that agree on their first few frames. */
-struct group {
-	size_t first, count;
-	uint32_t depth;
 };
 
 static void writer_deinit(struct writer *writer)
@@ -91,77 +82,13 @@ static bool collect_lines(struct writer *writer)
 	const struct pf_profile *profile = writer->profile;
 	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
 		struct pf_stack stack = pf_profile_stack(profile, id);
-		struct line line = { stack.frames, stack.depth,
-				     .before = pf_column_get(&profile->before, id).weight,
-				     .weight = pf_column_get(&profile->now, id).weight };
+		struct pf_line line = { stack.frames, .depth = stack.depth,
+					.before = pf_column_get(&profile->before, id).weight,
+					.weight = pf_column_get(&profile->now, id).weight };
 		if (pf_profile_has_stack(profile, id) && !pf_array_push(&writer->lines, line))
 			return false;
 	}
 	return true;
-}
-
-static uint32_t key_at(const struct writer *writer, const struct line *line, uint32_t depth)
-{
-	return writer->ranks[2 * (size_t)line->frames[depth] + (depth + 1 == line->depth)];
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-	const struct line *a = left, *b = right;
-	return PF_COMPARE(a->key, b->key);
-}
-
-/* How deep all the lines of @group agree. Walking each line once is kinder to the cache. */
-static uint32_t common_depth(const struct writer *writer, struct group group)
-{
-	const struct line *lines = writer->lines.items + group.first;
-	uint32_t common = lines[0].depth - 1;
-	for (size_t i = 1; i < group.count && common > group.depth; i++) {
-		uint32_t depth = group.depth;
-		while (depth < common &&
-		       key_at(writer, &lines[i], depth) == key_at(writer, lines, depth))
-			depth++;
-		common = depth;
-	}
-	return common;
-}
-
-/* A radix sort from the root. Equal lines are summed into the first, and the rest emptied. */
-static bool sort_lines(struct writer *writer)
-{
-	PF_ARRAY(struct group) todo = { 0 };
-	bool ok = writer->lines.len < 2 ||
-		  pf_array_push(&todo, (struct group){ 0, writer->lines.len, 0 });
-	while (ok && todo.len) {
-		struct group group = todo.items[--todo.len];
-		struct line *lines = writer->lines.items + group.first;
-		uint32_t depth = common_depth(writer, group);
-		for (size_t i = 0; i < group.count; i++)
-			lines[i].key = key_at(writer, &lines[i], depth);
-		qsort(lines, group.count, sizeof(*lines), compare_keys);
-		for (size_t first = 0, end; first < group.count; first = end) {
-			bool leaf = lines[first].depth == depth + 1;
-			for (end = first + 1;
-			     end < group.count && lines[end].key == lines[first].key; end++) {
-				if (leaf) {
-					lines[first].before += lines[end].before;
-					lines[first].weight += lines[end].weight;
-					lines[end].depth = 0;
-				}
-			}
-			if (!leaf && end - first > 1)
-				ok = ok &&
-				     pf_array_push(&todo, (struct group){ group.first + first,
-									  end - first, depth + 1 });
-		}
-	}
-	free(todo.items);
-	size_t kept = 0;
-	for (size_t i = 0; i < writer->lines.len; i++)
-		if (writer->lines.items[i].depth)
-			writer->lines.items[kept++] = writer->lines.items[i];
-	writer->lines.len = kept;
-	return ok;
 }
 
 static void add_weight(const struct writer *writer, uint64_t weight, struct pf_buf *text)
@@ -172,7 +99,7 @@ static void add_weight(const struct writer *writer, uint64_t weight, struct pf_b
 }
 
 /* Appends the frames from @depth on. */
-static void add_frames(const struct writer *writer, const struct line *line, uint32_t depth,
+static void add_frames(const struct writer *writer, const struct pf_line *line, uint32_t depth,
 		       struct pf_buf *text)
 {
 	for (; depth < line->depth; depth++) {
@@ -187,19 +114,21 @@ static void add_frames(const struct writer *writer, const struct line *line, uin
 	}
 }
 
-static void add_weights(const struct writer *writer, const struct line *line, struct pf_buf *text)
+static void add_weights(const struct writer *writer, const struct pf_line *line,
+			struct pf_buf *text)
 {
 	if (writer->profile->is_diff)
 		add_weight(writer, line->before, text);
 	add_weight(writer, line->weight, text);
 }
 
-static uint32_t shared_depth(const struct writer *writer, const struct line *a,
-			     const struct line *b)
+static uint32_t shared_depth(const struct writer *writer, const struct pf_line *a,
+			     const struct pf_line *b)
 {
 	const uint32_t *ranks = writer->labels.ranks;
 	uint32_t depth = 0, limit = PF_MIN(a->depth, b->depth);
-	while (depth < limit && ranks[a->frames[depth]] == ranks[b->frames[depth]])
+	while (depth < limit && (a->frames[depth] == b->frames[depth] ||
+				 ranks[a->frames[depth]] == ranks[b->frames[depth]]))
 		depth++;
 	return depth;
 }
@@ -208,10 +137,10 @@ static int compare_texts(const void *left, const void *right, void *context)
 {
 	struct writer *writer = context;
 	struct pf_buf *texts[] = { &writer->text, &writer->other_text };
-	const struct line *lines[] = { left, right };
+	const struct pf_line *lines[] = { left, right };
 	uint32_t depth = shared_depth(writer, left, right);
 	for (size_t i = 0; i < 2; i++) {
-		struct line start = *lines[i];
+		struct pf_line start = *lines[i];
 		/* Three frames decide, unless the labels themselves hold ';'. */
 		if (!writer->profile->is_compat)
 			start.depth = PF_MIN(start.depth, depth + 3);
@@ -228,7 +157,7 @@ static int compare_texts(const void *left, const void *right, void *context)
 /* With labels such as "f" and "f 1", a leaf's weight can decide the order. */
 static void untangle(struct writer *writer)
 {
-	struct line *lines = writer->lines.items;
+	struct pf_line *lines = writer->lines.items;
 	for (size_t i = 1; i < writer->lines.len; i++) {
 		if (compare_texts(&lines[i - 1], &lines[i], writer) > 0) {
 			qsort_r(lines, writer->lines.len, sizeof(*lines), compare_texts, writer);
@@ -237,13 +166,21 @@ static void untangle(struct writer *writer)
 	}
 }
 
+static void prefetch(const struct pf_line *line)
+{
+	for (uint32_t depth = 0; depth < line->depth; depth += FRAMES_PER_CACHE_LINE)
+		__builtin_prefetch(line->frames + depth);
+}
+
 /* Each line starts as a copy of the last, so only the frames that differ are spelled. */
 static bool write_lines(struct writer *writer, struct pf_output *out)
 {
 	struct pf_buf *text = &writer->text;
 	pf_buf_truncate(text, 0);
 	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
-		const struct line *line = &writer->lines.items[i];
+		const struct pf_line *line = &writer->lines.items[i];
+		if (i + PREFETCH_DISTANCE < writer->lines.len)
+			prefetch(line + PREFETCH_DISTANCE);
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
 		size_t len = text->len;
 		for (uint32_t old = i ? line[-1].depth : 0; old > depth; old--)
@@ -267,7 +204,8 @@ struct pf_error *pf_profile_write_folded(const struct pf_profile *profile,
 {
 	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile };
 	PF_TRY(pf_labels_init(&writer.labels, profile, annotate));
-	if (!rank_tokens(&writer) || !collect_lines(&writer) || !sort_lines(&writer))
+	if (!rank_tokens(&writer) || !collect_lines(&writer) ||
+	    !pf_lines_sort(&writer.lines, writer.ranks))
 		return pf_error_nomem();
 	if (writer.tangled)
 		untangle(&writer);

@@ -14,8 +14,10 @@
 #define FOLDER_QUEUE ((size_t)32 << 20)
 #define FOLDER_QUEUE_PER_FILE ((size_t)4 << 20)
 #define MAX_FOLDER_FILES 16384
-/* Rounds can be tiny. Sorting and handing over pay only for this much. */
-#define MIN_BATCH ((size_t)1 << 20)
+/* Rounds can be tiny, and sorting pays only after this many bytes. */
+#define MIN_SORT ((size_t)1 << 18)
+/* A smaller file is not worth a thread. */
+#define MIN_THREADED ((size_t)1 << 20)
 
 struct pf_order {
 	struct pf_header *header;
@@ -23,9 +25,9 @@ struct pf_order {
 	struct pf_queue queue;
 	PF_ARRAY(struct pf_segment) segments;
 	uint64_t total_size;
-	size_t queue_limit, queue_floor;
-	uint64_t round_newest;
-	uint64_t forced; /* Records up to this time left before it was certain that they could. */
+	size_t queue_limit, level;
+	uint64_t round_newest, next_sort;
+	bool forced; /* Some records left before it was certain that they could. */
 	bool warned, drained;
 
 	/* The reading thread fills one batch while the other is in use. */
@@ -60,33 +62,40 @@ static void report_progress(const struct pf_order *order)
 		pf_diag_progress(order->diag, done, order->total_size);
 }
 
+/* Reads a little further, and releases what that allows. */
+static struct pf_error *advance(struct pf_order *order)
+{
+	struct pf_queue *queue = &order->queue;
+	struct pf_segment *segment = next_segment(order);
+	bool round = false, ok = true;
+	if (segment)
+		PF_TRY(pf_segment_advance(segment, &round));
+	if (!segment) {
+		order->drained = true;
+		ok = pf_queue_release(queue, UINT64_MAX);
+	} else if (pf_queue_size(queue) > order->queue_limit && !pf_queue_has_released(queue)) {
+		order->forced = true;
+		ok = pf_queue_release_half(queue);
+	} else if (round && !order->header->is_directory) {
+		if (segment->offset >= order->next_sort) {
+			ok = pf_queue_release(queue, order->round_newest);
+			order->next_sort = segment->offset + (segment->decoder ? 0 : MIN_SORT);
+		}
+		order->round_newest = queue->newest;
+	}
+	return ok ? NULL : pf_error_nomem();
+}
+
+/* Reads as much as the last batch took away, so that reading keeps pace with the use of records. */
 static struct pf_error *fill_batch(struct pf_order *order)
 {
 	struct pf_queue *queue = &order->queue;
-	struct pf_batch *batch = &order->filling;
-	while (!batch->entries.len && !order->drained) {
-		struct pf_segment *segment = next_segment(order);
-		bool round = false, ok = true;
-		if (segment)
-			PF_TRY(pf_segment_advance(segment, &round));
-		size_t size = pf_queue_size(queue);
-		if (!segment) {
-			order->drained = true;
-			ok = pf_queue_release(queue, UINT64_MAX, batch);
-		} else if (size > order->queue_limit) {
-			ok = pf_queue_release_half(queue, &order->forced, batch);
-		} else if (round && !order->header->is_directory) {
-			if (size >= order->queue_floor + MIN_BATCH) {
-				ok = pf_queue_release(queue, order->round_newest, batch);
-				order->queue_floor = pf_queue_size(queue);
-			}
-			order->round_newest = queue->newest;
-		}
-		if (!ok)
-			return pf_error_nomem();
-	}
+	while (!order->drained &&
+	       (!pf_queue_has_released(queue) || pf_queue_size(queue) < order->level))
+		PF_TRY(advance(order));
+	order->level = pf_queue_size(queue);
 	report_progress(order);
-	return NULL;
+	return pf_queue_hand_out(queue, &order->filling) ? NULL : pf_error_nomem();
 }
 
 static void *read_ahead(void *context)
@@ -227,7 +236,7 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 		segment->offset = len;
 	} else {
 		PF_TRY(open_file(order, stream, path));
-		order->threaded = jobs > 1 && order->total_size > 2 * MIN_BATCH &&
+		order->threaded = jobs > 1 && order->total_size > MIN_THREADED &&
 				  pthread_create(&order->thread, NULL, read_ahead, order) == 0;
 	}
 	*ret = PF_TAKE(order);
@@ -249,8 +258,8 @@ void pf_order_destroy(struct pf_order *order)
 		pf_segment_deinit(&order->segments.items[i]);
 	free(order->segments.items);
 	pf_queue_deinit(&order->queue);
-	pf_batch_deinit(&order->filling);
-	pf_batch_deinit(&order->in_use);
+	free(order->filling.entries.items);
+	free(order->in_use.entries.items);
 	pf_error_destroy(order->failure);
 	free(order);
 }

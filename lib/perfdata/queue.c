@@ -1,14 +1,9 @@
 /* A stable merge sort that exploits the long sorted runs in which each CPU's records arrive. */
 #include "perfdata/queue.h"
 
-static void free_blocks(struct pf_block *block)
-{
-	while (block) {
-		struct pf_block *next = block->next;
-		free(block);
-		block = next;
-	}
-}
+/* Small batches let blocks be reused early, and large ones save switches between threads. */
+#define BATCH_RECORDS 8192
+#define BATCH_BLOCKS 6
 
 static void push_block(struct pf_block **list, struct pf_block *block)
 {
@@ -18,16 +13,9 @@ static void push_block(struct pf_block **list, struct pf_block *block)
 
 void pf_queue_deinit(struct pf_queue *queue)
 {
-	free(queue->waiting.items);
+	free(queue->entries.items);
 	free(queue->scratch.items);
-	free_blocks(queue->sealed);
-	free_blocks(queue->unused);
-}
-
-void pf_batch_deinit(struct pf_batch *batch)
-{
-	free(batch->entries.items);
-	free_blocks(batch->spent);
+	pf_arena_deinit(&queue->arena);
 }
 
 struct pf_block *pf_queue_take_block(struct pf_queue *queue)
@@ -36,7 +24,7 @@ struct pf_block *pf_queue_take_block(struct pf_queue *queue)
 	if (block)
 		queue->unused = block->next;
 	else
-		block = malloc(sizeof(*block));
+		block = pf_arena_alloc(&queue->arena, sizeof(*block));
 	if (block)
 		memset(block, 0, offsetof(struct pf_block, bytes));
 	return block;
@@ -46,8 +34,11 @@ void pf_queue_seal(struct pf_queue *queue, struct pf_block *block)
 {
 	if (!block)
 		return;
-	push_block(block->has_records ? &queue->sealed : &queue->unused, block);
-	queue->sealed_bytes += block->has_records ? sizeof(*block) : 0;
+	block->sealed = true;
+	if (block->queued)
+		queue->held++;
+	else
+		push_block(block->used ? &queue->spent : &queue->unused, block);
 }
 
 void pf_queue_recycle(struct pf_queue *queue, struct pf_batch *batch)
@@ -60,82 +51,88 @@ void pf_queue_recycle(struct pf_queue *queue, struct pf_batch *batch)
 	batch->entries.len = 0;
 }
 
-static size_t run_end(const struct pf_entries *entries, size_t start)
+bool pf_queue_hand_out(struct pf_queue *queue, struct pf_batch *batch)
 {
-	size_t end = PF_MIN(start + 1, entries->len);
-	while (end < entries->len && entries->items[end - 1].time <= entries->items[end].time)
-		end++;
-	return end;
+	size_t most = PF_MIN(queue->ready - queue->first, BATCH_RECORDS), blocks = 0;
+	if (!pf_array_reserve(&batch->entries, most))
+		return false;
+	while (batch->entries.len < most && blocks < BATCH_BLOCKS) {
+		struct pf_entry entry = queue->entries.items[queue->first++];
+		batch->entries.items[batch->entries.len++] = entry;
+		if (!--entry.block->queued && entry.block->sealed) {
+			push_block(&queue->spent, entry.block);
+			blocks++;
+		}
+	}
+	queue->held -= blocks;
+	batch->spent = PF_TAKE(queue->spent);
+	return true;
+}
+
+static const struct pf_entry *run_end(const struct pf_entry *at, const struct pf_entry *end)
+{
+	if (at < end)
+		at++;
+	while (at < end && at[-1].time <= at->time)
+		at++;
+	return at;
 }
 
 /* Merges each pair of neighbouring runs, and returns how many pairs there were. */
-static size_t merge_runs(const struct pf_entries *from, struct pf_entry *to)
+static size_t merge_runs(const struct pf_entry *from, size_t count, struct pf_entry *to)
 {
 	size_t pairs = 0;
-	for (size_t start = 0; start < from->len; pairs++) {
-		size_t middle = run_end(from, start), end = run_end(from, middle);
-		const struct pf_entry *left = from->items + start, *left_end = from->items + middle;
-		const struct pf_entry *right = left_end, *right_end = from->items + end;
-		while (left < left_end && right < right_end)
-			*to++ = right->time < left->time ? *right++ : *left++;
+	for (const struct pf_entry *end = from + count; from < end; pairs++) {
+		const struct pf_entry *left = from, *left_end = run_end(left, end);
+		const struct pf_entry *right = left_end, *right_end = run_end(right, end);
+		while (left < left_end && right < right_end) {
+			bool later = right->time < left->time;
+			*to++ = *(later ? right : left);
+			right += later;
+			left += !later;
+		}
 		to = mempcpy(to, left, (left_end - left) * sizeof(*to));
 		to = mempcpy(to, right, (right_end - right) * sizeof(*to));
-		start = end;
+		from = right_end;
 	}
 	return pairs;
 }
 
+/* Sorts the waiting records, and drops those that have been handed out from the front. */
 static bool sort(struct pf_queue *queue)
 {
-	if (run_end(&queue->waiting, 0) == queue->waiting.len)
+	size_t released = queue->ready - queue->first, waiting = queue->entries.len - queue->ready;
+	if (!waiting)
 		return true;
-	if (!pf_array_reserve(&queue->scratch, queue->waiting.len))
+	if (!pf_array_reserve(&queue->scratch, released + waiting))
 		return false;
 	for (size_t runs = 2; runs > 1;) {
-		runs = merge_runs(&queue->waiting, queue->scratch.items);
-		struct pf_entries merged = queue->scratch;
-		merged.len = queue->waiting.len;
-		queue->scratch = queue->waiting;
-		queue->waiting = merged;
+		struct pf_entries from = queue->entries, to = queue->scratch;
+		memcpy(to.items, from.items + queue->first, released * sizeof(*to.items));
+		runs = merge_runs(from.items + queue->ready, waiting, to.items + released);
+		to.len = released + waiting;
+		queue->entries = to;
+		queue->scratch = from;
+		queue->first = 0;
+		queue->ready = released;
 	}
 	return true;
 }
 
-bool pf_queue_release(struct pf_queue *queue, uint64_t limit, struct pf_batch *batch)
+bool pf_queue_release(struct pf_queue *queue, uint64_t limit)
 {
 	if (!sort(queue))
 		return false;
-	struct pf_entries *waiting = &queue->waiting, rest = batch->entries;
-	size_t count = waiting->len;
-	while (count && waiting->items[count - 1].time > limit)
-		count--;
-	if (count) {
-		rest.len = waiting->len - count;
-		if (!pf_array_reserve(&rest, rest.len + 1))
-			return false;
-		memcpy(rest.items, waiting->items + count, rest.len * sizeof(*rest.items));
-		batch->entries = *waiting;
-		batch->entries.len = count;
-		*waiting = rest;
-	}
-	for (struct pf_block **link = &queue->sealed; *link;) {
-		struct pf_block *block = *link;
-		if (block->newest > limit) {
-			link = &block->next;
-			continue;
-		}
-		*link = block->next;
-		queue->sealed_bytes -= sizeof(*block);
-		push_block(&batch->spent, block);
-	}
+	while (queue->ready < queue->entries.len &&
+	       queue->entries.items[queue->ready].time <= limit)
+		queue->ready++;
 	return true;
 }
 
-bool pf_queue_release_half(struct pf_queue *queue, uint64_t *limit, struct pf_batch *batch)
+bool pf_queue_release_half(struct pf_queue *queue)
 {
 	if (!sort(queue))
 		return false;
-	*limit =
-		queue->waiting.len ? queue->waiting.items[queue->waiting.len / 2].time : UINT64_MAX;
-	return pf_queue_release(queue, *limit, batch);
+	queue->ready += (queue->entries.len - queue->ready + 1) / 2;
+	return true;
 }

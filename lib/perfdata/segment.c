@@ -35,8 +35,6 @@ void pf_segment_damage(struct pf_diag *diag, const struct pf_block *block, size_
 
 void pf_segment_deinit(struct pf_segment *segment)
 {
-	free(segment->plain.block);
-	free(segment->unpacked.block);
 	pf_decoder_destroy(segment->decoder);
 	if (segment->name)
 		pf_fd_cleanup(&segment->fd);

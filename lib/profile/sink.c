@@ -17,6 +17,7 @@ struct pf_error *pf_sink_init(struct pf_sink *sink, const struct pf_reader_opts 
 		.opts = opts, .diag = diag, .mode = mode, .lead = NO_EVENT, .first_time = PF_ABSENT
 	};
 	sink->by_samples = opts->weight && strcmp(opts->weight, "samples") == 0;
+	sink->adder.keep_order = opts->flags & PF_READ_KEEP_ORDER;
 	PF_TRY(pf_profile_create(&sink->profile));
 	return opts->filter ? pf_sieve_create(opts->filter, sink->profile, &sink->sieve) : NULL;
 }
@@ -30,7 +31,7 @@ void pf_sink_deinit(struct pf_sink *sink)
 	pf_intern_deinit(&sink->threads);
 	pf_ids_deinit(&sink->thread_frames);
 	pf_map_deinit(&sink->cpu_frames);
-	pf_ids_deinit(&sink->scratch);
+	pf_adder_deinit(&sink->adder);
 }
 
 const char *pf_sink_weight_field(const struct pf_sink *sink)
@@ -82,8 +83,10 @@ struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const c
 /* An earlier event than the one summed so far has a sample after all: start again with it. */
 static void follow(struct pf_sink *sink, uint32_t index)
 {
-	if (!sink->events.items[index].chosen)
+	if (!sink->events.items[index].chosen) {
+		pf_adder_reset(&sink->adder);
 		pf_profile_reset(sink->profile);
+	}
 	sink->lead = index;
 	for (uint32_t i = 0; i < sink->events.len; i++)
 		sink->events.items[i].chosen = is_chosen(sink, i);
@@ -99,6 +102,11 @@ static bool refuse(struct pf_sink *sink, struct pf_error *err)
 	return false;
 }
 
+static uint64_t elapsed(const struct pf_sink *sink, const struct pf_sample *sample)
+{
+	return sample->time > sink->first_time ? (uint64_t)sample->time - sink->first_time : 0;
+}
+
 static bool passes_filter(struct pf_sink *sink, const struct pf_sample *sample)
 {
 	const struct pf_filter *filter = sink->opts->filter;
@@ -106,9 +114,8 @@ static bool passes_filter(struct pf_sink *sink, const struct pf_sample *sample)
 		return refuse(sink, pf_error_create("--only-pid: this input has no process ids"));
 	if (sample->time == PF_ABSENT && pf_filter_has(filter, PF_RULE_TIME))
 		return refuse(sink, pf_error_create("--time: this input has no times"));
-	uint64_t elapsed =
-		sample->time > sink->first_time ? (uint64_t)sample->time - sink->first_time : 0;
-	if (!pf_filter_takes_pid(filter, sample->pid) || !pf_filter_takes_time(filter, elapsed))
+	if (!pf_filter_takes_pid(filter, sample->pid) ||
+	    !pf_filter_takes_time(filter, elapsed(sink, sample)))
 		return false;
 	bool taken = false;
 	struct pf_error *err = pf_sieve_takes_comm(sink->sieve, sample->comm, &taken);
@@ -219,16 +226,16 @@ static uint32_t cpu_frame(struct pf_sink *sink, int64_t cpu)
 	return frame;
 }
 
-static struct pf_error *intern_stack(struct pf_sink *sink, const struct pf_sample *sample,
-				     uint32_t *ret)
+static struct pf_error *label_stack(struct pf_sink *sink, const struct pf_sample *sample,
+				    struct pf_ids *ret)
 {
 	size_t depth = sample->stack.depth, labels = 0;
 	if (depth > PF_MAX_DEPTH)
 		return pf_error_create("a stack is deeper than the limit of %zu frames",
 				       PF_MAX_DEPTH);
-	if (!pf_array_reserve(&sink->scratch, depth + 3))
+	if (!pf_array_reserve(ret, depth + 3))
 		return pf_error_nomem();
-	uint32_t *frames = sink->scratch.items;
+	uint32_t *frames = ret->items;
 	if (sample->cpu != PF_ABSENT && pf_sink_flag(sink, PF_READ_CPU))
 		frames[labels++] = cpu_frame(sink, sample->cpu);
 	if (sample->comm && !pf_sink_flag(sink, PF_READ_NO_COMM))
@@ -244,8 +251,8 @@ static struct pf_error *intern_stack(struct pf_sink *sink, const struct pf_sampl
 	else if (!labels)
 		frames[labels++] =
 			pf_profile_intern_unnamed(sink->profile, NULL, PF_KIND_UNKNOWN, NULL);
-	*ret = pf_intern_add(&sink->profile->stacks, frames, (labels + depth) * sizeof(*frames));
-	return pf_profile_check(sink->profile);
+	ret->len = labels + depth;
+	return NULL;
 }
 
 static void add_activity(struct pf_activity *activity, uint64_t elapsed, uint64_t weight)
@@ -262,47 +269,65 @@ static void add_activity(struct pf_activity *activity, uint64_t elapsed, uint64_
 	activity->duration = PF_MAX(activity->duration, elapsed);
 }
 
-static struct pf_error *sum(struct pf_sink *sink, const struct pf_sample *sample, uint32_t stack)
-{
-	struct pf_profile *profile = sink->profile;
-	struct pf_tally tally = tally_of(sink, sample);
-	PF_TRY(pf_profile_add(profile, &profile->now, stack, tally, sample->decimals));
-	if (profile->is_diff)
-		PF_TRY(pf_profile_add(profile, &profile->before, stack,
-				      (struct pf_tally){ tally.count, sample->before },
-				      sample->decimals));
-	else if (pf_sink_flag(sink, PF_READ_KEEP_ORDER))
-		PF_TRY(pf_profile_add_run(profile, stack, tally, sample->decimals));
-	if (sample->time != PF_ABSENT)
-		add_activity(&profile->activity,
-			     sample->time > sink->first_time ?
-				     (uint64_t)sample->time - sink->first_time :
-				     0,
-			     tally.weight);
-	return NULL;
-}
-
-struct pf_error *pf_sink_add(struct pf_sink *sink, const struct pf_sample *sample)
+/* Counts a sample that is going to be in the profile. */
+static void account(struct pf_sink *sink, const struct pf_sample *sample)
 {
 	struct pf_quality *quality = &sink->profile->quality;
-	uint32_t stack = 0;
-	PF_TRY(intern_stack(sink, sample, &stack));
-	if (sink->sieve)
-		PF_TRY(pf_sieve_apply(sink->sieve, &stack));
-	if (stack == PF_STACK_DROPPED)
-		return NULL;
 	quality->counted += sample->tally.count;
 	quality->stitched += sample->stitched ? sample->tally.count : 0;
 	if (sample->truncated | sample->unnamed) {
 		pf_quality_count(quality, sample->truncated, sample->tally.count);
 		pf_quality_count(quality, sample->unnamed, sample->tally.count);
 	}
-	if (sink->mode != PF_SINK_VISIT)
-		return sum(sink, sample, stack);
+	if (sample->time != PF_ABSENT)
+		add_activity(&sink->profile->activity, elapsed(sink, sample),
+			     tally_of(sink, sample).weight);
+}
+
+static struct pf_error *sum(struct pf_sink *sink, const struct pf_sample *sample, uint32_t stack)
+{
+	struct pf_profile *profile = sink->profile;
+	struct pf_tally tally = tally_of(sink, sample);
+	PF_TRY(pf_profile_add(profile, &profile->now, stack, tally, sample->decimals));
+	if (profile->is_diff)
+		return pf_profile_add(profile, &profile->before, stack,
+				      (struct pf_tally){ tally.count, sample->before },
+				      sample->decimals);
+	return sink->adder.keep_order ?
+		       pf_profile_add_run(profile, stack, tally, sample->decimals) :
+		       NULL;
+}
+
+static void show(struct pf_sink *sink, const struct pf_sample *sample, uint32_t stack)
+{
 	struct pf_sample shown = *sample;
 	shown.tally = tally_of(sink, sample);
 	shown.stack = pf_profile_stack(sink->profile, stack);
 	shown.sink = sink;
-	sink->stopped |= !sink->visit(sink->visit_context, &shown);
+	sink->stopped = sink->stopped || !sink->visit(sink->visit_context, &shown);
+}
+
+struct pf_error *pf_sink_add(struct pf_sink *sink, const struct pf_sample *sample)
+{
+	struct pf_profile *profile = sink->profile;
+	struct pf_ids *frames = pf_adder_frames(&sink->adder);
+	PF_TRY(label_stack(sink, sample, frames));
+	/* Folded text is added at once: a fault in its weights must be told with its line. */
+	if (pf_likely(sink->mode == PF_SINK_SUM && !sink->sieve &&
+		      sink->events.items[sample->event].unit)) {
+		account(sink, sample);
+		return pf_adder_add(&sink->adder, profile, tally_of(sink, sample));
+	}
+	uint32_t stack =
+		pf_intern_add(&profile->stacks, frames->items, frames->len * sizeof(uint32_t));
+	PF_TRY(pf_profile_check(profile));
+	if (sink->sieve)
+		PF_TRY(pf_sieve_apply(sink->sieve, &stack));
+	if (stack == PF_STACK_DROPPED)
+		return NULL;
+	account(sink, sample);
+	if (sink->mode != PF_SINK_VISIT)
+		return sum(sink, sample, stack);
+	show(sink, sample, stack);
 	return NULL;
 }

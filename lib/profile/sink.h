@@ -13,6 +13,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "profile/adder.h"
 #include "profile/events.h"
 #include "profile/filter.h"
 
@@ -70,7 +71,7 @@ struct pf_sink {
 	struct pf_ids thread_frames;
 	struct pf_map cpu_frames;
 	uint32_t truncated_frame;
-	struct pf_ids scratch;
+	struct pf_adder adder;
 };
 
 /* @opts must be whole and outlive the sink. It needs its deinit even after an error. */

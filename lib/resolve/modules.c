@@ -1,7 +1,6 @@
 /* What the recording's mappings are of, and where the names for each come from. */
 #include "resolve/resolver.h"
 
-#include "base/opts.h"
 #include "jit/jit.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -74,8 +73,7 @@ struct pf_error *pf_modules_init(struct pf_resolver *resolver)
 
 void pf_modules_deinit(struct pf_resolver *resolver)
 {
-	if (resolver->preloading)
-		pthread_join(resolver->preloader, NULL);
+	pf_backlog_deinit(&resolver->backlog);
 	pf_kernel_destroy(resolver->kernel_names);
 	pf_space_release(resolver->kernel.space);
 	free(resolver->kernel.history.items);
@@ -101,6 +99,8 @@ static struct pf_error *add_mapping(struct pf_resolver *resolver, struct pf_proc
 			return pf_error_nomem();
 	}
 	bool changed;
+	if (process == &resolver->kernel)
+		PF_TRY(pf_backlog_close(resolver));
 	if (!pf_space_map(&process->space, mapping, &changed))
 		return pf_error_nomem();
 	/* Kernel addresses are cached even outside its mappings. */
@@ -187,20 +187,6 @@ struct pf_kernel *pf_resolver_kernel(struct pf_resolver *resolver)
 	if (err)
 		pf_diag_damage(resolver->diag, err);
 	return resolver->kernel_names;
-}
-
-static void *preload(void *kernel)
-{
-	pf_kernel_preload(kernel);
-	return NULL;
-}
-
-void pf_resolver_preload_kernel(struct pf_resolver *resolver)
-{
-	if (!resolver->kernel_names && pf_opts_jobs(resolver->opts->jobs) > 1 &&
-	    pf_resolver_kernel(resolver))
-		resolver->preloading = pthread_create(&resolver->preloader, NULL, preload,
-						      resolver->kernel_names) == 0;
 }
 
 struct pf_jit *pf_resolver_jit(struct pf_resolver *resolver, struct pf_process *process)

@@ -338,7 +338,7 @@ static struct pf_error *prepare(struct pf_resolver *resolver)
 		return NULL;
 	PF_TRY(pf_offcpu_plan(resolver, plan));
 	if (!pf_attr_flag(plan->stacks, PF_ATTR_EXCLUDE_KERNEL))
-		pf_resolver_preload_kernel(resolver);
+		pf_backlog_open(resolver);
 	return pf_stitch_init(resolver);
 }
 

@@ -44,7 +44,7 @@ static struct pf_error *declare_events(struct pf_resolver *resolver)
 		PF_TRY(pf_fields_declare(resolver, attr, &unit));
 		PF_TRY(pf_sink_declare(sink, name.data, unit, &index));
 		if (sink->mode != PF_SINK_COUNT && !pf_attr_flag(attr, PF_ATTR_EXCLUDE_KERNEL))
-			pf_resolver_preload_kernel(resolver);
+			pf_backlog_open(resolver);
 	}
 	return pf_fields_check(resolver);
 }
@@ -89,6 +89,8 @@ static struct pf_error *take_sample(struct pf_resolver *resolver, const struct p
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
 	pf_resolver_attach_trace(resolver, &sample);
 	PF_TRY(pf_fields_add_leaf(resolver, record, &sample));
+	if (resolver->backlog.placeholder)
+		return pf_backlog_add(resolver, &sample);
 	return pf_stitch_add(resolver, &sample, resolver->trace.cut);
 }
 
@@ -218,6 +220,7 @@ struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
 	PF_TRY(pf_sites_init(&resolver));
 	PF_TRY(pf_offcpu_init(&resolver));
 	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
+	PF_TRY(pf_backlog_close(&resolver));
 	PF_TRY(resolver.offcpu ? pf_offcpu_finish(&resolver) : declare_events(&resolver));
 	pf_fields_finish(&resolver);
 	PF_TRY(pf_stitch_finish(&resolver));

@@ -1,7 +1,9 @@
 /* The state of one pass over a recording, shared by the files of this folder. */
 #pragma once
 
+#include "base/pages.h"
 #include "perfdata/header.h"
+#include "resolve/backlog.h"
 #include "resolve/resolve.h"
 #include "resolve/tasks.h"
 #include "resolve/tracepoint.h"
@@ -44,11 +46,12 @@ struct pf_site {
 struct pf_cache_line {
 	uint64_t address;
 	uint32_t tag;
-	uint32_t frame; /* If not 0, the site has just this frame, for ever. */
+	uint32_t frame; /* If not 0, the site has just this named frame, for ever. */
 	struct pf_site *site;
 };
 
-#define PF_CACHE_BITS 16
+/* Enough to fill a huge page. */
+#define PF_CACHE_LINES (PF_HUGE_PAGE / sizeof(struct pf_cache_line) + 1)
 
 /* The stack of the current sample while it is put together. */
 struct pf_trace {
@@ -84,8 +87,7 @@ struct pf_resolver {
 	struct pf_module *kernel_module;
 	struct pf_kernel_request kernel_request;
 	struct pf_kernel *kernel_names;
-	pthread_t preloader;
-	bool preloading;
+	struct pf_backlog backlog;
 
 	struct pf_cache_line *cache;
 	struct pf_site *nowhere; /* For addresses outside any mapping. */
@@ -109,8 +111,6 @@ void pf_modules_deinit(struct pf_resolver *resolver);
 struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct pf_module *module);
 struct pf_kernel *pf_resolver_kernel(struct pf_resolver *resolver);
 struct pf_jit *pf_resolver_jit(struct pf_resolver *resolver, struct pf_process *process);
-/* Starts to load the kernel's symbols beside the main work, if threads are allowed. */
-void pf_resolver_preload_kernel(struct pf_resolver *resolver);
 
 /* ---- sites.c ---- */
 
@@ -119,12 +119,10 @@ struct pf_site *pf_resolver_fill(struct pf_resolver *resolver, struct pf_process
 				 uint64_t address);
 
 static inline struct pf_cache_line *pf_resolver_line(const struct pf_resolver *resolver,
-						     const struct pf_process *process,
-						     uint64_t address)
+						     uint32_t tag, uint64_t address)
 {
-	return &resolver->cache[(address + ((uint64_t)process->tag << 20)) *
-					UINT64_C(0x9e3779b97f4a7c15) >>
-				(64 - PF_CACHE_BITS)];
+	uint32_t hash = (address + ((uint64_t)tag << 20)) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	return &resolver->cache[(uint64_t)hash * PF_CACHE_LINES >> 32];
 }
 
 /*
@@ -134,7 +132,7 @@ static inline struct pf_cache_line *pf_resolver_line(const struct pf_resolver *r
 static inline struct pf_site *pf_resolver_site(struct pf_resolver *resolver,
 					       struct pf_process *process, uint64_t address)
 {
-	const struct pf_cache_line *line = pf_resolver_line(resolver, process, address);
+	const struct pf_cache_line *line = pf_resolver_line(resolver, process->tag, address);
 	if (pf_likely(line->address == address && line->tag == process->tag &&
 		      (line->frame || resolver->time < line->site->until)))
 		return line->site;

@@ -83,7 +83,7 @@ static struct pf_site *keep_site(struct pf_resolver *resolver, const struct pf_s
 struct pf_error *pf_sites_init(struct pf_resolver *resolver)
 {
 	struct pf_site site = { .until = UINT64_MAX };
-	resolver->cache = calloc((size_t)1 << PF_CACHE_BITS, sizeof(*resolver->cache));
+	resolver->cache = pf_pages_zalloc(PF_CACHE_LINES, sizeof(*resolver->cache));
 	add_unnamed(resolver, &site, 0, NO_MAPPING_REASON, NO_MAPPING_REMEDY);
 	resolver->nowhere = keep_site(resolver, &site, &resolver->arena, NULL, 0);
 	return resolver->cache && resolver->nowhere ? NULL : pf_error_nomem();
@@ -177,6 +177,8 @@ static struct pf_site *generated_site(struct pf_resolver *resolver, struct pf_pr
 struct pf_site *pf_resolver_fill(struct pf_resolver *resolver, struct pf_process *process,
 				 uint64_t address)
 {
+	if (process == &resolver->kernel && resolver->backlog.placeholder)
+		return pf_backlog_defer(resolver, address);
 	const struct pf_mapping *mapping = pf_space_find(process->space, address);
 	struct pf_site *site;
 	if (!mapping && process != &resolver->kernel)
@@ -188,8 +190,8 @@ struct pf_site *pf_resolver_fill(struct pf_resolver *resolver, struct pf_process
 	else
 		site = module_site(resolver, mapping->module,
 				   address - mapping->start + mapping->offset);
-	bool simple = site->depth == 1 && site->until == UINT64_MAX;
-	*pf_resolver_line(resolver, process, address) =
+	bool simple = site->depth == 1 && site->until == UINT64_MAX && !site->unnamed;
+	*pf_resolver_line(resolver, process->tag, address) =
 		(struct pf_cache_line){ address, process->tag, simple ? site->frames[0] : 0, site };
 	return site;
 }

@@ -58,22 +58,24 @@ static void push_link(struct walk *walk, uint64_t pc, uint64_t next)
 		push(walk, link - 1);
 }
 
-/* Takes return addresses from @index on for as long as the cache has a single frame for each. */
-static size_t push_cached(const struct walk *walk, struct pf_words chain, size_t index)
+/* Takes addresses from @index on, for as long as the cache has a single frame for each. */
+static size_t push_cached(struct walk *walk, struct pf_words chain, size_t index)
 {
 	const struct pf_resolver *resolver = walk->resolver;
-	const struct pf_process *space = walk->space;
+	uint32_t tag = walk->space->tag;
 	struct pf_ids *frames = &walk->resolver->trace.frames;
-	size_t end = PF_MIN(chain.count, index + (frames->cap - frames->len));
-	uint32_t *next = frames->items + frames->len, tag = space->tag;
-	for (; index < end; index++) {
-		uint64_t address = pf_record_word(walk->record, chain, index) - 1;
-		const struct pf_cache_line *line = pf_resolver_line(resolver, space, address);
+	size_t end = PF_MIN(chain.count, index + (frames->cap - frames->len)), len = frames->len;
+	uint32_t *items = frames->items;
+	uint64_t back = !walk->exact;
+	for (; index < end; index++, back = 1) {
+		uint64_t address = pf_record_word(walk->record, chain, index) - back;
+		const struct pf_cache_line *line = pf_resolver_line(resolver, tag, address);
 		if (line->address != address || line->tag != tag || !line->frame)
 			break;
-		*next++ = line->frame;
+		items[len++] = line->frame;
 	}
-	frames->len = next - frames->items;
+	frames->len = len;
+	walk->exact = !back;
 	return index;
 }
 
@@ -95,18 +97,23 @@ static size_t follow(struct walk *walk, struct pf_words chain, bool kernel_only)
 		}
 		if (kernel_only && walk->space == walk->user)
 			break;
-		size_t first = index++;
-		/* A return address of 0 is how some code ends a chain. */
-		if (word || !walk->resolver->trace.frames.len)
-			push(walk, word - (word && !walk->exact));
-		if (pf_unlikely(walk->record->sample.regs.count) && walk->exact &&
-		    walk->space == walk->user)
-			push_link(walk, word,
-				  index < chain.count ? pf_record_word(walk->record, chain, index) :
-							0);
-		walk->exact = false;
-		if (walk->space && walk->resolver->trace.frames.len)
+		size_t first = index;
+		bool may_link =
+			walk->record->sample.regs.count && walk->exact && walk->space == walk->user;
+		if (walk->space && !may_link)
 			index = push_cached(walk, chain, index);
+		if (index == first) {
+			/* A return address of 0 is how some code ends a chain. */
+			if (word || !walk->resolver->trace.frames.len)
+				push(walk, word - (word && !walk->exact));
+			walk->exact = false;
+			index++;
+			if (may_link)
+				push_link(walk, word,
+					  index < chain.count ?
+						  pf_record_word(walk->record, chain, index) :
+						  0);
+		}
 		walk->addresses += index - first;
 	}
 	return index;

@@ -1,0 +1,125 @@
+/*
+ * Stacks are long, share long prefixes and are scattered in memory, so each visit to one should
+ * achieve much. A visit finds where a line parts from a pivot line, and with which frame. That
+ * makes a number by which lines sort, and only those with the same number need another visit.
+ */
+#include "export/folded_order.h"
+
+#define SAME_AS_PIVOT (UINT64_C(1) << 63)
+#define PREFETCH_DISTANCE 8
+
+/* Lines that agree on their first few frames. */
+struct group {
+	size_t first, count;
+	uint32_t depth;
+	bool has_keys;
+};
+
+struct sorter {
+	struct pf_line *lines;
+	const uint32_t *ranks;
+	PF_ARRAY(struct group) todo;
+	uint64_t random; /* Picks pivots, on which the result does not depend. */
+};
+
+static uint32_t rank_at(const struct sorter *sorter, const struct pf_line *line, uint32_t depth)
+{
+	return sorter->ranks[2 * (size_t)line->frames[depth] + (depth + 1 == line->depth)];
+}
+
+static const struct pf_line *pick_pivot(struct sorter *sorter, struct group group)
+{
+	sorter->random = sorter->random * UINT64_C(6364136223846793005) + 1;
+	return &sorter->lines[group.first + (size_t)((sorter->random >> 32) * group.count >> 32)];
+}
+
+/* Before the pivot, a line that parts from it earlier sorts first; after it, last. */
+static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
+		       const struct pf_line *pivot, uint32_t depth)
+{
+	for (uint32_t last = PF_MIN(line->depth, pivot->depth) - 1; depth <= last; depth++) {
+		while (depth < last && line->frames[depth] == pivot->frames[depth])
+			depth++;
+		uint32_t ours = rank_at(sorter, line, depth),
+			 theirs = rank_at(sorter, pivot, depth);
+		if (ours != theirs)
+			return (uint64_t)(ours < theirs ? depth : ~depth) << 32 | ours;
+	}
+	return SAME_AS_PIVOT;
+}
+
+static void make_keys(struct sorter *sorter, struct group group)
+{
+	const struct pf_line *pivot = pick_pivot(sorter, group);
+	struct pf_line *lines = sorter->lines + group.first;
+	for (size_t i = 0; i < group.count; i++) {
+		if (i + PREFETCH_DISTANCE < group.count)
+			__builtin_prefetch(lines[i + PREFETCH_DISTANCE].frames + group.depth);
+		lines[i].key = key_of(sorter, &lines[i], pivot, group.depth);
+	}
+}
+
+static bool plan(struct sorter *sorter, struct group group)
+{
+	return group.count < 2 || pf_array_push(&sorter->todo, group);
+}
+
+/* Goes on with lines that have the same key. If they are equal, all but the first are emptied. */
+static bool descend(struct sorter *sorter, size_t first, size_t count)
+{
+	struct pf_line *lines = sorter->lines + first;
+	uint32_t half = lines->key >> 32, parted = lines->key < SAME_AS_PIVOT ? half : ~half;
+	if (lines->key != SAME_AS_PIVOT && parted + 1 < lines->depth)
+		return plan(sorter, (struct group){ first, count, parted + 1 });
+	for (size_t i = 1; i < count; i++) {
+		lines->before += lines[i].before;
+		lines->weight += lines[i].weight;
+		lines[i].depth = 0;
+	}
+	return true;
+}
+
+static void swap_lines(struct pf_line *a, struct pf_line *b)
+{
+	struct pf_line line = *a;
+	*a = *b;
+	*b = line;
+}
+
+/* One step of a quicksort that has a third part for equal keys, of which there are many. */
+static bool partition(struct sorter *sorter, struct group group)
+{
+	struct pf_line *lines = sorter->lines;
+	uint64_t pivot = pick_pivot(sorter, group)->key;
+	size_t end = group.first + group.count, less = group.first, greater = end;
+	for (size_t i = less; i < greater;) {
+		if (lines[i].key < pivot)
+			swap_lines(&lines[less++], &lines[i++]);
+		else if (lines[i].key > pivot)
+			swap_lines(&lines[i], &lines[--greater]);
+		else
+			i++;
+	}
+	return plan(sorter, (struct group){ greater, end - greater, .has_keys = true }) &&
+	       plan(sorter, (struct group){ group.first, less - group.first, .has_keys = true }) &&
+	       descend(sorter, less, greater - less);
+}
+
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks)
+{
+	struct sorter sorter = { lines->items, ranks, .random = 1 };
+	bool ok = plan(&sorter, (struct group){ 0, lines->len });
+	while (ok && sorter.todo.len) {
+		struct group group = sorter.todo.items[--sorter.todo.len];
+		if (!group.has_keys)
+			make_keys(&sorter, group);
+		ok = partition(&sorter, group);
+	}
+	free(sorter.todo.items);
+	size_t kept = 0;
+	for (size_t i = 0; i < lines->len; i++)
+		if (lines->items[i].depth)
+			lines->items[kept++] = lines->items[i];
+	lines->len = kept;
+	return ok;
+}

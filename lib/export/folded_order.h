@@ -1,0 +1,23 @@
+/* Sorting the lines of folded text without looking at text. */
+#pragma once
+
+#include "base/array.h"
+
+struct pf_line {
+	const uint32_t *frames; /* At least one. */
+	uint64_t before, weight;
+	uint64_t key; /* For the sort's own use. */
+	uint32_t depth;
+};
+
+struct pf_lines {
+	struct pf_line *items;
+	size_t len, cap;
+};
+
+/*
+ * Sorts @lines by the ranks of their frames, and sums those that are equal. A frame's rank is
+ * @ranks[2 * id], or at a line's end @ranks[2 * id + 1]; the two sets must have none in common.
+ * False without memory.
+ */
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks);
