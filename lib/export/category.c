@@ -42,6 +42,8 @@ enum pf_category pf_category_of(const struct pf_frame *frame)
 		return PF_CATEGORY_INLINED;
 	if (frame->flags & PF_FRAME_INLINED && frame->kind == PF_KIND_NATIVE)
 		return PF_CATEGORY_NATIVE_INLINED;
+	if (frame->flags & PF_FRAME_UNNAMED && frame->kind == PF_KIND_NATIVE)
+		return PF_CATEGORY_UNKNOWN;
 	return by_kind[frame->kind];
 }
 

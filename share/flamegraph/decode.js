@@ -24,9 +24,10 @@ import { Tree } from "./tree.js";
  *
  * @typedef {object} Names
  * @property {string[]} texts
+ * @property {string[]} briefs Without template arguments; empty where that is the text.
  * @property {number[]} categories
  * @property {number[]} colors
- * @property {number[]} cuts Two for each name: where its last two parts start, and its last.
+ * @property {number[]} cuts Two for each brief: where its last two parts start, and its last.
  * @property {Decoration[]} decorations
  *
  * @typedef {object} Header

@@ -35,13 +35,16 @@ export class Fitter {
     return at;
   }
 
-  /** Drops qualifiers from the front until the name fits, and then characters from its end.
+  /** Drops template arguments, then qualifiers, and then characters from the end.
    * @param {number} name @param {number} room */
   fit(name, room) {
-    const text = this.names.texts[name];
+    const full = this.names.texts[name];
+    const text = this.names.briefs[name] || full;
     const [outer, inner] = this.names.cuts.slice(2 * name, 2 * name + 2);
     const rest = room - this.ellipsisWidth;
-    if (this.reach(text, 0, room) === text.length) return text;
+    for (const whole of [full, text]) {
+      if (this.reach(whole, 0, room) === whole.length) return whole;
+    }
     for (const cut of [outer, inner]) {
       if (cut && this.reach(text, cut, rest) === text.length) return ELLIPSIS + text.slice(cut);
     }

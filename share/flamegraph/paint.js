@@ -15,7 +15,7 @@ const SLIVER_GAP = 0.6;
 const LEAST_TEXT = 2.2;
 /** Slivers are placed in whole steps, so many to a pixel, as fractions are slow to spell. */
 const SLIVER_STEPS = 32;
-/** Past so many wide frames, only those with a text get an element. */
+/** Past so many frames only the wide get elements, and past so many wide only those with text. */
 const MOST_ELEMENTS = 1000;
 /** The work of a batch, and of an element, in slivers. */
 const BATCH_WORK = 6000;
@@ -42,7 +42,7 @@ export class Painting {
     this.decorations = new Map(this.profile.names.decorations.map((item) => [item.name, item]));
     this.largestChange = 1;
     this.leastText = LEAST_TEXT * this.profile.style.fontSize + 2 * TEXT_PADDING;
-    this.leastElement = LEAST_ELEMENT;
+    this.leastElement = 0;
     this.survey();
   }
 
@@ -59,7 +59,9 @@ export class Painting {
         }
       }
     }
-    if (wide > MOST_ELEMENTS) this.leastElement = this.leastText;
+    const all = layout.rows.reduce((sum, row) => sum + row.length, 0);
+    if (all > MOST_ELEMENTS)
+      this.leastElement = wide > MOST_ELEMENTS ? this.leastText : LEAST_ELEMENT;
     for (const frame of view.matches) {
       if (layout.tree.holds(layout.zoom, frame) && layout.widthOf(frame) < 1) {
         this.specks[layout.tree.depth[frame]]?.push(frame);
@@ -123,7 +125,7 @@ export class Painting {
       const left = layout.leftOf(frame);
       const width = layout.widthOf(frame);
       const isDecorated = this.decorations.size && this.decorations.has(layout.tree.name[frame]);
-      if (width >= (isDecorated ? 1 : this.leastElement)) {
+      if (isDecorated || width >= this.leastElement) {
         this.addElement(frame, color);
       } else if (width >= LEAST_ELEMENT) {
         this.addSliver({ frame, color, left, right: left + width - SLIVER_GAP });

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* A text of fewer characters says nothing. */
-#define LEAST_CHARACTERS 3
+#define LEAST_CHARACTERS 4
 
 struct painter {
 	const struct pf_graph *graph;
@@ -122,36 +122,6 @@ static void describe(const struct pf_graph *graph, const struct pf_box *box, str
 	pf_buf_add_char(text, ')');
 }
 
-/* How many bytes of @text fit in @room columns. East Asian characters and emoji take two. */
-static size_t fitting(const char *text, size_t room)
-{
-	size_t len = 0;
-	for (size_t used = 0; text[len]; len++) {
-		unsigned char byte = text[len];
-		used += byte >= 0xe3 ? 2 : (byte & 0xc0) != 0x80;
-		if (used > room)
-			break;
-	}
-	return len;
-}
-
-/* Drops qualifiers from the front until the name fits, and then characters from its end. */
-static void add_text(struct pf_buf *svg, const struct pf_name *name, size_t room)
-{
-	size_t start = 0;
-	for (size_t i = 0; i < PF_ARRAY_SIZE(name->cuts); i++)
-		if (start + fitting(name->text + start, room - !!start) < name->len)
-			start = name->cuts[i];
-	const char *text = name->text + start;
-	size_t len = name->len - start;
-	if (start && fitting(text, room - 1) == len)
-		pf_buf_add_string(svg, PF_GRAPH_ELLIPSIS);
-	bool cut = fitting(text, room) < len;
-	pf_markup_add(svg, text, cut ? fitting(text, room - 1) : len);
-	if (cut)
-		pf_buf_add_string(svg, PF_GRAPH_ELLIPSIS);
-}
-
 static void add_attribute(struct pf_buf *svg, const char *name, const char *value)
 {
 	pf_buf_printf(svg, " %s=\"", name);
@@ -210,7 +180,7 @@ static void add_shapes(const struct painter *painter, const struct pf_box *box)
 	pf_svg_add_length(svg, "x", x + PF_GRAPH_PADDING);
 	pf_svg_add_length(svg, "y", y + height / 2 + 0.28 * style->font_size);
 	pf_buf_add_char(svg, '>');
-	add_text(svg, &graph->names.items[box->name], (size_t)room);
+	pf_name_add_fitted(svg, &graph->names.items[box->name], (size_t)room);
 	pf_buf_add_string(svg, "</text>");
 }
 

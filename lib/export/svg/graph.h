@@ -17,9 +17,11 @@
 /* What frames that are drawn as one share: their text and, except in a diff, their category. */
 struct pf_name {
 	const char *text; /* Printable UTF-8. */
-	const char *key;  /* With its suffix, as --nameattr and --cp know it. */
+	const char
+		*brief;	 /* For narrow frames: without template arguments. It may be text itself. */
+	const char *key; /* With its suffix, as --nameattr and --cp know it. */
 	uint32_t len, key_len;
-	uint32_t cuts[2]; /* Where the last two parts of a qualified name start, and the last. */
+	uint32_t cuts[2]; /* Where the last two parts of the brief name start, and the last. */
 	uint32_t color;
 	enum pf_category category;
 	const struct pf_decoration *decoration; /* May be NULL. */
@@ -114,6 +116,11 @@ bool pf_graph_lay_out(struct pf_graph *graph);
 /* page.c: appends the document, with @payload in it. */
 void pf_graph_add_page(const struct pf_graph *graph, const struct pf_buf *payload,
 		       struct pf_buf *svg);
+
+/* shorten.c, for names.c: sets a name's brief form and cuts. False without memory. */
+bool pf_name_abridge(struct pf_name *name, struct pf_arena *arena);
+/* shorten.c, for frames.c: appends as markup what fits of @name in @room columns, at least 4. */
+void pf_name_add_fitted(struct pf_buf *svg, const struct pf_name *name, size_t room);
 
 /* frames.c, for page.c: appends the boxes, in rows from @top down. */
 void pf_graph_add_frames(const struct pf_graph *graph, double top, struct pf_buf *svg);

@@ -18,6 +18,7 @@ lib_libcore_la_SOURCES += \
 	lib/export/svg/palette.h \
 	lib/export/svg/palette_map.c \
 	lib/export/svg/payload.c \
+	lib/export/svg/shorten.c \
 	lib/export/svg/style.c \
 	lib/export/svg/style.h \
 	lib/export/svg/svg.c
@@ -58,6 +59,20 @@ EXTRA_DIST += \
 	package.json \
 	share/embed.sh \
 	share/flamegraph/viewer.css \
+	tests/bench/viewer.js \
 	tests/browser/harness.js \
 	tests/browser/lib.sh \
+	tests/browser/viewer.test.js \
 	tsconfig.json
+
+UNIT_TESTS += \
+	tests/unit/presentation \
+	tests/unit/svg
+CLI_TESTS += \
+	tests/cli/svg.sh \
+	tests/cli/viewer.sh
+FUZZ_TARGETS += tests/fuzz/svg
+tests_fuzz_svg_LDADD = $(FUZZ_LDADD)
+dist_doc_DATA += \
+	docs/flamegraph.md \
+	docs/flamegraph.png

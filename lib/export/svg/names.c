@@ -64,38 +64,6 @@ static void mark_used(const struct pf_profile *profile, bool *used)
 	}
 }
 
-static bool starts_word(char c)
-{
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '~';
-}
-
-/* A narrow frame says more with "Attr.visit" than with "com.sun.to". Cuts stay within ASCII. */
-static void find_cuts(struct pf_name *name)
-{
-	const char *text = name->text;
-	/* In a native name a dot starts a suffix, as in "copy.isra.0". */
-	bool dots = name->category <= PF_CATEGORY_INTERPRETED;
-	int nesting = 0;
-	if (name->category == PF_CATEGORY_LABEL)
-		return;
-	for (uint32_t i = 0; i < name->len && (unsigned char)text[i] < 0x80; i++) {
-		bool after_colon = i && text[i - 1] == ':';
-		nesting += !!strchr("<([{", text[i]) - !!strchr(">)]}", text[i]);
-		if (nesting)
-			continue;
-		/* What follows a space or a single colon is a type or a source position. */
-		if (text[i] == ' ' || (after_colon && text[i] != ':' && text[i] != '.' &&
-				       (i < 2 || text[i - 2] != ':')))
-			break;
-		bool ends_part = text[i] == '/' || (text[i] == ':' && after_colon) ||
-				 (text[i] == '.' && (dots || after_colon));
-		if (ends_part && starts_word(text[i + 1])) {
-			name->cuts[0] = name->cuts[1];
-			name->cuts[1] = i + 1;
-		}
-	}
-}
-
 static uint32_t choose_shade(const struct pf_graph *graph, const struct pf_name *name)
 {
 	/* Unlike from graph to graph, yet the same for the same input. */
@@ -129,8 +97,7 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 		name.decoration = pf_nameattr_find(&graph->style->nameattr, use->text, use->len);
 	name.color = pf_palette_color(graph->palette, name.text, name.category,
 				      choose_shade(graph, &name));
-	find_cuts(&name);
-	return pf_array_push(&graph->names, name);
+	return pf_name_abridge(&name, &graph->texts) && pf_array_push(&graph->names, name);
 }
 
 static bool add_names(struct pf_graph *graph, const struct use *uses, size_t count)

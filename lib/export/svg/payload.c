@@ -74,10 +74,12 @@ static json_t *pack_decoration(size_t name, const struct pf_decoration *decorati
 static json_t *pack_names(const struct pf_graph *graph)
 {
 	json_t *texts = json_array(), *categories = json_array(), *colors = json_array();
-	json_t *cuts = json_array(), *decorations = json_array();
+	json_t *briefs = json_array(), *cuts = json_array(), *decorations = json_array();
 	for (size_t i = 0; i < graph->names.len; i++) {
 		const struct pf_name *name = &graph->names.items[i];
 		texts = append(texts, json_stringn_nocheck(name->text, name->len));
+		briefs = append(briefs,
+				json_string_nocheck(name->brief == name->text ? "" : name->brief));
 		categories = append(categories, json_integer(name->category));
 		colors = append(colors, json_integer(name->color));
 		for (size_t cut = 0; cut < PF_ARRAY_SIZE(name->cuts); cut++)
@@ -85,8 +87,8 @@ static json_t *pack_names(const struct pf_graph *graph)
 		if (name->decoration)
 			decorations = append(decorations, pack_decoration(i, name->decoration));
 	}
-	return json_pack("{so so so so so}", "texts", texts, "categories", categories, "colors",
-			 colors, "cuts", cuts, "decorations", decorations);
+	return json_pack("{so so so so so so}", "texts", texts, "briefs", briefs, "categories",
+			 categories, "colors", colors, "cuts", cuts, "decorations", decorations);
 }
 
 static json_t *pack_colors(const struct pf_graph *graph)
