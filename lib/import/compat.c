@@ -14,7 +14,8 @@
 
 struct header {
 	struct pf_span comm, pid, tid, event;
-	uint64_t period; /* 0 if there is none. */
+	uint64_t weight;
+	bool has_period;
 };
 
 struct frame_line {
@@ -85,7 +86,10 @@ static bool parse_ids(struct pf_span word, struct header *header)
 	return true;
 }
 
-/* The event counts only if it ends the line and follows a colon, or a colon and the period. */
+/*
+ * The event counts only if it ends the line and follows a colon, or a colon and the period. A
+ * period of 0 weighs 1.
+ */
 static void parse_event(struct pf_span line, struct header *header)
 {
 	struct pf_span event = pf_span_take_last_word(&line);
@@ -98,8 +102,9 @@ static void parse_event(struct pf_span line, struct header *header)
 	if (!pf_span_ends(pf_span_trim_end(line), ":"))
 		return;
 	header->event = event;
-	if (period.len && !pf_span_decimal(period, &header->period))
-		header->period = UINT64_MAX;
+	header->has_period = period.len;
+	if (period.len && !pf_span_is(period, "0") && !pf_span_decimal(period, &header->weight))
+		header->weight = UINT64_MAX;
 }
 
 /*
@@ -108,7 +113,7 @@ static void parse_event(struct pf_span line, struct header *header)
  */
 static bool parse_header(struct pf_span line, struct header *header)
 {
-	*header = (struct header){ 0 };
+	*header = (struct header){ .weight = 1 };
 	if (line.len < 2 || pf_char_is_blank(line.text[0]))
 		return false;
 	struct pf_span rest = pf_span_skip(line, 2);
@@ -162,7 +167,7 @@ static struct pf_error *declare_event(struct compat_reader *reader, const struct
 {
 	struct pf_sink *sink = reader->sink;
 	const char *name = reader->event.len ? reader->event.data : "unknown";
-	const char *unit = header->period ? pf_event_unit(sink->profile, name) : PF_UNIT_SAMPLES;
+	const char *unit = header->has_period ? pf_event_unit(sink->profile, name) : PF_UNIT_SAMPLES;
 	PF_TRY(pf_sink_declare(sink, name, unit, &reader->sample.event));
 	sink->events.items[reader->sample.event].chosen = true;
 	return NULL;
@@ -177,7 +182,7 @@ static struct pf_error *read_header(struct compat_reader *reader, const struct h
 	if (!sink->events.len)
 		PF_TRY(declare_event(reader, header));
 	spell_root(reader, header);
-	reader->sample.tally.weight = header->period ?: 1;
+	reader->sample.tally.weight = header->weight;
 	reader->sample.pid = pf_span_decimal(header->pid, &pid) ? (int64_t)pid : PF_ABSENT;
 	reader->sample.comm =
 		pf_intern_add(&sink->profile->strings, header->comm.text, header->comm.len);
