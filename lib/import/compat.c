@@ -167,7 +167,8 @@ static struct pf_error *declare_event(struct compat_reader *reader, const struct
 {
 	struct pf_sink *sink = reader->sink;
 	const char *name = reader->event.len ? reader->event.data : "unknown";
-	const char *unit = header->has_period ? pf_event_unit(sink->profile, name) : PF_UNIT_SAMPLES;
+	const char *unit =
+		header->has_period ? pf_event_unit(sink->profile, name) : PF_UNIT_SAMPLES;
 	PF_TRY(pf_sink_declare(sink, name, unit, &reader->sample.event));
 	sink->events.items[reader->sample.event].chosen = true;
 	return NULL;

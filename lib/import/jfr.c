@@ -29,12 +29,14 @@ struct jfr_reader {
 	struct pf_jfr_chunk chunk;
 	struct pf_jfr_names names;
 	bool present[PF_JFR_CLASS_COUNT];
-	uint32_t indexes[PF_JFR_CLASS_COUNT];
+
 	bool has_exact_allocations;
+	uint32_t first_event; /* The lowest index that has had a sample so far. */
 	uint32_t pid;
 	uint64_t lost_samples, lost_bytes;
 	bool saw_cpu;
 	PF_ARRAY(struct pending) queue;
+	size_t summaries[PF_JFR_CLASS_COUNT]; /* Indexes in the queue, plus 1. */
 	struct pf_ids frames;
 };
 
@@ -67,8 +69,12 @@ static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *di
 
 static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
 {
+	/* Constants tell async-profiler's events apart. Else only lock, the last, may be missed. */
+	if (events->is_async)
+		PF_TRY(pf_jfr_chunk_index(&reader->chunk, NULL));
 	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
 		reader->present[sample.which] = true;
+		pf_jfr_events_skip_like(events, &sample);
 		reader->has_exact_allocations |=
 			sample.which == PF_JFR_ALLOC && !sample.is_estimate;
 	}
@@ -79,9 +85,9 @@ static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_ev
 	return NULL;
 }
 
-/* The files of one recording folder, one for each JVM, share their events. */
-static struct pf_error *declare_event(struct pf_sink *sink, enum pf_jfr_class which,
-				      uint32_t *index)
+/* Declares it if need be. The files of one recording folder, one for each JVM, share their events.
+ */
+static struct pf_error *find_event(struct pf_sink *sink, enum pf_jfr_class which, uint32_t *index)
 {
 	for (*index = 0; *index < sink->events.len; ++*index)
 		if (strcmp(sink->events.items[*index].name, pf_jfr_class_name(which)) == 0)
@@ -89,20 +95,25 @@ static struct pf_error *declare_event(struct pf_sink *sink, enum pf_jfr_class wh
 	return pf_sink_declare(sink, pf_jfr_class_name(which), pf_jfr_class_unit(which), index);
 }
 
+static bool is_left_out(const struct pf_sink *sink, enum pf_jfr_class which)
+{
+	return pf_sink_flag(sink, PF_READ_WALL) && which != PF_JFR_WALL;
+}
+
 static struct pf_error *declare_events(struct jfr_reader *reader)
 {
 	struct pf_sink *sink = reader->sink;
-	bool only_wall = pf_sink_flag(sink, PF_READ_WALL);
-	if (only_wall && !reader->present[PF_JFR_WALL])
+	uint32_t index;
+	if (pf_sink_flag(sink, PF_READ_WALL) && !reader->present[PF_JFR_WALL])
 		return pf_error_create("--wall: this recording has no wall-clock samples");
 	for (enum pf_jfr_class which = 0; which < PF_JFR_CLASS_COUNT; which++) {
-		reader->present[which] &= !only_wall || which == PF_JFR_WALL;
-		if (reader->present[which])
-			PF_TRY(declare_event(sink, which, &reader->indexes[which]));
-	}
-	if (reader->present[PF_JFR_CPU_TIME]) {
-		pf_sink_lose(sink, reader->indexes[PF_JFR_CPU_TIME], reader->lost_samples);
-		sink->profile->quality.tells_losses = true;
+		if (!reader->present[which] || is_left_out(sink, which))
+			continue;
+		PF_TRY(find_event(sink, which, &index));
+		if (which == PF_JFR_CPU_TIME) {
+			pf_sink_lose(sink, index, reader->lost_samples);
+			sink->profile->quality.tells_losses = true;
+		}
 	}
 	if (reader->lost_bytes)
 		pf_diag_warn(sink->diag,
@@ -112,12 +123,14 @@ static struct pf_error *declare_events(struct jfr_reader *reader)
 	return NULL;
 }
 
-/* Whether the sink may ask for the stacks of an event. Naming the others would be wasted. */
-static bool may_be_chosen(const struct pf_sink *sink, uint32_t event)
+/* Whether the sink may ask for the stacks of an event. Without --event it takes the first. */
+static bool may_be_chosen(const struct jfr_reader *reader, uint32_t event)
 {
+	const struct pf_sink *sink = reader->sink;
 	if (sink->mode == PF_SINK_COUNT)
 		return false;
-	return sink->events.items[event].chosen || (!sink->opts->event && event <= sink->lead);
+	return sink->events.items[event].chosen ||
+	       (!sink->opts->event && event <= reader->first_event);
 }
 
 static int compare_pending(const void *left, const void *right)
@@ -158,6 +171,7 @@ static struct pf_error *flush(struct jfr_reader *reader)
 	for (size_t i = 0; i < reader->queue.len && !reader->sink->stopped; i++)
 		PF_TRY(deliver(reader, &reader->queue.items[i]));
 	reader->queue.len = 0;
+	memset(reader->summaries, 0, sizeof(reader->summaries));
 	pf_intern_deinit(&reader->names.stacks);
 	return NULL;
 }
@@ -169,36 +183,74 @@ static bool needs_exact_order(const struct pf_sink *sink)
 	       pf_filter_has(sink->opts->filter, PF_RULE_TIME);
 }
 
+/* The samples of an event that is not shown wait as one: only their total and start matter. */
+static void absorb(struct pending *summary, const struct pf_jfr_sample *sample)
+{
+	summary->time = PF_MIN(summary->time, sample->time);
+	summary->tally.count += sample->tally.count;
+	summary->tally.weight += sample->tally.weight;
+}
+
+static void name_sample(struct pf_jfr_names *names, const struct pf_jfr_sample *sample,
+			struct pending *pending)
+{
+	struct pf_jfr_value thread = pf_jfr_get(sample->event, sample->thread_field);
+	pending->stack = pf_jfr_names_stack(names, pf_jfr_sample_stack(sample));
+	pending->comm = pf_jfr_names_thread(names, thread);
+	pending->tid = (int64_t)pf_jfr_get_number(thread, "osThreadId");
+	if (sample->subject_field)
+		pending->leaf =
+			pf_jfr_names_class(names, pf_jfr_get(sample->event, sample->subject_field));
+	if (sample->which == PF_JFR_WALL)
+		pending->stack.cpu = PF_ABSENT;
+}
+
+static bool is_whole(const struct pf_jfr_sample *sample, struct pf_diag *diag)
+{
+	struct pf_cursor rest = sample->event.at;
+	pf_jfr_skip(&rest, sample->event.type);
+	if (rest.overrun)
+		pf_diag_damage(diag, pf_error_at(pf_cursor_offset(&sample->event.at),
+						 "an event is shorter than its fields"));
+	return !rest.overrun;
+}
+
 static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_sample *sample)
 {
-	struct pf_jfr_names *names = &reader->names;
+	size_t *summary = &reader->summaries[sample->which];
+	if (*summary) {
+		absorb(&reader->queue.items[*summary - 1], sample);
+		return NULL;
+	}
 	struct pending pending = { .time = sample->time,
 				   .tally = sample->tally,
-				   .event = reader->indexes[sample->which],
 				   .pid = reader->pid,
 				   .order = reader->queue.len };
-	if (may_be_chosen(reader->sink, pending.event)) {
-		pending.stack = pf_jfr_names_stack(names, sample->stack);
-		pending.comm = pf_jfr_names_thread(names, sample->thread);
-		pending.tid = (int64_t)pf_jfr_get_number(sample->thread, "osThreadId");
-		pending.leaf = pf_jfr_names_class(names, sample->subject);
-		if (sample->which == PF_JFR_WALL)
-			pending.stack.cpu = PF_ABSENT;
-	}
-	return names->failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() : NULL;
+	PF_TRY(find_event(reader->sink, sample->which, &pending.event));
+
+	if (!may_be_chosen(reader, pending.event))
+		*summary = reader->queue.len + 1;
+	else if (is_whole(sample, reader->sink->diag))
+		name_sample(&reader->names, sample, &pending);
+	else
+		return NULL;
+	reader->first_event = PF_MIN(reader->first_event, pending.event);
+	return reader->names.failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() :
+										 NULL;
 }
 
 static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
 {
 	uint64_t orphans = 0;
+	PF_TRY(pf_jfr_chunk_index(&reader->chunk, reader->sink->diag));
 	pf_jfr_names_start(&reader->names, &reader->chunk);
 	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
 		reader->pid = events->pid ?: reader->pid;
-		if (!reader->present[sample.which] ||
+		if (is_left_out(reader->sink, sample.which) ||
 		    (sample.is_estimate && reader->has_exact_allocations))
 			continue;
 		/* Stacks are written after their samples. */
-		if (reader->chunk.cut && !sample.stack.type)
+		if (reader->chunk.cut && !pf_jfr_sample_stack(&sample).type)
 			orphans += sample.tally.count;
 		else
 			PF_TRY(enqueue(reader, &sample));
@@ -213,7 +265,8 @@ static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_even
 
 struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
 {
-	PF_CLEANUP(reader_deinit) struct jfr_reader reader = { .sink = sink, .names.sink = sink };
+	PF_CLEANUP(reader_deinit)
+	struct jfr_reader reader = { .sink = sink, .names.sink = sink, .first_event = UINT32_MAX };
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU, INPUT));
 	PF_TRY(pf_import_refuse_fields(sink, INPUT));
 	pf_import_note_unused(sink, PF_READ_ADDRS | PF_READ_STITCH, INPUT);

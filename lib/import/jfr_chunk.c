@@ -35,6 +35,7 @@ bool pf_jfr_next_event(struct pf_cursor *events, uint64_t *type_id, struct pf_cu
 	if (body->overrun || size < body->pos - events->pos || size > pf_cursor_left(events))
 		return false;
 	events->pos += size;
+	body->len = events->pos;
 	return true;
 }
 
@@ -82,12 +83,9 @@ static struct pf_error *parse_header(struct pf_jfr_chunk *chunk)
 static struct pf_error *find_metadata(struct pf_jfr_chunk *chunk, struct pf_diag *diag)
 {
 	struct pf_cursor events = chunk->events, body, last = { 0 };
-	for (uint64_t type_id; pf_jfr_next_event(&events, &type_id, &body);) {
-		if (type_id == METADATA_EVENT) {
+	for (uint64_t type_id; pf_jfr_next_event(&events, &type_id, &body);)
+		if (type_id == METADATA_EVENT)
 			last = body;
-			last.len = events.pos;
-		}
-	}
 	chunk->events.len = events.pos;
 	if (events.pos < events.len && !chunk->cut)
 		pf_diag_damage(diag, pf_error_at(pf_cursor_offset(&events),
@@ -128,32 +126,33 @@ static struct pf_error *tolerate(struct pf_diag *diag, struct pf_error *fault)
 	return NULL;
 }
 
-static struct pf_error *index_chunk(struct pf_jfr_chunk *chunk, struct pf_diag *diag)
+struct pf_error *pf_jfr_chunk_index(struct pf_jfr_chunk *chunk, struct pf_diag *diag)
 {
-	struct pf_error *fault = find_metadata(chunk, diag);
-	if (fault) {
-		pf_jfr_metadata_deinit(&chunk->metadata);
-		return tolerate(diag, fault);
-	}
 	struct pf_cursor events = chunk->events, body;
-	for (uint64_t type_id; pf_jfr_next_event(&events, &type_id, &body);) {
-		body.len = events.pos;
+	for (uint64_t type_id; pf_jfr_next_event(&events, &type_id, &body);)
 		if (type_id == CHECKPOINT_EVENT)
 			PF_TRY(tolerate(diag, index_checkpoint(chunk, &body)));
-	}
 	return NULL;
+}
+
+/* Leaves the chunk without types or events. */
+static struct pf_error *abandon(struct pf_jfr_chunk *chunk, struct pf_diag *diag,
+				struct pf_error *fault)
+{
+	pf_jfr_metadata_deinit(&chunk->metadata);
+	chunk->events.len = chunk->events.pos;
+	return tolerate(diag, fault);
 }
 
 struct pf_error *pf_jfr_chunk_load(struct pf_jfr_chunk *chunk, int fd, uint64_t offset,
 				   uint64_t file_size, struct pf_diag *diag)
 {
-	pf_jfr_metadata_deinit(&chunk->metadata);
 	chunk->offset = offset;
 	PF_TRY(read_bytes(chunk, fd, HEADER_SIZE));
 	struct pf_error *fault = parse_header(chunk);
 	chunk->cut = fault || chunk->size > file_size - offset;
 	if (fault)
-		return offset ? tolerate(diag, fault) : fault;
+		return offset ? abandon(chunk, diag, fault) : fault;
 	if (chunk->cut) {
 		chunk->size = file_size - offset;
 		pf_diag_damage(diag, pf_error_at(file_size, "the file ends within a chunk"));
@@ -163,7 +162,8 @@ struct pf_error *pf_jfr_chunk_load(struct pf_jfr_chunk *chunk, int fd, uint64_t 
 				   MAX_CHUNK_SIZE >> 30);
 	PF_TRY(read_bytes(chunk, fd, chunk->size));
 	chunk->events.pos = PF_MIN(HEADER_SIZE, chunk->events.len);
-	return index_chunk(chunk, diag);
+	fault = find_metadata(chunk, diag);
+	return fault ? abandon(chunk, diag, fault) : NULL;
 }
 
 uint64_t pf_jfr_chunk_duration(const struct pf_jfr_chunk *chunk, uint64_t ticks)

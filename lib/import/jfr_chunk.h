@@ -27,6 +27,8 @@ bool pf_jfr_has_magic(const uint8_t *bytes, size_t len);
  */
 struct pf_error *pf_jfr_chunk_load(struct pf_jfr_chunk *chunk, int fd, uint64_t offset,
 				   uint64_t file_size, struct pf_diag *diag);
+/* Finds its constants, which takes most of the time. Until then every constant is none. */
+struct pf_error *pf_jfr_chunk_index(struct pf_jfr_chunk *chunk, struct pf_diag *diag);
 void pf_jfr_chunk_deinit(struct pf_jfr_chunk *chunk);
 
 /*

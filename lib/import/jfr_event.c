@@ -72,7 +72,7 @@ struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct p
 	*events = (struct pf_jfr_events){ .chunk = chunk,
 					  .rest = chunk->events,
 					  .is_async = pf_jfr_is_async(chunk) };
-	events->rest.overrun |= !chunk->metadata.types.len;
+
 	for (size_t i = 0; i < PF_ARRAY_SIZE(rules); i++) {
 		const struct pf_jfr_type *type =
 			pf_jfr_metadata_find(&chunk->metadata, rules[i].type);
@@ -124,8 +124,7 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 {
 	uint64_t amount = rule->amount ? pf_jfr_get_number(event, rule->amount) : 1;
 	*sample = (struct pf_jfr_sample){ rule->which, { 1, amount > INT64_MAX ? 0 : amount } };
-	if (rule->subject)
-		sample->subject = pf_jfr_get(event, rule->subject);
+
 	switch (rule->meaning) {
 	case EXECUTION:
 		sample->which = is_wall_sample(events, event) ? PF_JFR_WALL : PF_JFR_CPU;
@@ -142,7 +141,7 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 	case TIMED:
 	case PARK:
 		sample->tally.weight = pf_jfr_chunk_duration(events->chunk, sample->tally.weight);
-		return rule->meaning == TIMED || is_lock(events, sample->subject);
+		return rule->meaning == TIMED || is_lock(events, pf_jfr_get(event, rule->subject));
 	case COUNTED:
 	case SIZED:
 		return true;
@@ -159,9 +158,16 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 	return false;
 }
 
+void pf_jfr_events_skip_like(struct pf_jfr_events *events, const struct pf_jfr_sample *sample)
+{
+	const struct rule *rule = pf_map_get_pointer(&events->rules, sample->event.type->id);
+	if (rule->meaning != EXECUTION || !events->is_async)
+		pf_map_remove(&events->rules, sample->event.type->id);
+}
+
 bool pf_jfr_events_next(struct pf_jfr_events *events, struct pf_jfr_sample *ret)
 {
-	struct pf_jfr_value event;
+	struct pf_jfr_value event = { .chunk_len = events->rest.len };
 	for (uint64_t type_id; pf_jfr_next_event(&events->rest, &type_id, &event.at);) {
 		const struct rule *rule = pf_map_get_pointer(&events->rules, type_id);
 		if (!rule)
@@ -170,8 +176,9 @@ bool pf_jfr_events_next(struct pf_jfr_events *events, struct pf_jfr_sample *ret)
 		if (!interpret(events, rule, event, ret))
 			continue;
 		ret->time = pf_jfr_chunk_time(events->chunk, pf_jfr_get_number(event, "startTime"));
-		ret->thread = pf_jfr_get(event, rule->thread);
-		ret->stack = pf_jfr_get(event, "stackTrace");
+		ret->event = event;
+		ret->thread_field = rule->thread;
+		ret->subject_field = rule->subject;
 		return true;
 	}
 	return false;

@@ -19,10 +19,16 @@ struct pf_jfr_sample {
 	enum pf_jfr_class which;
 	struct pf_tally tally;
 	int64_t time;
-	struct pf_jfr_value thread, stack;
-	struct pf_jfr_value subject; /* The class that was allocated or locked. */
+	struct pf_jfr_value event;
+	const char *thread_field;
+	const char *subject_field; /* Names the class that was allocated or locked; or NULL. */
 	bool is_estimate; /* A jdk.ObjectAllocationSample, which repeats what TLAB events tell. */
 };
+
+static inline struct pf_jfr_value pf_jfr_sample_stack(const struct pf_jfr_sample *sample)
+{
+	return pf_jfr_get(sample->event, "stackTrace");
+}
 
 /* The samples of one chunk, and what its other events tell of them. */
 struct pf_jfr_events {
@@ -45,5 +51,7 @@ bool pf_jfr_is_async(const struct pf_jfr_chunk *chunk);
 /* @events needs its deinit even after an error. */
 struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk);
 void pf_jfr_events_deinit(struct pf_jfr_events *events);
+/* Passes over all further samples that are sure to be of the same event as @sample. */
+void pf_jfr_events_skip_like(struct pf_jfr_events *events, const struct pf_jfr_sample *sample);
 /* Gives the next sample in the order of the file. False at the end. */
 bool pf_jfr_events_next(struct pf_jfr_events *events, struct pf_jfr_sample *ret);

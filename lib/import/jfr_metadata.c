@@ -138,15 +138,28 @@ static struct pf_error *link_types(struct pf_jfr_metadata *metadata, uint64_t of
 			return pf_error_nomem();
 	for (size_t i = 0; i < metadata->types.len; i++) {
 		struct pf_jfr_type *type = &metadata->types.items[i];
+		type->is_flat = type->shape == PF_JFR_STRUCT && type->fields.len;
 		for (size_t k = 0; k < type->fields.len; k++) {
 			struct pf_jfr_field *field = &type->fields.items[k];
 			field->type = pf_map_get_pointer(&metadata->by_id, field->type_id);
 			if (!field->type)
 				return pf_error_at(offset,
 						   "the metadata has a field of no known type");
+			type->is_flat &= pf_jfr_field_is_integer(field);
 		}
 	}
 	return NULL;
+}
+
+/* The chunks of one recording mostly repeat their metadata. */
+static bool reuse(struct pf_jfr_metadata *metadata, struct pf_span source)
+{
+	if (!source.len ||
+	    !pf_span_equal(source, (struct pf_span){ metadata->source.data, metadata->source.len }))
+		return false;
+	for (size_t i = 0; i < metadata->types.len; i++)
+		pf_map_deinit(&metadata->types.items[i].constants);
+	return true;
 }
 
 struct pf_error *pf_jfr_metadata_parse(struct pf_jfr_metadata *metadata, struct pf_cursor *cur)
@@ -155,11 +168,16 @@ struct pf_error *pf_jfr_metadata_parse(struct pf_jfr_metadata *metadata, struct 
 	uint64_t offset = pf_cursor_offset(cur);
 	for (int i = 0; i < 3; i++)
 		pf_jfr_read_integer(cur); /* Its time, duration and version. */
+	struct pf_span source = { (const char *)cur->data + cur->pos, pf_cursor_left(cur) };
+	if (reuse(metadata, source))
+		return NULL;
+	pf_jfr_metadata_deinit(metadata);
+	pf_buf_add(&metadata->source, source.text, source.len);
 	read_strings(&parser);
 	if (!parser.nomem)
 		read_element(&parser, 0, false);
 	free(parser.strings.items);
-	if (parser.nomem)
+	if (parser.nomem || metadata->source.failed)
 		return pf_error_nomem();
 	if (cur->overrun)
 		return pf_error_at(pf_cursor_offset(cur), "the metadata is malformed");
@@ -175,6 +193,7 @@ void pf_jfr_metadata_deinit(struct pf_jfr_metadata *metadata)
 	free(metadata->types.items);
 	pf_map_deinit(&metadata->by_id);
 	pf_arena_deinit(&metadata->strings);
+	pf_buf_deinit(&metadata->source);
 	*metadata = (struct pf_jfr_metadata){ 0 };
 }
 

@@ -44,6 +44,7 @@ struct pf_jfr_type {
 	uint64_t id;
 	PF_ARRAY(struct pf_jfr_field) fields;
 	enum pf_jfr_shape shape;
+	bool is_flat;		 /* Each field is one integer or key, as a frame's are. */
 	struct pf_map constants; /* From a key to the offset of its value in the chunk. */
 };
 
@@ -52,26 +53,37 @@ struct pf_jfr_metadata {
 	PF_ARRAY(struct pf_jfr_type) types;
 	struct pf_map by_id;
 	struct pf_arena strings;
+	struct pf_buf source; /* The bytes that it was parsed from. */
 };
 
-/* Parses the body of a metadata event into @metadata, which must be empty. */
+/* Replaces @metadata, and its constants, by that in the body of a metadata event. */
 struct pf_error *pf_jfr_metadata_parse(struct pf_jfr_metadata *metadata, struct pf_cursor *cur);
 void pf_jfr_metadata_deinit(struct pf_jfr_metadata *metadata);
 /* NULL if there is none. */
 const struct pf_jfr_type *pf_jfr_metadata_find(const struct pf_jfr_metadata *metadata,
 					       const char *name);
 
+/* Whether it is written as one integer: a number or a key. */
+static inline bool pf_jfr_field_is_integer(const struct pf_jfr_field *field)
+{
+	return !field->array && (field->pooled || field->type->shape == PF_JFR_INTEGER);
+}
+
 /* Like LEB128, but a ninth byte has eight bits. */
 static inline uint64_t pf_jfr_read_integer(struct pf_cursor *cur)
 {
+	size_t left = pf_cursor_left(cur);
 	uint64_t value = 0;
-	for (unsigned int shift = 0; shift < 56; shift += 7) {
-		uint8_t byte = pf_cursor_u8(cur);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
+	for (size_t i = 0; i < left; i++) {
+		uint64_t byte = cur->data[cur->pos + i];
+		value |= (i < 8 ? byte & 0x7f : byte) << 7 * i;
+		if (byte < 0x80 || i == 8) {
+			cur->pos += i + 1;
 			return value;
+		}
 	}
-	return value | (uint64_t)pf_cursor_u8(cur) << 56;
+	cur->overrun = true;
+	return 0;
 }
 
 /* A count of items that take at least a byte each. It overruns @cur if they cannot be there. */

@@ -12,6 +12,12 @@ struct site {
 	uint32_t method, type, line;
 };
 
+static void memo_deinit(struct pf_jfr_memo *memo)
+{
+	pf_intern_deinit(&memo->keys);
+	pf_ids_deinit(&memo->frames);
+}
+
 void pf_jfr_names_deinit(struct pf_jfr_names *names)
 {
 	pf_intern_deinit(&names->stacks);
@@ -19,8 +25,8 @@ void pf_jfr_names_deinit(struct pf_jfr_names *names)
 	pf_map_deinit(&names->known_threads);
 	pf_map_deinit(&names->known_classes);
 	free(names->resolved.items);
-	pf_intern_deinit(&names->sites);
-	pf_ids_deinit(&names->site_frames);
+	memo_deinit(&names->records);
+	memo_deinit(&names->sites);
 	pf_ids_deinit(&names->frames);
 	pf_buf_deinit(&names->parts);
 	pf_buf_deinit(&names->name);
@@ -121,20 +127,42 @@ static uint32_t make_frame(struct pf_jfr_names *names, struct pf_jfr_value metho
 	return pf_profile_intern_frame(profile, &info);
 }
 
-static uint32_t find_frame(struct pf_jfr_names *names, struct pf_jfr_value frame)
+/* Where the frame of @key is kept; it is 0 at first. NULL when memory runs out. */
+static uint32_t *find_slot(struct pf_jfr_names *names, struct pf_jfr_memo *memo, const void *key,
+			   size_t len)
+{
+	uint32_t id = pf_intern_add(&memo->keys, key, len);
+	names->failed |= memo->keys.failed || !pf_array_extend(&memo->frames, id + 1);
+	return names->failed ? NULL : &memo->frames.items[id];
+}
+
+static uint32_t find_site(struct pf_jfr_names *names, struct pf_jfr_value frame)
 {
 	struct pf_jfr_value method = pf_jfr_get(frame, "method"), type = pf_jfr_get(frame, "type");
 	struct site site = { identify(method), identify(type) };
-	if (pf_sink_flag(names->sink, PF_READ_SRCLINE | PF_READ_CONTEXT))
-		site.line = PF_MAX((int32_t)pf_jfr_get_number(frame, "lineNumber"), 0);
-	uint32_t id = pf_intern_add(&names->sites, &site, sizeof(site));
-	if (!id || !pf_array_extend(&names->site_frames, id + 1)) {
-		names->failed = true;
-		return 0;
+	if (pf_sink_flag(names->sink, PF_READ_SRCLINE | PF_READ_CONTEXT)) {
+		int32_t line = (int32_t)pf_jfr_get_number(frame, "lineNumber");
+		site.line = PF_MAX(line, 0);
 	}
-	if (!names->site_frames.items[id])
-		names->site_frames.items[id] = make_frame(names, method, type, site.line);
-	return names->site_frames.items[id];
+	uint32_t *slot = find_slot(names, &names->sites, &site, sizeof(site));
+	if (slot && !*slot)
+		*slot = make_frame(names, method, type, site.line);
+	return slot ? *slot : 0;
+}
+
+/* Takes one frame off an array of them. */
+static uint32_t take_frame(struct pf_jfr_names *names, struct pf_jfr_value *array)
+{
+	size_t start = array->at.pos;
+	pf_jfr_skip(&array->at, array->type);
+	uint32_t *slot =
+		find_slot(names, &names->records, array->at.data + start, array->at.pos - start);
+	if (slot && !*slot) {
+		struct pf_jfr_value frame = *array;
+		frame.at.pos = start;
+		*slot = find_site(names, frame);
+	}
+	return slot ? *slot : 0;
 }
 
 /* async-profiler tells a sample's CPU by a false root frame. */
@@ -160,11 +188,10 @@ static void read_frames(struct pf_jfr_names *names, struct pf_jfr_value trace)
 	if (!frame.type)
 		return;
 	for (uint64_t left = pf_jfr_read_count(&frame.at); left && !frame.at.overrun; left--) {
-		uint32_t id = find_frame(names, frame);
+		uint32_t id = take_frame(names, &frame);
 		if (!no_inline ||
 		    !(pf_profile_frame(names->sink->profile, id)->flags & PF_FRAME_INLINED))
 			names->failed |= !pf_array_push(&names->frames, id);
-		pf_jfr_skip(&frame.at, frame.type);
 	}
 }
 

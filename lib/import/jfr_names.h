@@ -10,6 +10,12 @@ struct pf_jfr_stack {
 	int32_t cpu;		     /* PF_ABSENT unless a CPU-n frame told it. */
 };
 
+/* From bytes to frame ids. */
+struct pf_jfr_memo {
+	struct pf_intern keys;
+	struct pf_ids frames;
+};
+
 /* Zero it and set sink. Running out of memory is sticky: check failed once. */
 struct pf_jfr_names {
 	struct pf_sink *sink;
@@ -21,8 +27,8 @@ struct pf_jfr_names {
 	struct pf_map known_stacks; /* To an index in resolved, plus 1. */
 	struct pf_map known_threads, known_classes;
 	PF_ARRAY(struct pf_jfr_stack) resolved;
-	struct pf_intern sites; /* Of struct site. */
-	struct pf_ids site_frames;
+	struct pf_jfr_memo records; /* By the bytes of a frame in a stack. */
+	struct pf_jfr_memo sites;   /* By struct site. */
 	struct pf_ids frames;
 	struct pf_buf parts, name;
 };

@@ -3,18 +3,35 @@
 
 /* Real types nest two deep. Metadata may describe one that holds itself. */
 #define MAX_NESTING 8
+#define HIGH_BITS UINT64_C(0x8080808080808080)
 
 static void skip_value(struct pf_cursor *cur, const struct pf_jfr_type *type, unsigned int depth);
 
+/* Stacks are most of a file. This finds the last bytes of their integers eight at a time. */
+static void skip_integers(struct pf_cursor *cur, uint64_t count)
+{
+	while (count && pf_cursor_left(cur) > sizeof(uint64_t)) {
+		uint64_t ends = ~pf_load_u64(cur->data + cur->pos, PF_HOST_BIG_ENDIAN) & HIGH_BITS;
+		size_t len = sizeof(uint64_t) + 1;
+		count -= !ends;
+		for (; ends && count; ends &= ends - 1, count--)
+			len = __builtin_ctzll(ends) / 8 + 1;
+		cur->pos += len;
+	}
+	for (; count && !cur->overrun; count--)
+		pf_jfr_read_integer(cur);
+}
+
 static void skip_field(struct pf_cursor *cur, const struct pf_jfr_field *field, unsigned int depth)
 {
-	for (uint64_t left = field->array ? pf_jfr_read_count(cur) : 1; left && !cur->overrun;
-	     left--) {
-		if (field->pooled)
-			pf_jfr_read_integer(cur);
-		else
+	uint64_t count = field->array ? pf_jfr_read_count(cur) : 1;
+	if (field->pooled || field->type->shape == PF_JFR_INTEGER)
+		skip_integers(cur, count);
+	else if (field->type->is_flat)
+		skip_integers(cur, count * field->type->fields.len);
+	else
+		for (; count && !cur->overrun; count--)
 			skip_value(cur, field->type, depth + 1);
-	}
 }
 
 static void skip_value(struct pf_cursor *cur, const struct pf_jfr_type *type, unsigned int depth)
@@ -47,14 +64,19 @@ static void skip_value(struct pf_cursor *cur, const struct pf_jfr_type *type, un
 
 void pf_jfr_skip(struct pf_cursor *cur, const struct pf_jfr_type *type)
 {
-	skip_value(cur, type, 0);
+	if (type->is_flat)
+		skip_integers(cur, type->fields.len);
+	else
+		skip_value(cur, type, 0);
 }
 
-static struct pf_jfr_value find_constant(const struct pf_jfr_type *type, struct pf_cursor at,
-					 uint64_t key)
+static struct pf_jfr_value find_constant(struct pf_jfr_value value, uint64_t key)
 {
-	at.pos = pf_map_get(&type->constants, key);
-	return (struct pf_jfr_value){ at.pos && !at.overrun ? type : NULL, at };
+	value.at.pos = pf_map_get(&value.type->constants, key);
+	value.at.len = value.chunk_len;
+	if (!value.at.pos || value.at.overrun)
+		value.type = NULL;
+	return value;
 }
 
 struct pf_jfr_value pf_jfr_get(struct pf_jfr_value value, const char *name)
@@ -62,13 +84,17 @@ struct pf_jfr_value pf_jfr_get(struct pf_jfr_value value, const char *name)
 	for (size_t i = 0; value.type && i < value.type->fields.len && !value.at.overrun; i++) {
 		const struct pf_jfr_field *field = &value.type->fields.items[i];
 		if (field->name[0] != name[0] || strcmp(field->name, name) != 0) {
-			skip_field(&value.at, field, 0);
+			if (pf_jfr_field_is_integer(field))
+				pf_jfr_read_integer(&value.at);
+			else
+				skip_field(&value.at, field, 0);
 			continue;
 		}
+		value.type = field->type;
 		if (!field->pooled || field->array)
-			return (struct pf_jfr_value){ field->type, value.at };
+			return value;
 		uint64_t key = pf_jfr_read_integer(&value.at);
-		return find_constant(field->type, value.at, key);
+		return find_constant(value, key);
 	}
 	return (struct pf_jfr_value){ 0 };
 }
@@ -90,7 +116,7 @@ void pf_jfr_add_text(struct pf_buf *text, struct pf_jfr_value value)
 	if (!value.type || value.type->shape != PF_JFR_STRING ||
 	    !pf_jfr_read_string(&value.at, text, &key))
 		return;
-	value = find_constant(value.type, value.at, key);
+	value = find_constant(value, key);
 	if (value.type)
 		pf_jfr_read_string(&value.at, text, &key);
 }

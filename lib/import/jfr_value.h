@@ -8,7 +8,8 @@
 
 struct pf_jfr_value {
 	const struct pf_jfr_type *type; /* NULL: none. */
-	struct pf_cursor at;		/* Over the chunk, from the value on. */
+	struct pf_cursor at; /* Over the chunk, from the value on. That of an event ends with it. */
+	size_t chunk_len;
 };
 
 /* Moves @cur past a value of @type, or overruns it. */

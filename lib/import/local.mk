@@ -40,6 +40,8 @@ lib_libcore_la_SOURCES += \
 	lib/import/utf16.c \
 	lib/import/utf16.h
 
+UNIT_TESTS += tests/unit/import_jfr
+
 CLI_TESTS += \
 	tests/cli/compat.sh \
 	tests/cli/folded_text.sh \
@@ -61,3 +63,7 @@ EXTRA_DIST += \
 	tests/data/jfr \
 	tests/programs/java/Recorded.java \
 	tests/programs/odd_threads.c
+
+dist_doc_DATA += \
+	docs/inputs.md \
+	docs/migrating.md

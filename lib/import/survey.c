@@ -93,6 +93,7 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 		PF_TRY(pf_lines_next(&lines, &line));
 		if (!line.text)
 			break;
+		line = pf_span_trim_end(line);
 		if (!pf_folded_is_comment(line) || pf_script_is_hashed_header(line, false))
 			survey_line(ret, &shapes, line);
 	}
