@@ -86,8 +86,11 @@ static void enrol_all(struct pf_code_table *table)
 {
 	for (size_t i = table->codes.len; i--;) {
 		const struct pf_code *code = &table->codes.items[i];
-		size_t low = table->leaves + rank(table, code->start) - 1;
-		size_t high = table->leaves + rank(table, code->end) - 1;
+		size_t after = rank(table, code->start);
+		/* Most code overlaps no other, and so is one leaf. */
+		bool alone = after <= table->leaves && table->bounds[after] == code->end;
+		size_t low = table->leaves + after - 1;
+		size_t high = alone ? low + 1 : table->leaves + rank(table, code->end) - 1;
 		for (; low < high; low /= 2, high /= 2) {
 			if (low & 1)
 				enrol(table, low++, i);

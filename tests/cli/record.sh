@@ -80,6 +80,7 @@ test_the_command_keeps_its_arguments_streams_and_environment() {
 }
 
 test_an_interrupt_ends_the_recording_and_still_draws() {
+	need pgrep
 	need_program
 	local status=0
 	background flamegraph-record -- ./work 100 600000
