@@ -82,14 +82,14 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 		pf_diag_warn(&recorder->diag,
 			     "the JVM agent was not found, so inlined methods will be missing; "
 			     "build perfflame with a JDK installed, or set PERFFLAME_AGENT");
-	bool has_frame_pointers =
-		opts->command &&
-		!pf_runtime_has_argument(opts->command, "-XX:-PreserveFramePointer");
+	/* Every wait is in the C library, where a chain of frame pointers usually breaks. */
+	bool chain_will_do = opts->command && !pf_recorder_off_cpu(recorder) &&
+			     !pf_runtime_has_argument(opts->command, "-XX:-PreserveFramePointer");
 	recorder->unwind = opts->unwind;
 	if (opts->unwind == PF_UNWIND_AUTO && !java)
 		recorder->unwind = PF_UNWIND_DWARF;
 	else if (opts->unwind == PF_UNWIND_AUTO)
-		recorder->unwind = can_walk && !has_frame_pointers ? PF_UNWIND_VM : PF_UNWIND_FP;
+		recorder->unwind = can_walk && !chain_will_do ? PF_UNWIND_VM : PF_UNWIND_FP;
 	return NULL;
 }
 

@@ -149,6 +149,18 @@ test_jvms_are_recorded_without_perf() {
 	assert_has err 'no JVM ran'
 }
 
+waiting() {
+	run 0 flamegraph-record --off-cpu -- java "${demo[@]}" 1 300
+	collapse profile --off-cpu
+	assert_between "$(weight folded 'Demo\.main_\[0\];java\.lang\.Thread\.sleep')" 290000000 30000000000
+}
+
+test_a_jvms_waits_have_their_java_stacks() {
+	need_perf context-switches:k
+	need_walker
+	PF_TEST_JDKS='' each_jdk waiting
+}
+
 test_a_maven_command() {
 	need_agent
 	need mvn
