@@ -25,13 +25,13 @@ lib_libcore_la_SOURCES += \
 	lib/base/opts.h \
 	lib/base/output.c \
 	lib/base/output.h \
-	lib/base/pages.c \
-	lib/base/pages.h \
 	lib/base/stream.c \
 	lib/base/stream.h \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/util.h \
+	lib/base/worker.c \
+	lib/base/worker.h \
 	lib/export/folded.c \
 	lib/export/folded_order.c \
 	lib/export/folded_order.h \

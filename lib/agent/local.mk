@@ -20,8 +20,7 @@ lib_agent_libperfflame_agent_la_SOURCES = \
 	lib/base/buf.c \
 	lib/base/error.c \
 	lib/base/file.c \
-	lib/base/map.c \
-	lib/base/pages.c
+	lib/base/map.c
 endif
 
 # The reader of the agent's log, and the walker of HotSpot's stacks.

@@ -1,9 +1,9 @@
 /* A bump allocator whose blocks double in size, so that small arenas stay small. */
 #include "base/arena.h"
 
-#include "base/pages.h"
 
 #define FIRST_BLOCK ((size_t)1 << 12)
+#define LARGEST_BLOCK ((size_t)1 << 20)
 
 struct pf_arena_block {
 	struct pf_arena_block *previous;
@@ -22,7 +22,7 @@ void pf_arena_deinit(struct pf_arena *arena)
 
 static char *add_block(struct pf_arena *arena, size_t size)
 {
-	struct pf_arena_block *block = pf_pages_alloc(sizeof(*block) + size);
+	struct pf_arena_block *block = malloc(sizeof(*block) + size);
 	if (!block)
 		return NULL;
 	block->previous = arena->blocks;
@@ -37,7 +37,7 @@ void *pf_arena_alloc(struct pf_arena *arena, size_t size)
 	size = size ? (size + 7) & ~(size_t)7 : 8;
 	if (size > arena->left) {
 		arena->block_size =
-			PF_MIN(PF_MAX(arena->block_size * 2, FIRST_BLOCK), PF_HUGE_PAGE);
+			PF_MIN(PF_MAX(arena->block_size * 2, FIRST_BLOCK), LARGEST_BLOCK);
 		size_t room = arena->block_size - sizeof(struct pf_arena_block);
 		if (size > room / 4)
 			return add_block(arena, size);

@@ -1,12 +1,9 @@
 /* Interning by open addressing. A slot holds its entry's address, so a hit costs two loads. */
 #include "base/intern.h"
 
-#include "base/pages.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#define CACHE_LINE 64
 
 struct pf_intern_slot {
 	const struct pf_interned *entry;
@@ -35,7 +32,7 @@ static struct pf_intern_slot *find_slot(const struct pf_intern *table, const voi
 static bool grow(struct pf_intern *table)
 {
 	size_t cap = table->cap ? table->cap * 2 : 64;
-	struct pf_intern_slot *slots = pf_pages_zalloc(cap, sizeof(*slots));
+	struct pf_intern_slot *slots = calloc(cap, sizeof(*slots));
 	if (!slots)
 		return false;
 	for (size_t i = 0; i < table->cap; i++) {
@@ -75,9 +72,8 @@ uint32_t pf_intern_prefetch_bytes(const struct pf_intern *table, uint64_t hash, 
 		const struct pf_intern_slot *slot = &table->slots[i & (table->cap - 1)];
 		if (slot->entry && slot->hash != (uint32_t)hash)
 			continue;
-		for (size_t at = 0; slot->entry && at < len + sizeof(*slot->entry) + CACHE_LINE;
-		     at += CACHE_LINE)
-			__builtin_prefetch((const void *)((uintptr_t)slot->entry + at));
+		if (slot->entry)
+			pf_prefetch(slot->entry, len + sizeof(*slot->entry) + PF_CACHE_LINE);
 		return slot->id;
 	}
 	return 0;

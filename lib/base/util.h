@@ -18,6 +18,17 @@
 #define pf_likely(x) __builtin_expect(!!(x), 1)
 #define pf_unlikely(x) __builtin_expect(!!(x), 0)
 
+#define PF_CACHE_LINE 64
+/* A member that keeps what two threads write in separate cache lines. */
+#define PF_GAP(name) char name[PF_CACHE_LINE]
+
+/* Asks for the cache lines of @len bytes. gcc drops a call that has no effect, unless inlined. */
+static inline __attribute__((always_inline)) void pf_prefetch(const void *bytes, size_t len)
+{
+	for (size_t at = 0; at < len; at += PF_CACHE_LINE)
+		__builtin_prefetch((const void *)((uintptr_t)bytes + at));
+}
+
 #define PF_NS_PER_S UINT64_C(1000000000)
 
 /* Calls @fn with the variable's address when it goes out of scope. */

@@ -9,7 +9,6 @@
 #include "profile/labels.h"
 
 #define PREFETCH_DISTANCE 4
-#define FRAMES_PER_CACHE_LINE 16
 
 /* A label with the byte that follows it. */
 struct token {
@@ -166,12 +165,6 @@ static void untangle(struct writer *writer)
 	}
 }
 
-static void prefetch(const struct pf_line *line)
-{
-	for (uint32_t depth = 0; depth < line->depth; depth += FRAMES_PER_CACHE_LINE)
-		__builtin_prefetch(line->frames + depth);
-}
-
 /* Each line starts as a copy of the last, so only the frames that differ are spelled. */
 static bool write_lines(struct writer *writer, struct pf_output *out)
 {
@@ -180,7 +173,7 @@ static bool write_lines(struct writer *writer, struct pf_output *out)
 	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
 		const struct pf_line *line = &writer->lines.items[i];
 		if (i + PREFETCH_DISTANCE < writer->lines.len)
-			prefetch(line + PREFETCH_DISTANCE);
+			pf_prefetch(line[PREFETCH_DISTANCE].frames, line[PREFETCH_DISTANCE].depth * sizeof(uint32_t));
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
 		size_t len = text->len;
 		for (uint32_t old = i ? line[-1].depth : 0; old > depth; old--)

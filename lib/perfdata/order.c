@@ -6,6 +6,7 @@
 #include "perfdata/order.h"
 
 #include "base/file.h"
+#include "base/worker.h"
 
 #include <errno.h>
 
@@ -26,17 +27,13 @@ struct pf_order {
 	PF_ARRAY(struct pf_segment) segments;
 	uint64_t total_size;
 	size_t queue_limit, level;
-	uint64_t round_newest, next_sort;
+	uint64_t round_newest, round_end, next_sort; /* The last two are offsets. */
 	bool forced; /* Some records left before it was certain that they could. */
 	bool warned, drained;
 
 	/* The reading thread fills one batch while the other is in use. */
 	struct pf_batch filling, in_use;
-	bool threaded, ready, stopping;
-	struct pf_error *failure;
-	pthread_t thread;
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
+	struct pf_worker reader;
 };
 
 PF_DEFINE_CLEANUP(pf_order)
@@ -77,18 +74,20 @@ static struct pf_error *advance(struct pf_order *order)
 		order->forced = true;
 		ok = pf_queue_release_half(queue);
 	} else if (round && !order->header->is_directory) {
-		if (segment->offset >= order->next_sort) {
+		if (order->round_end >= order->next_sort) {
 			ok = pf_queue_release(queue, order->round_newest);
-			order->next_sort = segment->offset + (segment->decoder ? 0 : MIN_SORT);
+			order->next_sort = order->round_end + (segment->decoder ? 0 : MIN_SORT);
 		}
 		order->round_newest = queue->newest;
+		order->round_end = segment->plain.block->origin + segment->plain.start;
 	}
 	return ok ? NULL : pf_error_nomem();
 }
 
 /* Reads as much as the last batch took away, so that reading keeps pace with the use of records. */
-static struct pf_error *fill_batch(struct pf_order *order)
+static struct pf_error *fill_batch(void *context)
 {
+	struct pf_order *order = context;
 	struct pf_queue *queue = &order->queue;
 	while (!order->drained &&
 	       (!pf_queue_has_released(queue) || pf_queue_size(queue) < order->level))
@@ -98,59 +97,31 @@ static struct pf_error *fill_batch(struct pf_order *order)
 	return pf_queue_hand_out(queue, &order->filling) ? NULL : pf_error_nomem();
 }
 
-static void *read_ahead(void *context)
+static void check_order(struct pf_order *order)
 {
-	struct pf_order *order = context;
-	for (bool done = false; !done;) {
-		struct pf_error *err = fill_batch(order);
-		pthread_mutex_lock(&order->lock);
-		order->failure = err;
-		order->ready = true;
-		done = err || !order->filling.entries.len;
-		pthread_cond_signal(&order->changed);
-		while (!done && order->ready && !order->stopping)
-			pthread_cond_wait(&order->changed, &order->lock);
-		done |= order->stopping;
-		pthread_mutex_unlock(&order->lock);
-	}
-	return NULL;
-}
-
-/* Runs while the reading thread, if there is one, waits. */
-static void swap_batches(struct pf_order *order, uint64_t delivered)
-{
-	struct pf_batch used = order->in_use;
-	order->in_use = order->filling;
-	order->filling = used;
-	pf_queue_recycle(&order->queue, &order->filling);
-	const struct pf_entries *entries = &order->in_use.entries;
-	if (order->forced && !order->warned && entries->len && entries->items[0].time &&
-	    entries->items[0].time < delivered) {
-		order->warned = true;
-		pf_diag_warn(order->diag,
-			     "the records are further out of time order than %zu MiB can mend, so "
-			     "frames near a fork, exec or dlopen may be misnamed",
-			     order->queue_limit >> 20);
-	}
+	const struct pf_entries *last = &order->in_use.entries, *next = &order->filling.entries;
+	if (!order->forced || order->warned || !last->len || !next->len || !next->items[0].time ||
+	    next->items[0].time >= last->items[last->len - 1].time)
+		return;
+	order->warned = true;
+	pf_diag_warn(order->diag,
+		     "the records are further out of time order than %zu MiB can mend, so "
+		     "frames near a fork, exec or dlopen may be misnamed",
+		     order->queue_limit >> 20);
 }
 
 struct pf_error *pf_order_next(struct pf_order *order, const struct pf_entries **ret)
 {
-	const struct pf_entries *entries = &order->in_use.entries;
-	uint64_t delivered = entries->len ? entries->items[entries->len - 1].time : 0;
-	struct pf_error *err = order->threaded ? NULL : fill_batch(order);
-	pthread_mutex_lock(&order->lock);
-	while (order->threaded && !order->ready)
-		pthread_cond_wait(&order->changed, &order->lock);
-	if (!err)
-		err = PF_TAKE(order->failure);
-	swap_batches(order, delivered);
-	/* The thread has gone after the last batch, so nothing may wait for another. */
-	order->ready = err || !entries->len;
-	pthread_cond_signal(&order->changed);
-	pthread_mutex_unlock(&order->lock);
-	*ret = entries->len ? entries : NULL;
-	return err;
+	PF_TRY(pf_worker_wait(&order->reader));
+	check_order(order);
+	struct pf_batch used = order->in_use;
+	order->in_use = order->filling;
+	order->filling = used;
+	pf_queue_recycle(&order->queue, &order->filling);
+	*ret = order->in_use.entries.len ? &order->in_use.entries : NULL;
+	if (*ret)
+		pf_worker_start(&order->reader);
+	return NULL;
 }
 
 static struct pf_segment *add_segment(struct pf_order *order)
@@ -212,9 +183,7 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 	PF_CLEANUP(pf_order_cleanup) struct pf_order *order = malloc(sizeof(*order));
 	if (!order)
 		return pf_error_nomem();
-	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE,
-				    .lock = PTHREAD_MUTEX_INITIALIZER,
-				    .changed = PTHREAD_COND_INITIALIZER };
+	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE, .reader = { fill_batch, order } };
 	const uint8_t *start;
 	size_t len;
 	PF_TRY(pf_stream_peek(stream, PF_PIPE_HEADER_SIZE, &start, &len));
@@ -236,9 +205,9 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 		segment->offset = len;
 	} else {
 		PF_TRY(open_file(order, stream, path));
-		order->threaded = jobs > 1 && order->total_size > MIN_THREADED &&
-				  pthread_create(&order->thread, NULL, read_ahead, order) == 0;
+		order->reader.may_thread = jobs > 1 && order->total_size > MIN_THREADED;
 	}
+	pf_worker_start(&order->reader);
 	*ret = PF_TAKE(order);
 	return NULL;
 }
@@ -247,19 +216,12 @@ void pf_order_destroy(struct pf_order *order)
 {
 	if (!order)
 		return;
-	if (order->threaded) {
-		pthread_mutex_lock(&order->lock);
-		order->stopping = true;
-		pthread_cond_signal(&order->changed);
-		pthread_mutex_unlock(&order->lock);
-		pthread_join(order->thread, NULL);
-	}
+	pf_worker_deinit(&order->reader);
 	for (size_t i = 0; i < order->segments.len; i++)
 		pf_segment_deinit(&order->segments.items[i]);
 	free(order->segments.items);
 	pf_queue_deinit(&order->queue);
 	free(order->filling.entries.items);
 	free(order->in_use.entries.items);
-	pf_error_destroy(order->failure);
 	free(order);
 }

@@ -5,6 +5,7 @@
 
 /* How many records ahead the next bytes are fetched into the cache. */
 #define PREFETCH_DISTANCE 6
+#define PREFETCH_BYTES 320
 
 struct pf_perfdata {
 	struct pf_header header;
@@ -90,30 +91,50 @@ static struct pf_error *emit_sample(void *context, const struct pf_record *recor
 	return NULL;
 }
 
-static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_entry *entry)
+/* False if the record is damaged. */
+static bool parse(struct pf_perfdata *data, const struct pf_entry *entry, struct pf_record *record)
 {
-	const uint8_t *bytes = entry->block->bytes + entry->position;
-	struct pf_record record;
-	const char *fault = pf_record_parse(bytes, data->header.attrs.items[entry->attr],
-					    data->header.swap, &record);
-	if (pf_unlikely(fault)) {
+	const char *fault = pf_record_parse(entry->block->bytes + entry->position, data->header.attrs.items[entry->attr],
+					    data->header.swap, record);
+	record->time = entry->time;
+	if (pf_unlikely(fault))
 		pf_segment_damage(data->diag, entry->block, entry->position, "%s", fault);
-		return NULL;
+	return !fault;
+}
+
+static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record *record, const uint8_t *bytes)
+{
+	if (record->type == PF_RECORD_SAMPLE) {
+		if (pf_unlikely(pf_deferred_awaits_chain(record)))
+			return pf_deferred_hold(&data->deferred, record, bytes, emit_sample, data);
+		return emit_sample(data, record);
 	}
-	record.is_untimed = record.time > INT64_MAX;
-	record.time = entry->time;
-	if (record.type == PF_RECORD_SAMPLE) {
-		if (pf_unlikely(pf_deferred_awaits_chain(&record)))
-			return pf_deferred_hold(&data->deferred, &record, bytes, emit_sample, data);
-		return emit_sample(data, &record);
-	}
-	if (record.type == PF_RECORD_CALLCHAIN_DEFERRED)
-		return pf_deferred_complete(&data->deferred, &record, emit_sample, data);
+	if (record->type == PF_RECORD_CALLCHAIN_DEFERRED)
+		return pf_deferred_complete(&data->deferred, record, emit_sample, data);
 	/* After an exec the awaited chain would be that of the new program. */
-	if (record.type == PF_RECORD_EXIT ||
-	    (record.type == PF_RECORD_COMM && (record.misc & PF_MISC_COMM_EXEC)))
-		PF_TRY(pf_deferred_drop_thread(&data->deferred, record.tid, emit_sample, data));
-	return data->emit(data->context, &record);
+	if (record->type == PF_RECORD_EXIT ||
+	    (record->type == PF_RECORD_COMM && (record->misc & PF_MISC_COMM_EXEC)))
+		PF_TRY(pf_deferred_drop_thread(&data->deferred, record->tid, emit_sample, data));
+	return data->emit(data->context, record);
+}
+
+/* Each record is decoded one step early, so that its predecessor can point at it. */
+static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_entries *entries, const bool *stop)
+{
+	struct pf_record records[2];
+	bool sound = parse(data, entries->items, &records[0]);
+	for (size_t i = 0; i < entries->len && !*stop; i++) {
+		const struct pf_entry *entry = &entries->items[i];
+		struct pf_record *record = &records[i % 2], *next = &records[(i + 1) % 2];
+		if (i + PREFETCH_DISTANCE < entries->len)
+			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes + entry[PREFETCH_DISTANCE].position, PREFETCH_BYTES);
+		bool next_sound = i + 1 < entries->len && parse(data, entry + 1, next);
+		record->next = next_sound ? next : NULL;
+		if (sound)
+			PF_TRY(deliver(data, record, entry->block->bytes + entry->position));
+		sound = next_sound;
+	}
+	return NULL;
 }
 
 struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, void *context,
@@ -126,17 +147,7 @@ struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, v
 		PF_TRY(pf_order_next(data->order, &entries));
 		if (!entries)
 			return pf_deferred_flush(&data->deferred, emit_sample, data);
-		for (size_t i = 0; i < entries->len && !*stop; i++) {
-			if (i + PREFETCH_DISTANCE < entries->len) {
-				const struct pf_entry *ahead =
-					&entries->items[i + PREFETCH_DISTANCE];
-				for (size_t line = 0; line < 4; line++)
-					__builtin_prefetch(ahead->block->bytes +
-							   PF_MIN(ahead->position + 64 * line,
-								  PF_BLOCK_SIZE - 1));
-			}
-			PF_TRY(deliver(data, &entries->items[i]));
-		}
+		PF_TRY(deliver_batch(data, entries, stop));
 	}
 	return NULL;
 }

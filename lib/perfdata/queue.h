@@ -7,8 +7,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 
-/* With its header a block is an eighth of a huge page, less the arena's own few bytes. */
-#define PF_BLOCK_SIZE (((size_t)1 << 18) - 64)
+#define PF_BLOCK_SIZE ((size_t)1 << 18)
 
 struct pf_block {
 	struct pf_block *next;

@@ -15,14 +15,14 @@ static void skip_fields(struct pf_cursor *cur, uint64_t fields)
 		pf_cursor_u64(cur);
 }
 
-static void take_task(struct pf_cursor *cur, struct pf_record *record)
+static inline void take_task(struct pf_cursor *cur, struct pf_record *record)
 {
 	record->pid = pf_cursor_u32(cur);
 	record->tid = pf_cursor_u32(cur);
 }
 
 /* The fields from the task to the CPU, which are the same in a sample and in a trailer. */
-static void take_identity(struct pf_cursor *cur, uint64_t fields, struct pf_record *record)
+static inline void take_identity(struct pf_cursor *cur, uint64_t fields, struct pf_record *record)
 {
 	if (fields & PF_FIELD_TID)
 		take_task(cur, record);
@@ -81,7 +81,9 @@ static const char *parse_sample(struct pf_cursor *cur, struct pf_record *record)
 	const struct pf_attr *attr = record->attr;
 	uint64_t fields = attr->sample_type;
 	struct pf_perf_sample *sample = &record->sample;
-	*sample = (struct pf_perf_sample){ 0 };
+	/* A copy is quicker than the string instruction that zeroing would become. */
+	static const struct pf_perf_sample blank;
+	*sample = blank;
 	skip_fields(cur, fields & PF_FIELD_IDENTIFIER);
 	if (fields & PF_FIELD_IP)
 		sample->ip = pf_cursor_u64(cur);
@@ -190,6 +192,7 @@ const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bo
 	record->swap = swap;
 	record->attr = attr;
 	record->is_untimed = false;
+	record->next = NULL;
 	record->time = 0;
 	record->pid = record->tid = record->cpu = PF_NO_ID;
 	if (record->type == PF_RECORD_SAMPLE)

@@ -41,6 +41,7 @@ struct pf_record {
 	bool swap;
 	bool is_untimed; /* perf made up its time, so it was given that of the record before. */
 	const struct pf_attr *attr;
+	const struct pf_record *next; /* A hint of what comes next, for fetching ahead; or NULL. */
 	uint64_t time; /* At most INT64_MAX. A record without one has that of the record before. */
 	uint32_t pid, tid, cpu;
 	union {

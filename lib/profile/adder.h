@@ -1,41 +1,35 @@
 /*
- * Adds samples to a profile a few samples late. Finding a stack takes three loads that each miss
- * the cache, so the delay is used to fetch them ahead.
+ * Adds samples to a profile in batches, beside the thread that makes them. Until it is flushed, the
+ * profile's stacks, tallies and runs are the adder's alone.
  */
 #pragma once
 
+#include "base/worker.h"
 #include "profile/profile.h"
 
-#define PF_ADDER_DELAY 8
-
 struct pf_pending {
-	struct pf_ids frames;
+	struct pf_tally tally; /* Its weight has no decimals. */
 	uint64_t hash;
-	struct pf_tally tally;
+	size_t start, depth; /* In the batch's frames. */
 };
 
-/* A zeroed one has nothing pending. */
+struct pf_pending_batch {
+	struct pf_ids frames;
+	PF_ARRAY(struct pf_pending) samples;
+};
+
 struct pf_adder {
-	struct pf_pending ring[PF_ADDER_DELAY];
-	size_t oldest,
-		next; /* Counts of samples; a sample's place is its count modulo the delay. */
+	struct pf_pending_batch filling;
+	PF_GAP(gap);
+	struct pf_worker worker;
+	/* The worker's. */
+	struct pf_pending_batch adding;
+	struct pf_profile *profile;
 	bool keep_order;
 };
 
+void pf_adder_init(struct pf_adder *adder, struct pf_profile *profile, bool keep_order, bool may_thread);
 void pf_adder_deinit(struct pf_adder *adder);
-
-/* Where the next sample's frames go. */
-static inline struct pf_ids *pf_adder_frames(struct pf_adder *adder)
-{
-	return &adder->ring[adder->next % PF_ADDER_DELAY].frames;
-}
-
-/* Takes the sample whose frames have been put there. Its weight has no decimals. */
-struct pf_error *pf_adder_add(struct pf_adder *adder, struct pf_profile *profile,
-			      struct pf_tally tally);
-struct pf_error *pf_adder_flush(struct pf_adder *adder, struct pf_profile *profile);
-/* Forgets what is pending. */
-static inline void pf_adder_reset(struct pf_adder *adder)
-{
-	adder->oldest = adder->next;
-}
+/* Takes a sample whose frames are the last @depth that were appended to adder->filling.frames. */
+struct pf_error *pf_adder_add(struct pf_adder *adder, size_t depth, struct pf_tally tally);
+struct pf_error *pf_adder_flush(struct pf_adder *adder);

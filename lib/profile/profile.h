@@ -46,6 +46,7 @@ struct pf_column {
 struct pf_profile {
 	struct pf_intern strings;
 	struct pf_intern frames; /* Of struct pf_frame. */
+	PF_GAP(before_sums);
 	struct pf_intern stacks; /* Of frame ids, root first. Id 0 is the empty stack. */
 	struct pf_column now;
 	struct pf_column before;      /* Used if is_diff. */
@@ -55,6 +56,7 @@ struct pf_profile {
 	unsigned int decimals; /* 0 unless folded text had fractions. */
 	bool is_diff;
 	bool is_compat; /* The names are stackcollapse-perf.pl's, suffixes included. */
+	PF_GAP(after_sums);
 	struct pf_quality quality;
 	struct pf_activity activity;
 };

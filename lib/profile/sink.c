@@ -2,6 +2,7 @@
 #include "profile/sink.h"
 
 #include "base/limits.h"
+#include "base/opts.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -17,13 +18,14 @@ struct pf_error *pf_sink_init(struct pf_sink *sink, const struct pf_reader_opts 
 		.opts = opts, .diag = diag, .mode = mode, .lead = NO_EVENT, .first_time = PF_ABSENT
 	};
 	sink->by_samples = opts->weight && strcmp(opts->weight, "samples") == 0;
-	sink->adder.keep_order = opts->flags & PF_READ_KEEP_ORDER;
 	PF_TRY(pf_profile_create(&sink->profile));
+	pf_adder_init(&sink->adder, sink->profile, opts->flags & PF_READ_KEEP_ORDER, pf_opts_jobs(opts->jobs) > 1);
 	return opts->filter ? pf_sieve_create(opts->filter, sink->profile, &sink->sieve) : NULL;
 }
 
 void pf_sink_deinit(struct pf_sink *sink)
 {
+	pf_adder_deinit(&sink->adder);
 	pf_sieve_destroy(sink->sieve);
 	pf_profile_destroy(sink->profile);
 	pf_error_destroy(sink->failure);
@@ -31,7 +33,6 @@ void pf_sink_deinit(struct pf_sink *sink)
 	pf_intern_deinit(&sink->threads);
 	pf_ids_deinit(&sink->thread_frames);
 	pf_map_deinit(&sink->cpu_frames);
-	pf_adder_deinit(&sink->adder);
 }
 
 const char *pf_sink_weight_field(const struct pf_sink *sink)
@@ -80,18 +81,6 @@ struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const c
 	return NULL;
 }
 
-/* An earlier event than the one summed so far has a sample after all: start again with it. */
-static void follow(struct pf_sink *sink, uint32_t index)
-{
-	if (!sink->events.items[index].chosen) {
-		pf_adder_reset(&sink->adder);
-		pf_profile_reset(sink->profile);
-	}
-	sink->lead = index;
-	for (uint32_t i = 0; i < sink->events.len; i++)
-		sink->events.items[i].chosen = is_chosen(sink, i);
-}
-
 static bool refuse(struct pf_sink *sink, struct pf_error *err)
 {
 	if (sink->failure)
@@ -100,6 +89,20 @@ static bool refuse(struct pf_sink *sink, struct pf_error *err)
 		sink->failure = err;
 	sink->stopped = true;
 	return false;
+}
+
+/* An earlier event than the one summed so far has a sample after all: start again with it. */
+static void follow(struct pf_sink *sink, uint32_t index)
+{
+	if (!sink->events.items[index].chosen) {
+		struct pf_error *err = pf_adder_flush(&sink->adder);
+		if (err)
+			refuse(sink, err);
+		pf_profile_reset(sink->profile);
+	}
+	sink->lead = index;
+	for (uint32_t i = 0; i < sink->events.len; i++)
+		sink->events.items[i].chosen = is_chosen(sink, i);
 }
 
 static uint64_t elapsed(const struct pf_sink *sink, const struct pf_sample *sample)
@@ -226,6 +229,7 @@ static uint32_t cpu_frame(struct pf_sink *sink, int64_t cpu)
 	return frame;
 }
 
+/* Appends the stack, with its labels in front, to @ret. */
 static struct pf_error *label_stack(struct pf_sink *sink, const struct pf_sample *sample,
 				    struct pf_ids *ret)
 {
@@ -233,9 +237,9 @@ static struct pf_error *label_stack(struct pf_sink *sink, const struct pf_sample
 	if (depth > PF_MAX_DEPTH)
 		return pf_error_create("a stack is deeper than the limit of %zu frames",
 				       PF_MAX_DEPTH);
-	if (!pf_array_reserve(ret, depth + 3))
+	if (!pf_array_reserve(ret, ret->len + depth + 3))
 		return pf_error_nomem();
-	uint32_t *frames = ret->items;
+	uint32_t *frames = ret->items + ret->len;
 	if (sample->cpu != PF_ABSENT && pf_sink_flag(sink, PF_READ_CPU))
 		frames[labels++] = cpu_frame(sink, sample->cpu);
 	if (sample->comm && !pf_sink_flag(sink, PF_READ_NO_COMM))
@@ -251,7 +255,7 @@ static struct pf_error *label_stack(struct pf_sink *sink, const struct pf_sample
 	else if (!labels)
 		frames[labels++] =
 			pf_profile_intern_unnamed(sink->profile, NULL, PF_KIND_UNKNOWN, NULL);
-	ret->len = labels + depth;
+	ret->len += labels + depth;
 	return NULL;
 }
 
@@ -310,16 +314,18 @@ static void show(struct pf_sink *sink, const struct pf_sample *sample, uint32_t 
 struct pf_error *pf_sink_add(struct pf_sink *sink, const struct pf_sample *sample)
 {
 	struct pf_profile *profile = sink->profile;
-	struct pf_ids *frames = pf_adder_frames(&sink->adder);
+	struct pf_ids *frames = &sink->adder.filling.frames;
+	size_t start = frames->len;
 	PF_TRY(label_stack(sink, sample, frames));
 	/* Folded text is added at once: a fault in its weights must be told with its line. */
 	if (pf_likely(sink->mode == PF_SINK_SUM && !sink->sieve &&
 		      sink->events.items[sample->event].unit)) {
 		account(sink, sample);
-		return pf_adder_add(&sink->adder, profile, tally_of(sink, sample));
+		return pf_adder_add(&sink->adder, frames->len - start, tally_of(sink, sample));
 	}
 	uint32_t stack =
 		pf_intern_add(&profile->stacks, frames->items, frames->len * sizeof(uint32_t));
+	frames->len = 0;
 	PF_TRY(pf_profile_check(profile));
 	if (sink->sieve)
 		PF_TRY(pf_sieve_apply(sink->sieve, &stack));

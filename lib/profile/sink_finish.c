@@ -69,7 +69,7 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 	bool strict = pf_sink_flag(sink, PF_READ_STRICT);
 	if (sink->failure)
 		return PF_TAKE(sink->failure);
-	PF_TRY(pf_adder_flush(&sink->adder, profile));
+	PF_TRY(pf_adder_flush(&sink->adder));
 	PF_TRY(pf_profile_check(profile));
 	if (sink->mode == PF_SINK_COUNT)
 		return pf_diag_finish(sink->diag, strict);

@@ -8,7 +8,7 @@
 #define MAX_SAMPLES 32768
 #define MAX_FRAMES ((size_t)1 << 19)
 
-static void *load(void *context)
+static struct pf_error *load(void *context)
 {
 	struct pf_backlog *backlog = context;
 	pf_kernel_preload(backlog->kernel);
@@ -30,8 +30,9 @@ void pf_backlog_open(struct pf_resolver *resolver)
 	    !pf_resolver_kernel(resolver))
 		return;
 	backlog->kernel = resolver->kernel_names;
-	backlog->loading = pthread_create(&backlog->loader, NULL, load, backlog) == 0;
-	if (!backlog->loading || order_matters(resolver))
+	backlog->loader = (struct pf_worker){ load, backlog, true };
+	pf_worker_start(&backlog->loader);
+	if (!backlog->loader.has_thread || order_matters(resolver))
 		return;
 	struct pf_site *site = pf_arena_alloc(&resolver->arena, sizeof(*site) + sizeof(uint32_t));
 	if (!site) {
@@ -53,8 +54,7 @@ static void free_samples(struct pf_backlog *backlog)
 
 void pf_backlog_deinit(struct pf_backlog *backlog)
 {
-	if (backlog->loading)
-		pthread_join(backlog->loader, NULL);
+	pf_worker_deinit(&backlog->loader);
 	free_samples(backlog);
 }
 

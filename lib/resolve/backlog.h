@@ -17,9 +17,8 @@ struct pf_backlog {
 	PF_ARRAY(uint64_t) addresses; /* For the placeholders of each sample in turn, leaf first. */
 	size_t claimed;		      /* How many of those belong to samples that are put aside. */
 
-	bool loading;
 	atomic_bool loaded;
-	pthread_t loader;
+	struct pf_worker loader;
 	struct pf_kernel *kernel;
 };
 

@@ -16,6 +16,7 @@ static void resolver_deinit(struct pf_resolver *resolver)
 	pf_modules_deinit(resolver);
 	free(resolver->losses.items);
 	free(resolver->cache);
+	free(resolver->callers);
 	pf_map_deinit(&resolver->strays);
 	pf_ids_deinit(&resolver->described);
 	pf_ids_deinit(&resolver->trace.frames);

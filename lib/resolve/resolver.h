@@ -1,7 +1,6 @@
 /* The state of one pass over a recording, shared by the files of this folder. */
 #pragma once
 
-#include "base/pages.h"
 #include "perfdata/header.h"
 #include "resolve/backlog.h"
 #include "resolve/resolve.h"
@@ -50,8 +49,18 @@ struct pf_cache_line {
 	struct pf_site *site;
 };
 
-/* Enough to fill a huge page. */
-#define PF_CACHE_LINES (PF_HUGE_PAGE / sizeof(struct pf_cache_line) + 1)
+#define PF_CACHE_BITS 16
+
+/*
+ * Return addresses are few and used at every sample, so they have a cache in front of that one,
+ * small enough to stay in the processor's own.
+ */
+struct pf_caller_line {
+	uint64_t address;
+	uint32_t tag, frame;
+};
+
+#define PF_CALLER_BITS 14
 
 /* The stack of the current sample while it is put together. */
 struct pf_trace {
@@ -90,6 +99,7 @@ struct pf_resolver {
 	struct pf_backlog backlog;
 
 	struct pf_cache_line *cache;
+	struct pf_caller_line *callers;
 	struct pf_site *nowhere; /* For addresses outside any mapping. */
 	struct pf_map strays;	 /* The same by address, for --addrs. */
 	struct pf_ids described; /* The frames of the site being made. */
@@ -118,11 +128,15 @@ struct pf_error *pf_sites_init(struct pf_resolver *resolver);
 struct pf_site *pf_resolver_fill(struct pf_resolver *resolver, struct pf_process *process,
 				 uint64_t address);
 
+static inline size_t pf_cache_index(uint32_t tag, uint64_t address, unsigned int bits)
+{
+	return (address + ((uint64_t)tag << 20)) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline struct pf_cache_line *pf_resolver_line(const struct pf_resolver *resolver,
 						     uint32_t tag, uint64_t address)
 {
-	uint32_t hash = (address + ((uint64_t)tag << 20)) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-	return &resolver->cache[(uint64_t)hash * PF_CACHE_LINES >> 32];
+	return &resolver->cache[pf_cache_index(tag, address, PF_CACHE_BITS)];
 }
 
 /*

@@ -83,10 +83,11 @@ static struct pf_site *keep_site(struct pf_resolver *resolver, const struct pf_s
 struct pf_error *pf_sites_init(struct pf_resolver *resolver)
 {
 	struct pf_site site = { .until = UINT64_MAX };
-	resolver->cache = pf_pages_zalloc(PF_CACHE_LINES, sizeof(*resolver->cache));
+	resolver->cache = calloc((size_t)1 << PF_CACHE_BITS, sizeof(*resolver->cache));
+	resolver->callers = calloc((size_t)1 << PF_CALLER_BITS, sizeof(*resolver->callers));
 	add_unnamed(resolver, &site, 0, NO_MAPPING_REASON, NO_MAPPING_REMEDY);
 	resolver->nowhere = keep_site(resolver, &site, &resolver->arena, NULL, 0);
-	return resolver->cache && resolver->nowhere ? NULL : pf_error_nomem();
+	return resolver->cache && resolver->callers && resolver->nowhere ? NULL : pf_error_nomem();
 }
 
 static struct pf_site *stray_site(struct pf_resolver *resolver, uint64_t address)
