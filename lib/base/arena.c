@@ -1,7 +1,6 @@
 /* A bump allocator whose blocks double in size, so that small arenas stay small. */
 #include "base/arena.h"
 
-
 #define FIRST_BLOCK ((size_t)1 << 12)
 #define LARGEST_BLOCK ((size_t)1 << 20)
 

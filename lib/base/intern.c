@@ -1,7 +1,6 @@
 /* Interning by open addressing. A slot holds its entry's address, so a hit costs two loads. */
 #include "base/intern.h"
 
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -1,7 +1,6 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/map.h"
 
-
 void pf_map_deinit(struct pf_map *map)
 {
 	free(map->slots);

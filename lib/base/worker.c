@@ -41,7 +41,8 @@ void pf_worker_start(struct pf_worker *worker)
 		return;
 	worker->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	worker->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-	worker->has_thread = worker->may_thread = pthread_create(&worker->thread, NULL, serve, worker) == 0;
+	worker->has_thread = worker->may_thread =
+		pthread_create(&worker->thread, NULL, serve, worker) == 0;
 }
 
 struct pf_error *pf_worker_wait(struct pf_worker *worker)

@@ -173,7 +173,8 @@ static bool write_lines(struct writer *writer, struct pf_output *out)
 	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
 		const struct pf_line *line = &writer->lines.items[i];
 		if (i + PREFETCH_DISTANCE < writer->lines.len)
-			pf_prefetch(line[PREFETCH_DISTANCE].frames, line[PREFETCH_DISTANCE].depth * sizeof(uint32_t));
+			pf_prefetch(line[PREFETCH_DISTANCE].frames,
+				    line[PREFETCH_DISTANCE].depth * sizeof(uint32_t));
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
 		size_t len = text->len;
 		for (uint32_t old = i ? line[-1].depth : 0; old > depth; old--)

@@ -26,7 +26,8 @@ struct pf_order {
 	struct pf_queue queue;
 	PF_ARRAY(struct pf_segment) segments;
 	uint64_t total_size;
-	size_t queue_limit, level;
+	size_t queue_limit;
+	size_t level; /* How full the queue last had to get before it released anything. */
 	uint64_t round_newest, round_end, next_sort; /* The last two are offsets. */
 	bool forced; /* Some records left before it was certain that they could. */
 	bool warned, drained;
@@ -89,10 +90,12 @@ static struct pf_error *fill_batch(void *context)
 {
 	struct pf_order *order = context;
 	struct pf_queue *queue = &order->queue;
-	while (!order->drained &&
-	       (!pf_queue_has_released(queue) || pf_queue_size(queue) < order->level))
+	while (!order->drained && !pf_queue_has_released(queue)) {
 		PF_TRY(advance(order));
-	order->level = pf_queue_size(queue);
+		order->level = pf_queue_size(queue);
+	}
+	while (!order->drained && pf_queue_size(queue) < order->level)
+		PF_TRY(advance(order));
 	report_progress(order);
 	return pf_queue_hand_out(queue, &order->filling) ? NULL : pf_error_nomem();
 }
@@ -183,7 +186,8 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 	PF_CLEANUP(pf_order_cleanup) struct pf_order *order = malloc(sizeof(*order));
 	if (!order)
 		return pf_error_nomem();
-	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE, .reader = { fill_batch, order } };
+	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE,
+				    .reader = { fill_batch, order } };
 	const uint8_t *start;
 	size_t len;
 	PF_TRY(pf_stream_peek(stream, PF_PIPE_HEADER_SIZE, &start, &len));

@@ -94,15 +94,17 @@ static struct pf_error *emit_sample(void *context, const struct pf_record *recor
 /* False if the record is damaged. */
 static bool parse(struct pf_perfdata *data, const struct pf_entry *entry, struct pf_record *record)
 {
-	const char *fault = pf_record_parse(entry->block->bytes + entry->position, data->header.attrs.items[entry->attr],
-					    data->header.swap, record);
+	const char *fault =
+		pf_record_parse(entry->block->bytes + entry->position,
+				data->header.attrs.items[entry->attr], data->header.swap, record);
 	record->time = entry->time;
 	if (pf_unlikely(fault))
 		pf_segment_damage(data->diag, entry->block, entry->position, "%s", fault);
 	return !fault;
 }
 
-static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record *record, const uint8_t *bytes)
+static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record *record,
+				const uint8_t *bytes)
 {
 	if (record->type == PF_RECORD_SAMPLE) {
 		if (pf_unlikely(pf_deferred_awaits_chain(record)))
@@ -119,7 +121,8 @@ static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record
 }
 
 /* Each record is decoded one step early, so that its predecessor can point at it. */
-static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_entries *entries, const bool *stop)
+static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_entries *entries,
+				      const bool *stop)
 {
 	struct pf_record records[2];
 	bool sound = parse(data, entries->items, &records[0]);
@@ -127,7 +130,9 @@ static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_
 		const struct pf_entry *entry = &entries->items[i];
 		struct pf_record *record = &records[i % 2], *next = &records[(i + 1) % 2];
 		if (i + PREFETCH_DISTANCE < entries->len)
-			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes + entry[PREFETCH_DISTANCE].position, PREFETCH_BYTES);
+			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes +
+					    entry[PREFETCH_DISTANCE].position,
+				    PREFETCH_BYTES);
 		bool next_sound = i + 1 < entries->len && parse(data, entry + 1, next);
 		record->next = next_sound ? next : NULL;
 		if (sound)

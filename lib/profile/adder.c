@@ -15,7 +15,8 @@ static void fetch_ahead(const struct pf_adder *adder, size_t index)
 		return;
 	const struct pf_pending *next = &batch->samples.items[index + AHEAD];
 	pf_intern_prefetch_slot(&profile->stacks, next[AHEAD].hash);
-	uint32_t likely = pf_intern_prefetch_bytes(&profile->stacks, next->hash, next->depth * sizeof(uint32_t));
+	uint32_t likely = pf_intern_prefetch_bytes(&profile->stacks, next->hash,
+						   next->depth * sizeof(uint32_t));
 	if (likely < profile->now.len)
 		__builtin_prefetch(&profile->now.items[likely], 1);
 }
@@ -28,11 +29,13 @@ static struct pf_error *add_batch(void *context)
 	struct pf_pending *samples = adder->adding.samples.items;
 	size_t count = adder->adding.samples.len;
 	for (size_t i = 0; i < count; i++)
-		samples[i].hash = pf_intern_hash(frames + samples[i].start, samples[i].depth * sizeof(*frames));
+		samples[i].hash = pf_intern_hash(frames + samples[i].start,
+						 samples[i].depth * sizeof(*frames));
 	for (size_t i = 0; i < count; i++) {
 		fetch_ahead(adder, i);
-		uint32_t stack = pf_intern_add_hashed(&profile->stacks, frames + samples[i].start,
-						      samples[i].depth * sizeof(*frames), samples[i].hash);
+		uint32_t stack =
+			pf_intern_add_hashed(&profile->stacks, frames + samples[i].start,
+					     samples[i].depth * sizeof(*frames), samples[i].hash);
 		if (!stack)
 			return pf_error_nomem();
 		PF_TRY(pf_profile_add(profile, &profile->now, stack, samples[i].tally, 0));
@@ -42,9 +45,12 @@ static struct pf_error *add_batch(void *context)
 	return NULL;
 }
 
-void pf_adder_init(struct pf_adder *adder, struct pf_profile *profile, bool keep_order, bool may_thread)
+void pf_adder_init(struct pf_adder *adder, struct pf_profile *profile, bool keep_order,
+		   bool may_thread)
 {
-	*adder = (struct pf_adder){ .worker = { add_batch, adder, may_thread }, .profile = profile, .keep_order = keep_order };
+	*adder = (struct pf_adder){ .worker = { add_batch, adder, may_thread },
+				    .profile = profile,
+				    .keep_order = keep_order };
 }
 
 void pf_adder_deinit(struct pf_adder *adder)
@@ -83,7 +89,8 @@ static inline __attribute__((always_inline)) void claim(const void *next, size_t
 struct pf_error *pf_adder_add(struct pf_adder *adder, size_t depth, struct pf_tally tally)
 {
 	struct pf_pending_batch *batch = &adder->filling;
-	if (!pf_array_push(&batch->samples, (struct pf_pending){ tally, 0, batch->frames.len - depth, depth }))
+	if (!pf_array_push(&batch->samples,
+			   (struct pf_pending){ tally, 0, batch->frames.len - depth, depth }))
 		return pf_error_nomem();
 	claim(batch->samples.items + batch->samples.len, sizeof(struct pf_pending));
 	claim(batch->frames.items + batch->frames.len, depth * sizeof(uint32_t));

@@ -28,7 +28,8 @@ struct pf_adder {
 	bool keep_order;
 };
 
-void pf_adder_init(struct pf_adder *adder, struct pf_profile *profile, bool keep_order, bool may_thread);
+void pf_adder_init(struct pf_adder *adder, struct pf_profile *profile, bool keep_order,
+		   bool may_thread);
 void pf_adder_deinit(struct pf_adder *adder);
 /* Takes a sample whose frames are the last @depth that were appended to adder->filling.frames. */
 struct pf_error *pf_adder_add(struct pf_adder *adder, size_t depth, struct pf_tally tally);

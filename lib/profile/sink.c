@@ -19,7 +19,8 @@ struct pf_error *pf_sink_init(struct pf_sink *sink, const struct pf_reader_opts 
 	};
 	sink->by_samples = opts->weight && strcmp(opts->weight, "samples") == 0;
 	PF_TRY(pf_profile_create(&sink->profile));
-	pf_adder_init(&sink->adder, sink->profile, opts->flags & PF_READ_KEEP_ORDER, pf_opts_jobs(opts->jobs) > 1);
+	pf_adder_init(&sink->adder, sink->profile, opts->flags & PF_READ_KEEP_ORDER,
+		      pf_opts_jobs(opts->jobs) > 1);
 	return opts->filter ? pf_sieve_create(opts->filter, sink->profile, &sink->sieve) : NULL;
 }
 

@@ -59,7 +59,8 @@ static void push_link(struct walk *walk, uint64_t pc, uint64_t next)
 }
 
 /* The one frame at @address, if the cache can tell without a look at its site; else 0. */
-static inline uint32_t cached_frame(const struct pf_resolver *resolver, uint32_t tag, uint64_t address)
+static inline uint32_t cached_frame(const struct pf_resolver *resolver, uint32_t tag,
+				    uint64_t address)
 {
 	const struct pf_cache_line *line = pf_resolver_line(resolver, tag, address);
 	return line->address == address && line->tag == tag ? line->frame : 0;
@@ -74,7 +75,8 @@ static size_t push_cached(struct walk *walk, struct pf_words chain, size_t index
 	size_t end = PF_MIN(chain.count, index + (frames->cap - frames->len)), len = frames->len;
 	uint32_t *items = frames->items, tag = walk->space->tag;
 	if (walk->exact) {
-		uint32_t frame = cached_frame(resolver, tag, pf_record_word(walk->record, chain, index));
+		uint32_t frame =
+			cached_frame(resolver, tag, pf_record_word(walk->record, chain, index));
 		if (!frame || index == end)
 			return index;
 		items[len++] = frame;
@@ -83,7 +85,8 @@ static size_t push_cached(struct walk *walk, struct pf_words chain, size_t index
 	}
 	for (; index < end; index++) {
 		uint64_t address = pf_record_word(walk->record, chain, index) - 1;
-		struct pf_caller_line *line = &callers[pf_cache_index(tag, address, PF_CALLER_BITS)];
+		struct pf_caller_line *line =
+			&callers[pf_cache_index(tag, address, PF_CALLER_BITS)];
 		if (pf_unlikely(line->address != address || line->tag != tag)) {
 			uint32_t frame = cached_frame(resolver, tag, address);
 			if (!frame)
@@ -210,9 +213,11 @@ struct pf_error *pf_resolver_trace(struct pf_resolver *resolver, struct pf_threa
 							 resolver->trace.frames.cap } };
 	/* Leaves are many, so their lines are seldom at hand. */
 	if (record->next && record->next->type == PF_RECORD_SAMPLE) {
-		const struct pf_process *next = pf_map_get_pointer(&resolver->tasks.processes, record->next->pid);
+		const struct pf_process *next =
+			pf_map_get_pointer(&resolver->tasks.processes, record->next->pid);
 		if (next)
-			pf_prefetch(pf_resolver_line(resolver, next->tag, record->next->sample.ip), 1);
+			pf_prefetch(pf_resolver_line(resolver, next->tag, record->next->sample.ip),
+				    1);
 	}
 	enter(&walk, record->misc & PF_MISC_MODE);
 	PF_TRY(pf_unwind_check(resolver, record->attr));
