@@ -15,8 +15,10 @@ const SLIVER_GAP = 0.6;
 const LEAST_TEXT = 2.2;
 /** Slivers are placed in whole steps, so many to a pixel, as fractions are slow to spell. */
 const SLIVER_STEPS = 32;
-/** Past so many frames only the wide get elements, and past so many wide only those with text. */
-const MOST_ELEMENTS = 1000;
+/** In a graph of up to so many frames, each gets an element. */
+const FEW_FRAMES = 1000;
+/** In a larger one so many of the widest do, and any others that have a text. */
+const WIDE_ELEMENTS = 400;
 /** The work of a batch, and of an element, in slivers. */
 const BATCH_WORK = 6000;
 const ELEMENT_WORK = 20;
@@ -49,19 +51,23 @@ export class Painting {
   /** Works out what must be the same for every batch. */
   survey() {
     const { layout, view } = this;
-    let wide = 0;
+    const widths = [];
     for (const row of layout.rows) {
       for (const frame of row) {
         if (frame) this.categories.add(view.categoryOf(frame));
-        if (layout.widthOf(frame) >= LEAST_ELEMENT) wide++;
+        if (layout.widthOf(frame) >= LEAST_ELEMENT) widths.push(layout.widthOf(frame));
         if (this.profile.isDiff && frame >= layout.zoom) {
           this.largestChange = Math.max(this.largestChange, Math.abs(this.changeOf(frame)));
         }
       }
     }
-    const all = layout.rows.reduce((sum, row) => sum + row.length, 0);
-    if (all > MOST_ELEMENTS)
-      this.leastElement = wide > MOST_ELEMENTS ? this.leastText : LEAST_ELEMENT;
+    if (layout.rows.reduce((sum, row) => sum + row.length, 0) > FEW_FRAMES) {
+      const cutoff =
+        Float64Array.from(widths)
+          .sort()
+          .at(-WIDE_ELEMENTS - 1) ?? 0;
+      this.leastElement = Math.min(Math.max(Math.floor(cutoff) + 1, LEAST_ELEMENT), this.leastText);
+    }
     for (const frame of view.matches) {
       if (layout.tree.holds(layout.zoom, frame) && layout.widthOf(frame) < 1) {
         this.specks[layout.tree.depth[frame]]?.push(frame);

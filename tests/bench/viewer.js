@@ -35,7 +35,7 @@ async function timeZooms() {
   for (const part of [0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8]) {
     await window.settled();
     const frames = document.querySelectorAll("#frames > g");
-    const frame = frames[Math.floor(part * frames.length)];
+    const frame = frames[Math.ceil(part * frames.length)];
     const click = new MouseEvent("click", { bubbles: true });
     times.push(await window.time(() => frame.dispatchEvent(click)));
     times.push(await window.time(() => dispatchEvent(new KeyboardEvent("keydown", { key: "0" }))));

@@ -37,9 +37,10 @@ START_TEST(the_summary_tells_what_was_lost)
 	profile->quality.flawed[PF_FLAW_TRUNCATED] = 15;
 	profile->quality.damaged = true;
 	assert_ok(draw(profile, NULL, &svg));
-	ck_assert_ptr_nonnull(strstr(svg.data, ">cycles:u \u00b7 150 samples, 3,000 cycles \u00b7 "
-					       "25.00% of samples lost \u00b7 10.00% of stacks "
-					       "truncated \u00b7 the input is damaged<"));
+	ck_assert_ptr_nonnull(strstr(pf_buf_text(&svg),
+				     ">cycles:u \u00b7 150 samples, 3,000 cycles \u00b7 "
+				     "25.00% of samples lost \u00b7 10.00% of stacks "
+				     "truncated \u00b7 the input is damaged<"));
 }
 END_TEST
 
