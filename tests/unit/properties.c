@@ -123,7 +123,7 @@ static struct pf_profile *read_lines(const struct lines *lines, const struct pf_
 		add_line(&text, &lines->items[i], lines->is_diff);
 		pf_buf_add_char(&text, '\n');
 	}
-	return read_text(text.data, lines->is_diff, filter);
+	return read_text(pf_buf_text(&text), lines->is_diff, filter);
 }
 
 static void assert_folds_to(const struct pf_profile *profile, const char *expected, uint64_t seed)

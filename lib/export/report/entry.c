@@ -131,7 +131,7 @@ struct pf_error *pf_entry_complete(struct pf_report_entry *entry, const struct p
 
 	PF_TRY(write_folded(report, entry));
 	PF_TRY(write_graph(report, entry, entry->profile, entry->title, PF_SVG_SUFFIX));
-	if (!entry->is_compared)
+	if (!diff || !entry->is_compared)
 		return NULL;
 	PF_AUTO_FREE char *title =
 		pf_string_format("%s against %s", entry->title, report->baseline.input);

@@ -198,11 +198,12 @@ static struct pf_error *read_baseline(struct run *run)
 	struct pf_reader_opts opts = run->reader;
 	PF_CLEANUP(pf_profile_cleanup) struct pf_profile *sum = NULL;
 	opts.progress = NULL;
-	PF_TRY(read_input(run, &run->baseline_inputs.items[0], &opts, &sum));
-	for (size_t i = 1; i < run->baseline_inputs.len; i++) {
+	PF_TRY(pf_profile_create(&sum));
+	for (size_t i = 0; i < run->baseline_inputs.len; i++) {
 		PF_CLEANUP(pf_profile_cleanup) struct pf_profile *profile = NULL;
 		PF_TRY(read_input(run, &run->baseline_inputs.items[i], &opts, &profile));
 		PF_TRY(pf_profile_merge(sum, profile));
+		pf_binary_cache_age(run->cache, BINARY_PATIENCE);
 	}
 	if (!sum->now.total.weight)
 		return pf_error_empty("all its weights are zero");
