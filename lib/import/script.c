@@ -81,7 +81,8 @@ static struct pf_error *read_bare_header(struct script_reader *reader, struct pf
 
 static struct pf_error *read_frame(struct script_reader *reader, struct pf_span line, uint32_t id)
 {
-	if (reader->layout.bare && (reader->after_blank || reader->state == STATE_NONE))
+	bool headless = reader->layout.bare && !reader->layout.has_comm;
+	if (headless && (reader->after_blank || reader->state == STATE_NONE))
 		PF_TRY(read_bare_header(reader, (struct pf_span){ line.text, 0 }));
 	if (reader->state == STATE_NONE)
 		return damage(reader, line, "a frame without a sample");
@@ -98,11 +99,13 @@ static bool may_be_frame(const struct script_reader *reader, struct pf_span line
 {
 	if (line.text[0] == '\t')
 		return true;
+	/* Samples without call chains are indented by spaces themselves. */
+	if (reader->state == STATE_HEADER && reader->samples.stack.steps.len)
+		return false;
 	if (!reader->layout.bare)
 		return line.text[0] == ' ' || pf_span_ends(line, ")");
 	return line.text[0] == ' ' && !reader->after_blank &&
-	       (reader->state == STATE_FRAMES ||
-		(reader->state == STATE_HEADER && !reader->samples.stack.steps.len));
+	       (reader->state == STATE_FRAMES || reader->state == STATE_HEADER);
 }
 
 /* What perf prints after a call chain: registers, instructions, branches or source code. */
@@ -171,8 +174,9 @@ static struct pf_error *read_line(struct script_reader *reader, struct pf_span l
 	is_frame = is_frame && pf_script_parse_frame(line, &frame);
 	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
 	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header);
-	if (is_header && is_frame && header.time == PF_ABSENT)
-		is_header = line.text[0] == ' ' && !reader->layout.has_time &&
+	if (is_header && is_frame && (header.time == PF_ABSENT || header.tid == PF_ABSENT))
+		is_header = line.text[0] == ' ' &&
+			    reader->layout.has_time == (header.time != PF_ABSENT) &&
 			    reader->state != STATE_FRAMES;
 	if (is_header && !fits_layout(&reader->layout, &header))
 		return damage(reader, line, "not a sample of perf script");
@@ -216,6 +220,5 @@ struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));
-	pf_script_samples_finish(&reader.samples);
-	return NULL;
+	return pf_script_samples_finish(&reader.samples);
 }

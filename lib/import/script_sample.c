@@ -1,6 +1,8 @@
 /* What the header of a sample means: its event and unit, its weight, its thread. */
 #include "import/script_sample.h"
 
+#include <inttypes.h>
+
 #define EVENT_COMMENT "# event : name = "
 #define DEPTH_SETTING "sample_max_stack = "
 #define LOST_RECORD "PERF_RECORD_LOST"
@@ -36,7 +38,10 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 	bool traced = is_tracepoint(profile, text);
 	const char *unit =
 		has_period || traced ? pf_event_unit(profile, id ? text : "") : PF_UNIT_SAMPLES;
-	PF_TRY(pf_sink_declare(sink, text, pf_sink_weight_field(sink) ?: unit, index));
+	const char *field = pf_sink_weight_field(sink);
+	if (field)
+		unit = strstr(field, PF_UNIT_BYTES) ? PF_UNIT_BYTES : field;
+	PF_TRY(pf_sink_declare(sink, text, unit, index));
 	bool stored = pf_map_set(&samples->events, id << 1 | has_period, *index + 1) &&
 		      (!traced || pf_map_set(&samples->events, id << 1 | !has_period, *index + 1));
 	return stored ? NULL : pf_error_nomem();
@@ -80,30 +85,55 @@ static void settle_losses(struct pf_script_samples *samples)
 	}
 }
 
-static bool parse_field_weight(struct pf_span value, uint64_t *weight)
+static bool parse_field_weight(struct pf_span value, uint64_t *weight, bool *negative)
 {
 	value = pf_span_take_word(&value); /* A unit may follow: "runtime=52 [ns]". */
+	*negative = pf_span_starts(value, "-");
 	if (pf_span_starts(value, "0x"))
 		return pf_span_hex(pf_span_skip(value, 2), weight);
-	return pf_span_decimal(value, weight);
+	return pf_span_decimal(pf_span_skip(value, *negative), weight);
 }
 
-static struct pf_error *missing_field(const struct pf_script_header *header, const char *name)
+/* An event without the field is passed over, as another may have it. */
+static const char *lack_field(struct pf_script_samples *samples, const char *name)
 {
-	return pf_error_create("event %.*s has no field %s in this text", (int)header->event.len,
-			       header->event.text, name);
-}
-
-static struct pf_error *read_leaf(struct pf_script_samples *samples,
-				  const struct pf_script_header *header)
-{
-	const char *field = samples->sink->opts->field_frame;
-	struct pf_span value = pf_script_find_field(header->rest, field);
-	if (!value.text)
-		return missing_field(header, field);
-	struct pf_frame_info info = { value.text, value.len, .kind = PF_KIND_LABEL };
-	samples->leaf = pf_profile_intern_frame(samples->sink->profile, &info);
+	const struct pf_event *event = &samples->sink->events.items[samples->sample.event];
+	if (event->total.count)
+		return "the sample lacks a field that others have";
+	if (!samples->lacking_event || event->chosen) {
+		samples->lacking_event = event->name;
+		samples->lacking_field = name;
+	}
 	return NULL;
+}
+
+/* Applies --weight FIELD and --field-frame. False, perhaps with *@fault, if it cannot. */
+static bool read_fields(struct pf_script_samples *samples, struct pf_span arguments,
+			const char **fault)
+{
+	struct pf_sink *sink = samples->sink;
+	const char *weight = pf_sink_weight_field(sink), *leaf = sink->opts->field_frame;
+	struct pf_span amount = weight ? pf_script_find_field(arguments, weight) : arguments;
+	struct pf_span label = leaf ? pf_script_find_field(arguments, leaf) : arguments;
+	bool negative = false;
+	if (!amount.text || !label.text) {
+		if (sink->mode != PF_SINK_COUNT)
+			*fault = lack_field(samples, amount.text ? leaf : weight);
+		return sink->mode == PF_SINK_COUNT;
+	}
+	if (weight && !parse_field_weight(amount, &samples->sample.tally.weight, &negative)) {
+		*fault = "the field that --weight names is not a number";
+		return false;
+	}
+	if (negative) {
+		samples->sample.tally.weight = 0;
+		samples->negatives++;
+	}
+	if (leaf) {
+		struct pf_frame_info info = { label.text, label.len, .kind = PF_KIND_LABEL };
+		samples->leaf = pf_profile_intern_frame(sink->profile, &info);
+	}
+	return true;
 }
 
 static uint32_t thread_of(const struct pf_sink *sink, const struct pf_script_header *header)
@@ -133,20 +163,14 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 				      .tally = { 1, header->has_period ? header->period : 1 } };
 	PF_TRY(find_event(samples, header->event, header->has_period, &sample->event));
 	settle_losses(samples);
-	const char *field = pf_sink_weight_field(sink);
-	struct pf_span value = field ? pf_script_find_field(header->rest, field) : header->rest;
-	if (field && value.text && !parse_field_weight(value, &sample->tally.weight)) {
-		*fault = "the field that --weight names is not a count";
+	if (!read_fields(samples, header->rest, fault))
 		return NULL;
-	}
 	samples->any = true;
 	samples->saw_pid |= header->pid != PF_ABSENT;
 	samples->saw_cpu |= header->cpu != PF_ABSENT;
 	samples->stack.steps.len = 0;
 	*wanted = !sink->stopped && pf_sink_admit(sink, sample);
-	if (*wanted && !value.text)
-		return missing_field(header, field);
-	return *wanted && sink->opts->field_frame ? read_leaf(samples, header) : NULL;
+	return NULL;
 }
 
 struct pf_error *pf_script_samples_close(struct pf_script_samples *samples)
@@ -169,15 +193,24 @@ static void note_absent(const struct pf_sink *sink, uint32_t flags, const char *
 			     field);
 }
 
-void pf_script_samples_finish(struct pf_script_samples *samples)
+struct pf_error *pf_script_samples_finish(struct pf_script_samples *samples)
 {
+	struct pf_sink *sink = samples->sink;
 	settle_losses(samples);
+	if (samples->lacking_event && !sink->profile->quality.read)
+		return pf_error_create("event %s has no field %s in this text",
+				       samples->lacking_event, samples->lacking_field);
+	if (samples->negatives)
+		pf_diag_warn(sink->diag,
+			     "%" PRIu64 " samples have a negative %s, and weigh nothing",
+			     samples->negatives, pf_sink_weight_field(sink));
 	if (!samples->any)
-		return;
+		return NULL;
 	if (!samples->saw_pid)
-		note_absent(samples->sink, PF_READ_PID | PF_READ_TID, "process ids", "pid");
+		note_absent(sink, PF_READ_PID | PF_READ_TID, "process ids", "pid");
 	if (!samples->saw_cpu)
-		note_absent(samples->sink, PF_READ_CPU, "CPU numbers", "cpu");
+		note_absent(sink, PF_READ_CPU, "CPU numbers", "cpu");
 	if (!samples->stack.saw_position)
-		note_absent(samples->sink, PF_READ_SRCLINE, "source positions", "srcline");
+		note_absent(sink, PF_READ_SRCLINE | PF_READ_CONTEXT, "source positions", "srcline");
+	return NULL;
 }

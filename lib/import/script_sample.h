@@ -13,6 +13,8 @@ struct pf_script_samples {
 	uint32_t leaf;	      /* The frame of --field-frame. */
 	struct pf_map events; /* From a name's string id and its kind of weight to its index + 1. */
 	uint64_t lost;	      /* Not yet blamed on an event. */
+	uint64_t negatives;   /* Of --weight FIELD. */
+	const char *lacking_event, *lacking_field;
 	size_t listed_events;
 	uint32_t listed_event; /* The string id of the only event that --header lists, or 0. */
 	bool any, saw_pid, saw_cpu;
@@ -30,5 +32,5 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 					const struct pf_script_header *header, bool *wanted,
 					const char **fault);
 struct pf_error *pf_script_samples_close(struct pf_script_samples *samples);
-/* Says which options asked for a field that the text lacks. */
-void pf_script_samples_finish(struct pf_script_samples *samples);
+/* Says which options asked for a field that the text lacks, or fails if that left no sample. */
+struct pf_error *pf_script_samples_finish(struct pf_script_samples *samples);

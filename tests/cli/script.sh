@@ -137,7 +137,11 @@ test_a_period_has_its_events_unit() {
 
 test_samples_without_chains_or_a_last_blank_line_count() {
 	printf '%16s  4242 100.00000%d: 5 cycles:  %16x %s (/bin/dd)\n' dd 1 4096 f+0x1 dd 2 4100 f+0x5 cc1 3 64 g >text
-	assert_eq "$(collapse-stacks text)" $'cc1;g 5\ndd;f 10'
+	assert_eq "$(collapse-stacks --strict text)" $'cc1;g 5\ndd;f 10'
+	printf '%16s  42' dd >>text
+	run 0 collapse-stacks text
+	assert_eq "$(cat out)" $'cc1;g 5\ndd;f 10'
+	assert_has err 'line 4: '
 	assert_eq "$(printf %s "$(two_samples)" | collapse-stacks)" "$two_stacks"
 	assert_eq "$(sample "$head" | collapse-stacks)" 'app 250000'
 }
@@ -182,7 +186,10 @@ test_tracepoint_fields() {
 		sample 'app 1 [000] 1.000002: syscalls:sys_enter_read: fd: 0x00000003, count: 0x00000200' 'g (/a)'
 	} >text
 	assert_eq "$(collapse-stacks --weight bytes_req --field-frame comm text)" 'app;f;Worker 1 128'
-	assert_eq "$(collapse-stacks --event 1 --weight count --field-frame fd text)" 'app;g;0x00000003 512'
+	assert_eq "$(collapse-stacks --weight count --field-frame fd text)" 'app;g;0x00000003 512'
+	run 0 collapse-stacks --weight node text
+	assert_has err '2 samples have a negative node'
+	run 1 collapse-stacks --event kmem:kmalloc --weight count text
 	run 1 collapse-stacks --weight size text
 	assert_has err 'kmem:kmalloc has no field size'
 	run 1 collapse-stacks --field-frame size text
