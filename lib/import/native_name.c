@@ -30,13 +30,10 @@ static bool drop_parameters(struct pf_span *name)
 {
 	struct pf_span rest = *name;
 	drop_qualifiers(&rest);
-	if (!pf_span_ends(rest, ")"))
+	if (!pf_span_drop(&rest, ")"))
 		return false;
-	size_t depth = 0;
-	do {
-		char c = rest.text[--rest.len];
-		depth += (c == ')') - (c == '(');
-	} while (depth && rest.len);
+	for (size_t depth = 1; depth && rest.len; rest.len--)
+		depth += pf_span_ends(rest, ")") - pf_span_ends(rest, "(");
 	if (!rest.len || pf_span_ends(rest, " ") || pf_span_ends(rest, ":") ||
 	    ends_in_operator(rest))
 		return false;
