@@ -98,8 +98,9 @@ static void add_function(struct pf_buf *name, struct pf_span symbol, bool signat
 		pf_buf_add(&text, symbol.text, symbol.len);
 	}
 	name->failed |= text.failed;
-	const char *whole = pf_buf_text(&text);
-	if (strlen(whole) < text.len) {
+	const char *whole = text.data;
+	/* The demangler would stop at a NUL. */
+	if (!whole || strlen(whole) < text.len) {
 		pf_buf_add(name, symbol.text, symbol.len);
 		return;
 	}
