@@ -14,6 +14,15 @@ static struct pf_cursor take_part(struct pf_cursor *input)
 	return pf_cursor_split(input, PF_MIN(len, pf_cursor_left(input)));
 }
 
+/* libdw makes a table as long as the highest register number, which can take it 2 GB. */
+static bool has_huge_number(struct pf_cursor instructions)
+{
+	size_t run = 0;
+	while (run < 3 && pf_cursor_left(&instructions))
+		run = pf_cursor_u8(&instructions) & 0x80 ? run + 1 : 0;
+	return run == 3;
+}
+
 static void walk(struct pf_binary *binary, struct pf_regs regs, const struct pf_stack_copy *stack)
 {
 	struct pf_cfi_cache cache = { 0 };
@@ -37,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	unsigned int flags = pf_cursor_u8(&input);
 	struct pf_cursor instructions = take_part(&input), code = take_part(&input);
 	struct pf_cursor values = take_part(&input), bytes = take_part(&input);
-	if (input.overrun)
+	if (input.overrun || has_huge_number(instructions))
 		return 0;
 
 	struct pf_test_cfi cfi = { flags & AARCH64 ? PF_ARCH_AARCH64 : PF_ARCH_X86_64,
