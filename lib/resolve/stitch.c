@@ -210,8 +210,7 @@ static int compare_turns(const void *left, const void *right)
 	return a->top != b->top ? PF_COMPARE(b->top, a->top) : PF_COMPARE(a->node, b->node);
 }
 
-/* Stacks that reach further up go first, so that one that was completed can complete deeper ones.
- */
+/* Higher stacks go first, so that one that was completed can complete deeper ones. */
 static bool settle_all(struct pf_stitcher *stitcher)
 {
 	uint32_t count = pf_intern_count(&stitcher->nodes);

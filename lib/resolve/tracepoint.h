@@ -1,5 +1,4 @@
-/* --weight FIELD and --field-frame FIELD. Events that lack a field give way to those that have it.
- */
+/* --weight FIELD and --field-frame FIELD. Events that lack a field are passed over. */
 #pragma once
 
 #include "perfdata/header.h"

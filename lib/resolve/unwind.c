@@ -1,5 +1,4 @@
-/* The walk from frame to frame: finds each one's site, follows its rule, and doubts what it gives.
- */
+/* The walk from frame to frame: finds each site, follows its rule, and doubts what it gives. */
 #include "resolve/unwind.h"
 
 #include "resolve/hotspot.h"
@@ -38,8 +37,7 @@ bool pf_unwind_applies(const struct pf_resolver *resolver, const struct pf_recor
 	       pf_attr_flag(attr, PF_ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
-/* A recorder that was killed never named its machine, but each asks for its own set of registers.
- */
+/* A recorder that was killed never named its machine, but the set of registers tells it. */
 static enum pf_arch recorded_arch(const struct pf_header *header, uint64_t mask)
 {
 	const uint64_t x86_64 = 0xff0fff, aarch64 = 0x1ffffffff, vector_length = UINT64_C(1) << 46;
@@ -176,8 +174,7 @@ void pf_unwind_user(struct pf_resolver *resolver, struct pf_thread *thread,
 	struct pf_trace *trace = &resolver->trace;
 	struct pf_walk walk = { resolver, record, thread->process };
 	enum pf_step step = start(&walk) ? follow(&walk) : PF_STEP_NO_RULE;
-	/* Frame pointers end wherever some code does without, and that is not known to be a loss.
-	 */
+	/* Frame pointers end wherever some code does without: not a known loss. */
 	if (resolver->opts->unwind == PF_UNWIND_FP && walk.site && step != PF_STEP_PAST_COPY)
 		step = PF_STEP_ROOT;
 	/* A guess that led to nonsense was wrong, and so are the frames since. */

@@ -87,8 +87,7 @@ static bool make_offsets(struct pf_cfi_rule *rule, const struct row *row)
 	return true;
 }
 
-/* The index that the branch @op leads to: the end, if no operation starts at or after its target.
- */
+/* The index that the branch @op leads to, which may be the end. */
 static size_t branch_target(const struct location *location, const Dwarf_Op *op)
 {
 	enum { BRANCH_SIZE = 3 };

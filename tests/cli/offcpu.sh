@@ -8,7 +8,7 @@ switches=context-switches/period=1/
 # record_waits MODE OPTION...: leaves the time that the program took to sleep in the file "slept".
 record_waits() {
 	need gcc
-	need_perf cpu-clock:k
+	need_perf cpu-clock:k -m 16M
 	gcc -O1 -g "$top/tests/programs/waits.c" -o waits
 	perf record --quiet --no-buildid-cache --no-bpf-event --call-graph dwarf -m 16M -o perf.data \
 		"${@:2}" -- ./waits "$1" >slept
@@ -24,6 +24,9 @@ test_ten_sleeps_by_the_software_event() {
 	run 0 collapse-stacks --off-cpu perf.data
 	assert_slept 475e6
 	assert_eq "$(grep -cvE ';\[(blocked|preempted)\] [0-9]+$' out || true)" 0
+	mv out plain
+	run 0 collapse-stacks --off-cpu --stitch perf.data
+	assert_eq "$(weight out)" "$(weight plain)"
 	run 0 flamegraph --off-cpu perf.data
 	assert_has out '\[blocked\]'
 }

@@ -7,7 +7,7 @@
 record_writes() {
 	need gcc
 	need_feature TRACEEVENT
-	need_perf syscalls:sys_enter_write
+	need_perf syscalls:sys_enter_write -m 4M
 	gcc -O1 -g "$top/tests/programs/waits.c" -o waits
 	perf record --quiet --no-buildid-cache --no-bpf-event --call-graph dwarf,2048 -m 4M "$@" -- ./waits write
 }

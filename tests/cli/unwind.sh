@@ -20,7 +20,7 @@ need_toolchain() {
 
 # Records each argument as a command, all in one run of perf, and collapses that into "out".
 collapse_runs() {
-	need_perf
+	need_perf cpu-clock -m 16M
 	record -F 2000 -m 16M --call-graph dwarf -o perf.data -- sh -ec "$(printf './%s;' "$@")"
 	run 0 collapse-stacks --weight samples --stats perf.data
 }
@@ -123,7 +123,7 @@ test_vdso_and_kernel() {
 	collapse_runs "vdso vdso" "syscall syscall"
 	assert_between "$(share out "^vdso;$root;ask_time;[^;]+;" '^vdso;')" 50 100
 	assert_between "$(share out "^syscall;$root;ask_kernel;[^;]*getppid" '^syscall;')" 50 100
-	assert_lacks out 'truncated.*(vdso|getppid)'
+	assert_lacks out 'truncated.*(clock_gettime|getppid)'
 }
 
 test_i386() {
@@ -196,7 +196,7 @@ test_unwind_option() {
 test_agrees_with_libdwfl() {
 	need_x86_64
 	need gcc
-	need_perf
+	need_perf cpu-clock -m 16M
 	build_known known -g
 	for mode in signal vdso deep; do
 		record -F 2000 -m 16M --call-graph dwarf -o perf.data -- ./known $mode

@@ -153,8 +153,7 @@ static int open_mapped(const struct pf_perf_mapping *mapped)
 	return write(fd, (const void *)getauxval(AT_SYSINFO_EHDR), mapped->len) > 0 ? fd : -1;
 }
 
-/* Works out the load bias without our own ELF code. False if the mapping is not of a file's code.
- */
+/* Works out the load bias without our own ELF code. False if the file has no code. */
 static bool find_bias(int fd, const struct pf_perf_mapping *mapped, uint64_t *bias)
 {
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);

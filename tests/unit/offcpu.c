@@ -1,5 +1,4 @@
-/* Waits in built recordings: the forms that need all CPUs, BPF or a newer kernel, and lost records.
- */
+/* Waits in built recordings: forms that need all CPUs, BPF or a newer kernel, and losses. */
 #include "base/cursor.h"
 #include "support/perf_scene.h"
 #include "support/tracing_data.h"
