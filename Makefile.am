@@ -32,7 +32,13 @@ dist_example_DATA = \
 bin_PROGRAMS =
 pkglib_LTLIBRARIES =
 dist_man_MANS =
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = \
+	LICENSE \
+	README.md \
+	docs/architecture.md \
+	docs/formats.md \
+	docs/library.md \
+	docs/performance.md
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README quickstart lib/perfflame.sym

@@ -18,7 +18,7 @@ static const char usage[] =
 static const struct pf_cli_option options[] = {
 	{ "title", "TEXT", "the heading" },
 	{ "subtitle", "TEXT", "the line under it" },
-	{ "notes", "TEXT", "text to keep in the file, unseen" },
+	{ "notes", "TEXT", "text for the viewer's help panel" },
 	{ "width", "PIXELS", "the picture's width (default 1200)" },
 	{ "height", "PIXELS", "a frame's height (default 16)" },
 	{ "minwidth", "PIXELS|N%", "leave narrower frames to the viewer (default 0.1)" },
