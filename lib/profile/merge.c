@@ -150,6 +150,7 @@ struct pf_error *pf_profile_compare(struct pf_profile *profile, const struct pf_
 				       describe_unit(before), describe_unit(profile));
 	if (!before->unit)
 		profile->unit = 0;
+	pf_quality_merge(&profile->quality, &before->quality);
 	profile->is_diff = true;
 	profile->runs.len = 0;
 	return move_column(&transfer, &profile->before, &before->now);
