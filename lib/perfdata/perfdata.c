@@ -97,6 +97,7 @@ static bool parse(struct pf_perfdata *data, const struct pf_entry *entry, struct
 	const char *fault =
 		pf_record_parse(entry->block->bytes + entry->position,
 				data->header.attrs.items[entry->attr], data->header.swap, record);
+	record->is_untimed = record->time > INT64_MAX;
 	record->time = entry->time;
 	if (pf_unlikely(fault))
 		pf_segment_damage(data->diag, entry->block, entry->position, "%s", fault);
