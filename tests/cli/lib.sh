@@ -40,12 +40,12 @@ need_shared() {
 	[ -d "$shared/corpus" ] || skip "../shared is absent"
 }
 
-# Skips the test unless perf may record the event (default cpu-clock) with any further options.
+# Skips the test unless perf may record call chains of the event (default cpu-clock, then any options).
 need_perf() {
 	need perf
 	[ $# -gt 0 ] || set -- cpu-clock
 	local mark="$scratch/may-record-${*//[^a-z]/_}"
-	[ -e "$mark" ] || perf record -q -N -B --no-bpf-event -e "$@" -o "$mark" -- true >/dev/null 2>&1 ||
+	[ -e "$mark" ] || perf record -q -N -B --no-bpf-event -g -e "$@" -o "$mark" -- true >/dev/null 2>&1 ||
 		{ rm -f "$mark" && skip "perf may not record $* here"; }
 }
 
