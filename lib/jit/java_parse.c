@@ -7,7 +7,8 @@ struct scan {
 
 static bool is_one_of(char c, const char *set)
 {
-	return strchr(set, c); /* A NUL is in every set. */
+	/* Most bytes are letters, which no set has. A NUL is in every set. */
+	return (unsigned char)((c | 0x20) - 'a') >= 26 && strchr(set, c);
 }
 
 static bool sees(const struct scan *scan, const char *word)
