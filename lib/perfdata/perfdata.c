@@ -14,6 +14,7 @@ struct pf_perfdata {
 	struct pf_deferred deferred;
 	struct pf_intern counters; /* Of an event id and a tid. */
 	PF_ARRAY(uint64_t) totals; /* By counter: its last value. */
+	uint64_t wait;
 	pf_record_fn *emit;
 	void *context;
 };
@@ -150,10 +151,17 @@ struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, v
 	data->context = context;
 	while (!*stop) {
 		const struct pf_entries *entries;
+		uint64_t start = pf_clock_now();
 		PF_TRY(pf_order_next(data->order, &entries));
+		data->wait += pf_clock_now() - start;
 		if (!entries)
 			return pf_deferred_flush(&data->deferred, emit_sample, data);
 		PF_TRY(deliver_batch(data, entries, stop));
 	}
 	return NULL;
+}
+
+uint64_t pf_perfdata_wait(const struct pf_perfdata *data)
+{
+	return data->wait;
 }

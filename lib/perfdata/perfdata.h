@@ -26,3 +26,5 @@ const struct pf_header *pf_perfdata_header(const struct pf_perfdata *data);
  */
 struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, void *context,
 				 const bool *stop);
+/* The nanoseconds that the run has spent on, or waiting for, reading and sorting. */
+uint64_t pf_perfdata_wait(const struct pf_perfdata *data);

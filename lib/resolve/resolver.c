@@ -156,6 +156,14 @@ static void report_losses(struct pf_resolver *resolver)
 			     "under-counted; record at a lower rate (-F)");
 }
 
+static void report_times(const struct pf_resolver *resolver, uint64_t reading, uint64_t all)
+{
+	struct pf_quality *quality = &resolver->profile->quality;
+	pf_quality_time(quality, "reading", reading, 0);
+	pf_quality_time(quality, "symbols", resolver->naming_ns, 0);
+	pf_quality_time(quality, "stacks", all - reading - resolver->naming_ns, quality->read);
+}
+
 static struct pf_error *take_record(void *context, const struct pf_record *record)
 {
 	struct pf_resolver *resolver = context;
@@ -220,11 +228,13 @@ struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
 	PF_TRY(pf_modules_init(&resolver));
 	PF_TRY(pf_sites_init(&resolver));
 	PF_TRY(pf_offcpu_init(&resolver));
+	uint64_t start = pf_clock_now();
 	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
 	PF_TRY(pf_backlog_close(&resolver));
 	PF_TRY(resolver.offcpu ? pf_offcpu_finish(&resolver) : declare_events(&resolver));
 	pf_fields_finish(&resolver);
 	PF_TRY(pf_stitch_finish(&resolver));
 	report_losses(&resolver);
+	report_times(&resolver, pf_perfdata_wait(data), pf_clock_now() - start);
 	return opts->maps ? pf_resolver_write_maps(&resolver, opts->maps) : NULL;
 }

@@ -86,6 +86,7 @@ struct pf_resolver {
 	uint64_t time;			   /* Of the current record. */
 	PF_ARRAY(struct pf_losses) losses; /* By attr. */
 	bool throttled;
+	uint64_t naming_ns; /* Spent on addresses that were new, loading symbols included. */
 
 	struct pf_tasks tasks;
 	struct pf_intern module_keys;

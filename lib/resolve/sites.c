@@ -143,11 +143,13 @@ static struct pf_site *module_site(struct pf_resolver *resolver, struct pf_modul
 		       *known = pf_map_get_pointer(&module->sites, key);
 	if (known)
 		return known;
+	uint64_t start = pf_clock_now();
 	resolver->described.len = 0;
 	if (module->type == PF_MODULE_FILE)
 		describe_file(resolver, &site, key);
 	else
 		describe_kernel(resolver, &site, key);
+	resolver->naming_ns += pf_clock_now() - start;
 	return keep_site(resolver, &site, &resolver->arena, &module->sites, key);
 }
 
@@ -161,6 +163,7 @@ static struct pf_site *generated_site(struct pf_resolver *resolver, struct pf_pr
 	if (!jit)
 		return resolver->nowhere;
 	struct description description = { resolver, module->path };
+	uint64_t start = pf_clock_now();
 	resolver->described.len = 0;
 	struct pf_jit_answer answer =
 		pf_jit_describe(jit, address, resolver->time, add_frame, &description);
@@ -169,6 +172,7 @@ static struct pf_site *generated_site(struct pf_resolver *resolver, struct pf_pr
 		answer.named = pf_jit_describe(process->parent->jit, address, process->started,
 					       add_frame, &description)
 				       .named;
+	resolver->naming_ns += pf_clock_now() - start;
 	struct pf_site site = { answer.until, module, .address = address };
 	if (!answer.named)
 		add_unnamed(resolver, &site, address, answer.reason, answer.remedy);
