@@ -10,7 +10,6 @@
 #include <errno.h>
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older C libraries lack. */
-#define SHARED_LINK ".gnu_debugaltlink"
 
 static unsigned int uses_of(const char *name)
 {
@@ -84,7 +83,7 @@ static const char *open_shared(struct pf_dwarf *dwarf, const struct pf_search *s
 	struct pf_section section;
 	if (pf_elf_section_named(owner, ".debug_sup", &section))
 		return "needs a supplementary file, which this libdw cannot read";
-	if (!pf_elf_section_named(owner, SHARED_LINK, &section))
+	if (!pf_elf_section_named(owner, ".gnu_debugaltlink", &section))
 		return NULL;
 	struct pf_cursor link = pf_elf_contents(owner, &section);
 	const char *path = pf_cursor_string(&link);
@@ -149,7 +148,7 @@ static bool is_harmless(const char *path, struct pf_buf *trouble)
 	const char *fault = elf ? NULL : pf_elf_status_text(status);
 	for (section.handle = NULL; !fault && pf_elf_next_section(elf, &section);) {
 		GElf_Chdr header;
-		if (strstr(section.name, SHARED_LINK + 1))
+		if (strstr(section.name, "gnu_debugaltlink"))
 			fault = "refers to yet another file";
 		else if (gelf_getchdr(section.handle, &header) && header.ch_type == COMPRESS_ZSTD)
 			fault = decompress(elf, &section);

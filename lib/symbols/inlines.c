@@ -320,7 +320,11 @@ struct pf_inlines *pf_inlines_create(const struct pf_search *search, const struc
 					.symbols = symbols,
 					.positions = positions,
 					.code_start = find_code_start(elf) };
-	if (!index_units(inlines))
+	errno = 0;
+	bool whole = index_units(inlines);
+	if (errno == ENOMEM)
+		pf_diag_nomem(diag);
+	else if (!whole)
 		pf_diag_warn(
 			diag,
 			"the DWARF in %s is damaged; using the symbol table where it cannot be "

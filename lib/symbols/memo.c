@@ -21,9 +21,11 @@ void pf_memo_deinit(struct pf_memo *memo)
 
 void pf_memo_tell(const struct pf_memo *memo, struct pf_diag *diag, bool *told)
 {
-	if (memo->diag.nomem || memo->messages.failed)
+	/* What was said without memory may blame the wrong thing. */
+	bool nomem = memo->diag.nomem || memo->messages.failed;
+	if (nomem)
 		pf_diag_nomem(diag);
-	if (*told || !diag)
+	if (nomem || *told || !diag)
 		return;
 	*told = true;
 	for (size_t at = 0; at < memo->messages.len; at += strlen(memo->messages.data + at) + 1)

@@ -15,5 +15,5 @@ struct pf_memo {
 /* The memo must not move afterwards. */
 void pf_memo_init(struct pf_memo *memo);
 void pf_memo_deinit(struct pf_memo *memo);
-/* Passes on the warnings unless *@told, which it sets; and any lack of memory. */
+/* Passes on the warnings unless *@told, which it sets; or else a lack of memory. */
 void pf_memo_tell(const struct pf_memo *memo, struct pf_diag *diag, bool *told);
