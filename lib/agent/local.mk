@@ -37,11 +37,36 @@ lib_libcore_la_SOURCES += \
 	lib/unwind/hotspot_rule.h \
 	lib/unwind/hotspot_x86_64.c
 
+UNIT_TESTS += \
+	tests/unit/hotspot \
+	tests/unit/jvm_log
+
+CLI_TESTS += \
+	tests/cli/jvm_agent.sh \
+	tests/cli/jvm_walk.sh
+
+FUZZ_TARGETS += \
+	tests/fuzz/hotspot \
+	tests/fuzz/jvm_log
+tests_fuzz_hotspot_LDADD = $(FUZZ_LDADD)
+tests_fuzz_jvm_log_LDADD = $(FUZZ_LDADD)
+
+TEST_HELPERS += \
+	tests/helpers/java_frames \
+	tests/helpers/jvm_snapshots
+tests_helpers_java_frames_LDADD = lib/libcore.la
+tests_helpers_jvm_snapshots_LDADD = lib/libcore.la
+
+dist_doc_DATA += docs/java-internals.md
+
 EXTRA_DIST += \
+	tests/cli/jvm_lib.sh \
+	tests/data/jvm \
 	tests/programs/java/Churn.java \
 	tests/programs/java/Demo.java \
+	tests/programs/java/Ladder.flags \
+	tests/programs/java/Ladder.java \
 	tests/programs/java/Paths.java \
-	tests/programs/java/acme/Engine.java
-
-TEST_HELPERS += tests/helpers/java_frames
-tests_helpers_java_frames_LDADD = lib/libcore.la
+	tests/programs/java/acme/Engine.java \
+	tests/support/jvm_builder.h \
+	tests/support/jvm_log.h

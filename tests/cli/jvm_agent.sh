@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# The JVMTI agent in real JVMs: its files, its options, attaching, and failures that do no harm.
+# shellcheck source=tests/cli/jvm_lib.sh
+. "$(dirname "$0")/jvm_lib.sh"
+
+chain='acme\.Engine\.caller_\[j\];acme\.Engine\.middle_\[i\];acme\.Engine\.hotInlined_\[i\]'
+quick=(-Xshare:auto -XX:TieredStopAtLevel=1 Demo 0)
+
+test_it_needs_only_libc_and_exports_only_its_entry_points() {
+	need_jvm
+	need readelf nm
+	assert_eq "$(readelf -d "$agent" | grep NEEDED | grep -cEv 'lib(c|dl|pthread)\.so|ld-linux')" 0
+	assert_eq "$(nm -D --defined-only "$agent" | awk '{ print $3 }' | xargs)" "Agent_OnAttach Agent_OnLoad"
+}
+
+frame_pointers() {
+	agent_options=map,vm, record_java "-k mono -g" -XX:+PreserveFramePointer "${demo[@]}" 500
+	assert_has perf-*.map '^[0-9a-f]+ [0-9a-f]+ Lacme/Engine;::caller_\[j\]->Lacme/Engine;::middle_\[i\]->Lacme/Engine;::hotInlined_\[i\]$'
+	assert_has perf-*.map '^[0-9a-f]+ [0-9a-f]+ Interpreter$'
+	# The recording itself tells where the log is.
+	mkdir elsewhere
+	mv perf.data elsewhere
+	run 0 collapse-stacks elsewhere/perf.data
+	assert_has out "^compute_worker;.*;Interpreter;(.*;)?$chain "
+	assert_lacks err 'PreserveFramePointer|DebugNonSafepoints|-k mono'
+	run 0 collapse-stacks --srcline --signatures elsewhere/perf.data
+	assert_has out ';acme\.Engine\.caller\(long\):Engine\.java:5_\[j\];acme\.Engine\.middle\(long\):Engine\.java:4_\[i\];acme\.Engine\.hotInlined\(long\):Engine\.java:3_\[i\] '
+}
+
+test_frame_pointer_stacks_get_tiers_inline_chains_and_lines() {
+	need_perf
+	need_jvm
+	with_each_jdk frame_pointers
+}
+
+test_missing_flags_and_another_clock_are_pointed_out() {
+	need_perf
+	need_jvm
+	record_java -g -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints "${demo[@]}" 400
+	fold
+	assert_has err 'warning: .*without -XX:\+PreserveFramePointer'
+	assert_has err 'note: .*-XX:\+DebugNonSafepoints'
+	assert_has err 'note: .*-k mono'
+	assert_has out 'acme\.Engine\.caller_\[j\] '
+}
+
+test_with_names_only_a_walk_is_refused_aloud() {
+	need_walks
+	agent_options=names, record_java "-k mono -F 500 --call-graph dwarf" "${demo[@]}" 400
+	fold
+	assert_has err 'names only.*frame pointers'
+	assert_has out "$chain"
+	rm ./*.jvm
+	fold --unwind vm
+	assert_has err 'there is no perfflame-[0-9]+\.jvm'
+}
+
+# Runs a JVM in whose way the shell code $1 puts something, and which must not mind.
+obstructed() {
+	run 0 sh -c "$1"'; exec java "$@"' sh "-agentpath:$agent=${2:-dir=.}" "${quick[@]}"
+	assert_eq "$(cat out)" ""
+	assert_eq "$(grep -c '^perfflame agent: ' err) $(wc -l <err)" "1 1"
+}
+
+# shellcheck disable=SC2016 # The JVM's shell expands these.
+test_a_failure_is_told_once_and_the_jvm_goes_on() {
+	need_jvm
+	obstructed : dir=missing
+	assert_has err 'missing/perfflame-[0-9]+\.jvm: No such file'
+	obstructed : nonsense,dir=.
+	assert_has err "'nonsense' is none of"
+	obstructed 'ulimit -f 200'
+	assert_has err 'File too large'
+	obstructed 'mkfifo perfflame-$$.jvm'
+	echo precious >target
+	obstructed 'ln -s target perfflame-$$.jvm'
+	obstructed 'ln -s target perf-$$.map' map,dir=.
+	obstructed 'ln -s absent perfflame-$$.jvm'
+	assert_eq "$(cat target)" precious
+	[ ! -e absent ] || fail "a link was followed"
+}
+
+# shellcheck disable=SC2016 # The JVM's shell expands these.
+test_a_stale_log_makes_way_without_being_written_to() {
+	need_jvm
+	mkdir 'a,b=c'
+	echo precious >target
+	run 0 sh -c 'ln target "a,b=c/perfflame-$$.jvm"; exec java "$@"' sh "-agentpath:$agent=dir=a,b=c" "${quick[@]}"
+	assert_eq "$(cat err target)" precious
+	assert_eq "$(head -c 8 a,b=c/*.jvm)" PFJVMLOG
+}
+
+attach() {
+	jcmd -J-XX:TieredStopAtLevel=1 "$pid" JVMTI.agent_load "$agent" "\"$1\"" >reply
+	assert_has reply 'return code: 0'
+}
+
+is_computing() {
+	awk '/\(compute worker\)/ && $15 >= 20 { found = 1 } END { exit !found }' "/proc/$pid"/task/*/stat 2>/dev/null
+}
+
+has_no_agent_thread() {
+	! grep -qx perfflame "/proc/$pid"/task/*/comm
+}
+
+record_attached() {
+	mkdir "$1"
+	attach "dir=$PWD/$1"
+	record -k mono -F 500 --call-graph dwarf -o "$1/perf.data" -p "$pid" -- sleep 0.4
+}
+
+attached_twice() {
+	background java -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "${demo[@]}" 600000
+	await is_computing
+	record_attached first
+	record_attached second
+	attach stop
+	await has_no_agent_thread
+	assert_lacks "/proc/$pid/maps" '\.jvm$'
+	assert_eq "$(find "/proc/$pid/fd" -lname '*.jvm')" ""
+	record_attached killed
+	kill -KILL "$pid"
+	for folder in first second killed; do
+		run 0 collapse-stacks --strict $folder/perf.data
+		assert_has out "^compute_worker;java\.lang\.Thread\.run_\[0\];.*;Demo\.computeLoop_.*;$chain"
+		assert_lacks err "DebugNonSafepoints|JVM's log, and"
+	done
+}
+
+test_each_attach_gives_a_whole_log_and_stop_leaves_nothing_behind() {
+	need_walks
+	need jcmd
+	with_each_jdk attached_twice
+}
+
+run_tests

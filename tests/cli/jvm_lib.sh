@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the tests of the JVM agent and of the Java walker share. They use the JDK on PATH, and then
+# those whose homes PF_TEST_JDKS lists, with spaces between.
+# shellcheck source=tests/cli/record_lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/record_lib.sh"
+
+agent=$build/lib/agent/.libs/libperfflame-agent.so
+sources=$top/tests/programs/java
+# -Xbatch has the methods compiled early, however busy the machine is.
+# shellcheck disable=SC2034 # The tests use it.
+demo=(-Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Demo::keptInterpreted'
+	'-XX:CompileCommand=dontinline,acme.Engine::caller' Demo)
+export CLASSPATH=$scratch/classes
+
+need_jvm() {
+	need java javac
+	need_feature JDK
+	! grep -aq __asan_init "$agent" || skip "a JVM cannot load an agent that was built with a sanitizer"
+	[ -d "$CLASSPATH" ] || javac -J-XX:TieredStopAtLevel=1 -d "$CLASSPATH" \
+		"$sources"/{Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
+}
+
+need_walks() {
+	need_perf
+	need_jvm
+	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
+}
+
+# Runs a command once with each JDK first on PATH, each time in an empty folder.
+with_each_jdk() {
+	local home count=0
+	for home in "" ${PF_TEST_JDKS:-}; do
+		mkdir "jdk$((++count))"
+		(cd "jdk$count" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH && "$@")
+	done
+}
+
+# record_java PERF-OPTIONS JAVA-ARGUMENT...: into perf.data, with the agent's files beside it.
+record_java() {
+	local options
+	read -ra options <<<"$1"
+	shift
+	record -m 1024 "${options[@]}" -- java "-agentpath:$agent=${agent_options:-}dir=$PWD" "$@"
+}
+
+# fold [OPTION]...: perf.data into the files out and err, weighed in samples.
+fold() {
+	run 0 collapse-stacks --weight samples "$@" perf.data
+}
