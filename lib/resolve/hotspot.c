@@ -161,6 +161,9 @@ enum pf_step pf_java_leave(struct pf_walk *walk)
 	pf_quality_time(&resolver->profile->quality, "walking Java stacks", pf_clock_now() - start,
 			!walk->met_java);
 	walk->met_java = true;
+	if (step == PF_HOTSPOT_OK &&
+	    !pf_resolver_site(resolver, walk->process, pf_regs_site(&walk->regs))->module)
+		step = PF_HOTSPOT_UNVERIFIED;
 	switch (step) {
 	case PF_HOTSPOT_OK:
 		return PF_STEP_OK;

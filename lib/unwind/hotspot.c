@@ -77,7 +77,8 @@ static void study_site(const struct walk *walk, const struct state *state, struc
 	uint64_t offset = state->pc - code->start;
 	pf_hotspot_x86_64_rule(&log->machine, code, offset, state->is_return, &site->rule);
 	if (code->name) {
-		bool is_upcall = pf_string_starts(code->name, "upcall_stub");
+		bool is_upcall =
+			site->rule.serves_native && pf_string_starts(code->name, "upcall_stub");
 		site->calls_java = is_upcall || strcmp(code->name, "call_stub") == 0;
 		site->is_call = is_upcall || code->flags & PF_JVM_INTERPRETER ||
 				state->pc == log->machine.call_return;
