@@ -1,14 +1,15 @@
 /*
  * Logs generated code: compiled methods with their inline scopes, stubs, and the interpreter's
- * parts. Of a method's instructions it keeps only those that build and remove its frame.
+ * parts. Of a method's instructions it keeps only those that move its stack pointer.
  */
 #include "agent/agent.h"
 
 #include <jvmticmlr.h>
 
-/* Bytes kept from an entry point on, and from the start of an epilogue. */
+/* Bytes kept from an entry point on, from the start of an epilogue, and around a call. */
 #define PROLOGUE_SIZE 80
 #define EPILOGUE_SIZE 24
+#define PUSHING_CALL_SIZE 11
 /* A larger stub is a buffer or a bundle of other stubs. */
 #define MAX_STUB_BYTES 16384
 
@@ -41,6 +42,11 @@ static void add_frame_code(struct pf_buf *part, const struct pf_agent_load *load
 		else if (offset >= 7 && memcmp(pop - 7, "\x48\x81\xc4", 3) == 0)
 			add_excerpt(part, code, load->size, offset - 7, EPILOGUE_SIZE);
 	}
+	/* Each call that lies between a push and a pop, whose register may need a prefix. */
+	for (const uint8_t *call = code; (call = memchr(call, 0xe8, end - call)); call++)
+		if (call - code >= 2 && end - call >= 7 && (call[-1] & ~7) == 0x50 &&
+		    (call[call[5] == 0x41 ? 6 : 5] & ~7) == 0x58)
+			add_excerpt(part, code, load->size, call - code - 2, PUSHING_CALL_SIZE);
 #else
 	(void)part, (void)load, (void)blob, (void)is_native;
 #endif

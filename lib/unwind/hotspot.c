@@ -9,6 +9,8 @@
 #include "unwind/hotspot_rule.h"
 
 #define WORD sizeof(uint64_t)
+/* Of the stack, wherever compiled code is called. */
+#define CALL_ALIGNMENT 16
 /* No frame is as large, so an address this far past the copy is no part of the stack. */
 #define MAX_FRAME ((uint64_t)1 << 20)
 
@@ -223,7 +225,7 @@ static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site
 		return step;
 	ret->has_fp = !evaluate(walk, state, exit->fp, &ret->fp);
 	if (ret->sp < state->sp + state->is_return || ret->sp - state->sp > MAX_FRAME ||
-	    ret->sp % WORD)
+	    ret->sp % (site->rule.shape == PF_HOTSPOT_COMPILED ? CALL_ALIGNMENT : WORD))
 		return PF_HOTSPOT_UNVERIFIED;
 	if (!pf_hotspot_owns(walk->log, ret->pc))
 		return site->calls_java || site->rule.serves_native ? PF_HOTSPOT_OK :

@@ -144,6 +144,32 @@ static bool match_prologue(const struct pf_jvm_code *code, uint64_t offset,
 	return false;
 }
 
+/* Moves past a one-byte push or pop, as @opcode says, and any prefix for a high register. */
+static bool take_stack_op(struct pf_jvm_bytes *bytes, uint8_t opcode)
+{
+	TAKE(bytes, "\x41", 1);
+	return bytes->len && (bytes->data[0] & ~7) == opcode && TAKE(bytes, "", 1);
+}
+
+/* C1 checks a subtype by push; push; call; pop; pop. This gives the bytes pushed at @offset. */
+static uint32_t count_arguments(const struct pf_jvm_code *code, uint64_t offset)
+{
+	/* The second push starts 1 or 2 bytes before the call, and the last pop 6 or 7 after. */
+	for (size_t back = 0; back <= PF_MIN(offset, 9); back++) {
+		struct pf_jvm_bytes bytes = pf_jvm_find_bytes(code, offset - back);
+		const uint8_t *start = bytes.data;
+		if (!take_stack_op(&bytes, PUSH) || !TAKE(&bytes, "\xe8", 5))
+			continue;
+		size_t first_pop = bytes.data - start;
+		if (!take_stack_op(&bytes, POP))
+			continue;
+		size_t last_pop = bytes.data - start;
+		if (take_stack_op(&bytes, POP) && back <= last_pop)
+			return back && back <= first_pop ? 16 : 8;
+	}
+	return 0;
+}
+
 static void add_compiled(const struct pf_jvm_code *code, uint64_t offset, bool is_return,
 			 struct pf_hotspot_rule *rule)
 {
@@ -155,7 +181,7 @@ static void add_compiled(const struct pf_jvm_code *code, uint64_t offset, bool i
 		add_frameless(rule, 0);
 		rule->exits[0].is_glue = true;
 	}
-	add_frame(rule, RSP, code->frame_size);
+	add_frame(rule, RSP, code->frame_size + count_arguments(code, offset));
 	/* Slow paths of the return poll come after the frame is gone. */
 	if (!is_return)
 		add_frameless(rule, 0);

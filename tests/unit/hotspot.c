@@ -224,6 +224,7 @@ enum {
 	RUN = 0x1000,
 	CALL_SITE = RUN + 0x20,
 	BODY = RUN + 0x30,
+	PUSHES = RUN + 0x40,
 	BARRIER = 0x2000,
 	INTERPRETER = 0x3000,
 	METHOD = 0x8000,
@@ -250,8 +251,11 @@ static void make_jvm(struct pf_test_jvm *jvm, uint64_t machine, uint64_t flags)
 	pf_buf_add(&fields, "\1LApp;\0\0\1run\0()V", 17);
 	PF_TEST_VARINTS(&fields, METHOD, METHOD ^ BYTECODES, 10, 0);
 	pf_test_jvm_record(&log, PF_JVM_CLASS, &fields);
-	PF_TEST_JVM_RECORD(&log, PF_JVM_COMPILED, 1, RUN, 0x100, PF_JVM_LAYOUT, 32, 8, 0, 1, 4, 0,
-			   0, 0, 0, 0, 5, CALL_SITE - RUN, 0, 1, 0, 0);
+	PF_TEST_VARINTS(&fields, 1, RUN, 0x100, PF_JVM_LAYOUT, 32, 8, 13, PUSHES - RUN, 11);
+	/* push r8; call; pop rax; pop r8; nop */
+	pf_buf_add(&fields, "\x41\x50\xe8\0\0\0\0\x58\x41\x58\x90", 11);
+	PF_TEST_VARINTS(&fields, 1, 4, 0, 0, 0, 0, 0, 5, CALL_SITE - RUN, 0, 1, 0, 0);
+	pf_test_jvm_record(&log, PF_JVM_COMPILED, &fields);
 	add_stub(&log, BARRIER, 0, "cont_returnBarrier");
 	add_stub(&log, INTERPRETER, PF_JVM_INTERPRETER, "Interpreter");
 	jvm->request.monotonic = true;
@@ -282,6 +286,15 @@ START_TEST(a_virtual_threads_barrier_ends_the_walk)
 		    PF_HOTSPOT_VIRTUAL, "App.run_[j];App.run_[j];");
 	expect_walk(BARRIER + 9, (const uint64_t[12]){ CALL_SITE }, PF_HOTSPOT_VIRTUAL,
 		    "cont_returnBarrier;");
+}
+
+/* The slot that the frame's size alone leads to holds a stale return address. */
+START_TEST(arguments_pushed_for_a_helper_are_counted)
+{
+	const uint64_t two[12] = { [3] = CALL_SITE, [5] = BARRIER, [7] = BARRIER };
+	expect_walk(PUSHES + 2, two, PF_HOTSPOT_VIRTUAL, "App.run_[j];");
+	expect_walk(PUSHES + 7, two, PF_HOTSPOT_VIRTUAL, "App.run_[j];");
+	expect_walk(PUSHES + 10, two, PF_HOTSPOT_VIRTUAL, "App.run_[j];App.run_[j];");
 }
 
 START_TEST(a_caller_that_cannot_be_verified_is_not_shown)
@@ -324,6 +337,7 @@ PF_TEST_SUITE("hotspot", every_snapshot_gives_a_true_stack_through_deoptimized_a
 	      the_snapshots_catch_frames_at_every_stage, the_entry_frame_hands_over_to_native_code,
 	      callers_of_every_kind_have_the_lines_of_their_calls,
 	      a_cut_copy_gives_the_true_top_and_says_so, a_virtual_threads_barrier_ends_the_walk,
+	      arguments_pushed_for_a_helper_are_counted,
 	      a_caller_that_cannot_be_verified_is_not_shown,
 	      an_interpreted_frame_is_named_only_if_its_position_fits_its_method,
 	      other_machines_and_unknown_jvms_are_not_walked)
