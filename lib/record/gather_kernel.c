@@ -12,7 +12,7 @@ struct symbol {
 	uint64_t address;
 	const char *line;
 	uint32_t len; /* With its line break. */
-	bool kept;
+	bool kept, ends_one;
 };
 
 struct symbols {
@@ -64,7 +64,17 @@ static void keep_around(struct symbols *symbols, uint64_t address)
 	for (size_t i = next; i && items[i - 1].address == items[next - 1].address; i--)
 		items[i - 1].kept = true;
 	if (next < symbols->len)
-		items[next].kept = true;
+		items[next].ends_one = true;
+}
+
+/* A symbol that is there only to end another is written as data, for its own end is not kept. */
+static void add_line(const struct symbol *symbol, struct pf_buf *text)
+{
+	size_t type = text->len + strspn(symbol->line, "0123456789abcdef") + 1;
+	if (symbol->kept || symbol->ends_one)
+		pf_buf_add(text, symbol->line, symbol->len);
+	if (!symbol->kept && type < text->len)
+		text->data[type] = 'd';
 }
 
 struct pf_error *pf_gather_kallsyms(const struct pf_store *folder, const struct pf_map *used)
@@ -80,8 +90,7 @@ struct pf_error *pf_gather_kallsyms(const struct pf_store *folder, const struct 
 		if (used->slots[i].value)
 			keep_around(&symbols, used->slots[i].key);
 	for (size_t i = 0; i < symbols.len; i++)
-		if (symbols.items[i].kept)
-			pf_buf_add(&kept, symbols.items[i].line, symbols.items[i].len);
+		add_line(&symbols.items[i], &kept);
 	free(symbols.items);
 	if (kept.failed)
 		return pf_error_nomem();

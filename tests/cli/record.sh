@@ -45,6 +45,8 @@ test_the_folder_has_the_kernel_symbols_that_were_used() {
 	collapse profile --kernel --kallsyms profile/kallsyms
 	assert_has folded 'read.*_\[k\]'
 	cmp folded whole
+	# A function without its end would lend its name to those after it, which are not there.
+	assert_has profile/kallsyms '^[0-9a-f]+ d '
 }
 
 test_the_commands_failing_status_wins() {
