@@ -15,7 +15,8 @@ bin_flamegraph_LDADD = $(COMMAND_LDADD)
 
 dist_man_MANS += docs/collapse-stacks.1 docs/flamegraph.1
 EXTRA_DIST += bin/perfflame.bash
-CLI_TESTS += tests/cli/commands.sh tests/cli/install.sh
+CLI_TESTS += tests/cli/commands.sh tests/cli/install.sh tests/cli/memory.sh
+EXTRA_DIST += tests/programs/scarce_memory.c
 
 # Bash loads a completion from the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions

@@ -4,8 +4,10 @@
 #include "symbols/dwarf.h"
 #include "symbols/inlines.h"
 #include "symbols/plt.h"
+
 #include "symbols/symtab.h"
 #include "symbols/unpack.h"
+#include <errno.h>
 
 #define GET_DEBUG_FILE "install its debug package, or use --debug-dir or --debuginfod"
 
@@ -146,9 +148,10 @@ static bool load(struct pf_image *image, enum pf_part part, struct pf_diag *diag
 	case PF_PART_STUBS:
 		return pf_plt_load(image->elf, &image->symbols, &image->stubs);
 	case PF_PART_EH_FRAME:
+		errno = 0;
 		if (!image->elf->hollow)
 			image->eh_frame = dwarf_getcfi_elf(image->elf->handle);
-		return true;
+		return errno != ENOMEM;
 	case PF_PART_DEBUG_FRAME:
 		if ((elf = file_with_dwarf(image, "frame")))
 			image->debug_frame =

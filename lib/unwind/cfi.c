@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 /* One expression, as libdw gives it. */
 struct location {
@@ -155,9 +156,13 @@ static bool look_up(struct pf_cfi_rule *rule, struct pf_binary *binary, enum pf_
 	PF_AUTO_FREE Dwarf_Frame *frame = NULL;
 	pf_binary_lock(binary);
 	Dwarf_CFI *cfi = pf_binary_cfi(binary, source, diag);
+	errno = 0;
 	bool found = cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0;
 	if (found)
 		translate(rule, frame);
+	/* libdw takes an entry that it has no memory for as absent. */
+	if (errno == ENOMEM)
+		pf_diag_nomem(diag);
 	pf_binary_unlock(binary);
 	return found;
 }
