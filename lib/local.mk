@@ -25,6 +25,7 @@ lib_libcore_la_SOURCES += \
 	lib/base/opts.h \
 	lib/base/output.c \
 	lib/base/output.h \
+	lib/base/span.h \
 	lib/base/stream.c \
 	lib/base/stream.h \
 	lib/base/text.c \
@@ -95,12 +96,18 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/tasks.h
 
 # Tests
+tests_libsupport_la_SOURCES += tests/support/random.h
 UNIT_TESTS += \
+	tests/unit/base_containers \
+	tests/unit/base_files \
+	tests/unit/base_stream \
 	tests/unit/perf_forms \
 	tests/unit/perf_samples \
-	tests/unit/perf_tasks
+	tests/unit/perf_tasks \
+	tests/unit/properties
 CLI_TESTS += \
 	tests/cli/corpus.sh \
+	tests/cli/filters.sh \
 	tests/cli/recordings.sh
 EXTRA_DIST += tests/programs/lives.c
 FUZZ_TARGETS += tests/fuzz/perfdata

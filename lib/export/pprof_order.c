@@ -4,7 +4,7 @@
  */
 #include "export/pprof_order.h"
 
-#include "export/bytes.h"
+#include "base/span.h"
 
 struct ranking {
 	const struct pf_profile *profile;
@@ -13,7 +13,8 @@ struct ranking {
 
 static int compare_strings(const struct pf_profile *profile, uint32_t a, uint32_t b)
 {
-	return pf_bytes_compare(pf_profile_bytes(profile, a), pf_profile_bytes(profile, b));
+	return pf_span_compare(pf_span_interned(&profile->strings, a),
+			       pf_span_interned(&profile->strings, b));
 }
 
 static int compare_frames(const void *left, const void *right, void *context)

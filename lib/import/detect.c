@@ -4,8 +4,8 @@
  */
 #include "import/import.h"
 
+#include "base/span.h"
 #include "import/jfr_chunk.h"
-#include "import/span.h"
 #include "import/survey.h"
 
 #define HEAD_SIZE 64

@@ -1,7 +1,7 @@
 /* The grammar of one line of folded text: a stack, blanks, and one weight or two. */
 #pragma once
 
-#include "import/span.h"
+#include "base/span.h"
 
 /* A fixed-point number: value / 10^decimals. */
 struct pf_weight {

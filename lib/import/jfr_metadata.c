@@ -1,7 +1,7 @@
 /* The metadata event: a table of strings, and a tree of elements like an XML document's. */
 #include "import/jfr_metadata.h"
 
-#include "import/span.h"
+#include "base/span.h"
 #include "import/utf16.h"
 
 /* The JDK's tree is five deep. */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/span.h"
 #include "base/stream.h"
-#include "import/span.h"
 
 enum pf_encoding { PF_ENCODING_BYTES, PF_ENCODING_UTF16_LE, PF_ENCODING_UTF16_BE };
 

@@ -34,7 +34,6 @@ lib_libcore_la_SOURCES += \
 	lib/import/script_stack.h \
 	lib/import/source_lookup.c \
 	lib/import/source_lookup.h \
-	lib/import/span.h \
 	lib/import/survey.c \
 	lib/import/survey.h \
 	lib/import/utf16.c \

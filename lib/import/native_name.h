@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "import/span.h"
+#include "base/span.h"
 
 /*
  * Appends @symbol, which may be mangled or not, without its version or Rust hash, and unless

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "import/span.h"
+#include "base/span.h"
 
 struct pf_script_header {
 	struct pf_span comm, event; /* Empty if absent. */

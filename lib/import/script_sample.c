@@ -40,7 +40,7 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 		has_period || traced ? pf_event_unit(profile, id ? text : "") : PF_UNIT_SAMPLES;
 	const char *field = pf_sink_weight_field(sink);
 	if (field)
-		unit = strstr(field, PF_UNIT_BYTES) ? PF_UNIT_BYTES : field;
+		unit = pf_event_field_unit(field);
 	PF_TRY(pf_sink_declare(sink, text, unit, index));
 	bool stored = pf_map_set(&samples->events, id << 1 | has_period, *index + 1) &&
 		      (!traced || pf_map_set(&samples->events, id << 1 | !has_period, *index + 1));

@@ -165,8 +165,7 @@ static uint32_t name_site(struct pf_script_stack *stack, const struct naming_key
 	const struct position *position = pf_intern_bytes(&stack->positions, key->position);
 	const char *module = host->module ? pf_profile_string(profile, host->module) : NULL;
 	const char *file = position->file ? pf_profile_string(profile, position->file) : NULL;
-	struct pf_span symbol = { pf_profile_string(profile, site->symbol),
-				  pf_intern_len(&profile->strings, site->symbol) };
+	struct pf_span symbol = pf_span_interned(&profile->strings, site->symbol);
 	if (!symbol.len)
 		return name_unknown(stack, site, module);
 	if (host->kind == PF_KIND_COMPILED && key->host == key->site) {

@@ -1,7 +1,7 @@
 /* What "addr2line -i -f -s -C" says of an address in a file, for --compat --inline. */
 #pragma once
 
-#include "import/span.h"
+#include "base/span.h"
 #include "profile/sink.h"
 
 /* Zero it and set sink. */

@@ -1,38 +1,24 @@
 /* The grammar of perf's event names: name, name:modifiers, pmu/name,terms/modifiers. */
 #include "profile/events.h"
 
+#include "base/span.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 
 #define MODIFIERS "ukhIGHpPSDWebRX"
 
-struct span {
-	const char *text;
-	size_t len;
-};
-
 struct event_name {
-	struct span pmu, base, modifiers;
+	struct pf_span pmu, base, modifiers;
 };
-
-static bool span_equal(struct span a, struct span b)
-{
-	return a.len == b.len && (!a.len || memcmp(a.text, b.text, a.len) == 0);
-}
-
-static bool span_is(struct span span, const char *text)
-{
-	return span_equal(span, (struct span){ text, strlen(text) });
-}
 
 static struct event_name parse_name(const char *name)
 {
-	struct event_name parts = { .base = { name, strlen(name) } };
+	struct event_name parts = { .base = pf_span_of(name) };
 	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
 	if (open && close > open) {
-		struct span outer = { name, open - name };
-		struct span inner = { open + 1, strcspn(open + 1, ",/") };
+		struct pf_span outer = { name, open - name };
+		struct pf_span inner = { open + 1, strcspn(open + 1, ",/") };
 		/* cpu-clock/period=1000/ has terms but no PMU; cpu/event=0x3c,umask=1/ no name. */
 		if (inner.len && !memchr(inner.text, '=', inner.len)) {
 			parts.pmu = outer;
@@ -42,12 +28,12 @@ static struct event_name parse_name(const char *name)
 			parts.base = outer;
 		}
 		const char *modifiers = close + 1 + (close[1] == ':');
-		parts.modifiers = (struct span){ modifiers, strlen(modifiers) };
+		parts.modifiers = pf_span_of(modifiers);
 	}
 	const char *end = parts.base.text + parts.base.len;
 	const char *colon = memrchr(parts.base.text, ':', parts.base.len);
 	if (colon && strspn(colon + 1, MODIFIERS) >= (size_t)(end - colon - 1)) {
-		parts.modifiers = (struct span){ colon + 1, end - colon - 1 };
+		parts.modifiers = (struct pf_span){ colon + 1, end - colon - 1 };
 		parts.base.len = colon - parts.base.text;
 	}
 	return parts;
@@ -56,29 +42,34 @@ static struct event_name parse_name(const char *name)
 bool pf_event_matches(const char *name, const char *wanted)
 {
 	struct event_name have = parse_name(name), want = parse_name(wanted);
-	return span_equal(have.base, want.base) &&
-	       (!want.pmu.len || span_equal(have.pmu, want.pmu)) &&
-	       (!want.modifiers.len || span_equal(have.modifiers, want.modifiers));
+	return pf_span_equal(have.base, want.base) &&
+	       (!want.pmu.len || pf_span_equal(have.pmu, want.pmu)) &&
+	       (!want.modifiers.len || pf_span_equal(have.modifiers, want.modifiers));
 }
 
 bool pf_event_is_twin(const char *name, const char *other)
 {
 	struct event_name a = parse_name(name), b = parse_name(other);
-	return a.pmu.len && b.pmu.len && !span_equal(a.pmu, b.pmu) && span_equal(a.base, b.base) &&
-	       span_equal(a.modifiers, b.modifiers);
+	return a.pmu.len && b.pmu.len && !pf_span_equal(a.pmu, b.pmu) &&
+	       pf_span_equal(a.base, b.base) && pf_span_equal(a.modifiers, b.modifiers);
 }
 
 const char *pf_event_unit(struct pf_profile *profile, const char *name)
 {
-	struct span base = parse_name(name).base;
-	if (span_is(base, "cpu-clock") || span_is(base, "task-clock") ||
-	    span_is(base, "offcpu-time"))
+	struct pf_span base = parse_name(name).base;
+	if (pf_span_is(base, "cpu-clock") || pf_span_is(base, "task-clock") ||
+	    pf_span_is(base, "offcpu-time"))
 		return PF_UNIT_NANOSECONDS;
-	if (span_is(base, "cpu-cycles"))
+	if (pf_span_is(base, "cpu-cycles"))
 		return "cycles";
 	if (!base.len)
 		return "events";
 	return pf_profile_string(profile, pf_intern_add(&profile->strings, base.text, base.len));
+}
+
+const char *pf_event_field_unit(const char *field)
+{
+	return strstr(field, PF_UNIT_BYTES) ? PF_UNIT_BYTES : field;
 }
 
 struct pf_error *pf_events_write(const struct pf_events *events, unsigned int decimals,

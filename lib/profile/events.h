@@ -25,6 +25,8 @@ bool pf_event_matches(const char *name, const char *wanted);
 bool pf_event_is_twin(const char *name, const char *other);
 /* The unit of the periods of the perf event called @name, for the profile's strings. */
 const char *pf_event_unit(struct pf_profile *profile, const char *name);
+/* The unit of --weight @field: the field's own name, unless that speaks of bytes. */
+const char *pf_event_field_unit(const char *field);
 /* Writes the table of --list-events. */
 struct pf_error *pf_events_write(const struct pf_events *events, unsigned int decimals,
 				 struct pf_output *out);

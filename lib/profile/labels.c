@@ -1,6 +1,8 @@
 /* Spelling and ranking the labels of a profile's frames. */
 #include "profile/labels.h"
 
+#include "base/span.h"
+
 #include <inttypes.h>
 
 static void spell(const struct pf_profile *profile, const struct pf_frame *frame,
@@ -26,8 +28,8 @@ static void spell(const struct pf_profile *profile, const struct pf_frame *frame
 static int compare_labels(const void *left, const void *right)
 {
 	const struct pf_label *a = left, *b = right;
-	int order = memcmp(a->text, b->text, PF_MIN(a->len, b->len));
-	return order ? order : PF_COMPARE(a->len, b->len);
+	return pf_span_compare((struct pf_span){ a->text, a->len },
+			       (struct pf_span){ b->text, b->len });
 }
 
 struct pf_error *pf_labels_init(struct pf_labels *labels, const struct pf_profile *profile,

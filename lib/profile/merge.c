@@ -1,6 +1,8 @@
 /* Adding one profile to another, as a sum or as the "before" of a difference. */
 #include "profile/profile.h"
 
+#include "base/span.h"
+
 #define OTHER_EVENTS " and other events"
 
 /* Carries ids from one profile's tables to another's. */
@@ -87,10 +89,12 @@ static bool is_blank(const struct pf_profile *profile)
 	return !profile->now.total.count && !profile->before.total.count;
 }
 
-/* The length of an event's name without OTHER_EVENTS. */
-static size_t first_event_len(const char *name)
+/* An event's name without OTHER_EVENTS. */
+static struct pf_span first_event(const char *name)
 {
-	return strlen(name) - (pf_string_ends(name, OTHER_EVENTS) ? strlen(OTHER_EVENTS) : 0);
+	struct pf_span first = pf_span_of(name);
+	pf_span_drop(&first, OTHER_EVENTS);
+	return first;
 }
 
 /* Names a sum of unlike events after the first in byte order, so that order does not matter. */
@@ -101,11 +105,10 @@ static void merge_events(struct transfer *transfer)
 	const char *theirs = pf_profile_string(transfer->from, transfer->from->event);
 	if (strcmp(ours, theirs) == 0)
 		return;
-	size_t our_len = first_event_len(ours), their_len = first_event_len(theirs);
-	int order = memcmp(ours, theirs, PF_MIN(our_len, their_len));
-	const char *first = (order ? order < 0 : our_len < their_len) ? ours : theirs;
-	PF_AUTO_FREE char *name =
-		pf_string_format("%.*s" OTHER_EVENTS, (int)first_event_len(first), first);
+	struct pf_span first = first_event(ours);
+	if (pf_span_compare(first_event(theirs), first) < 0)
+		first = first_event(theirs);
+	PF_AUTO_FREE char *name = pf_string_format("%.*s" OTHER_EVENTS, (int)first.len, first.text);
 	to->strings.failed |= !name;
 	to->event = pf_intern_add_string(&to->strings, name);
 }

@@ -57,7 +57,7 @@ struct pf_error *pf_fields_declare(struct pf_resolver *resolver, const struct pf
 		return pf_error_nomem();
 	}
 	if (weight && !fields.lack)
-		*unit = strstr(weight, PF_UNIT_BYTES) ? PF_UNIT_BYTES : weight;
+		*unit = pf_event_field_unit(weight);
 	return NULL;
 }
 

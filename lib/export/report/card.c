@@ -245,7 +245,7 @@ static void add_checks(const struct card *card)
 	for (size_t i = 0; i < budgets->len; i++) {
 		struct pf_check check = card->entry->checks[i];
 		add(card, "<tr>");
-		pf_html_add_name_cell(card->html, pf_bytes_of(budgets->items[i].rule));
+		pf_html_add_name_cell(card->html, pf_span_of(budgets->items[i].rule));
 		if (check.known) {
 			pf_html_begin_number(card->html, check.exceeded ? "number grew" : "number",
 					     check.value);

@@ -45,7 +45,7 @@ static struct pf_shift measure(const struct comparison *comparison, uint64_t bef
 	return shift;
 }
 
-static const struct pf_function *find(const struct pf_functions *functions, struct pf_bytes name)
+static const struct pf_function *find(const struct pf_functions *functions, struct pf_span name)
 {
 	static const struct pf_function absent;
 	uint32_t id = pf_intern_find(&functions->profile->strings, name.text, name.len);
@@ -57,7 +57,7 @@ static bool is_only_label(const struct pf_function *function)
 	return function->is_label && !function->frame;
 }
 
-static bool consider(struct comparison *comparison, struct pf_bytes name,
+static bool consider(struct comparison *comparison, struct pf_span name,
 		     const struct pf_function *before, const struct pf_function *after)
 {
 	/* Folded text cannot tell a thread from a function, but the other side may. */
@@ -81,12 +81,12 @@ struct pf_error *pf_changes_find(const struct pf_functions *before,
 	PF_CLEANUP(comparison_deinit) struct comparison comparison = { before, after };
 	bool ok = true;
 	for (uint32_t id = 0; ok && id < after->count; id++) {
-		struct pf_bytes name = pf_profile_bytes(after->profile, id);
+		struct pf_span name = pf_span_interned(&after->profile->strings, id);
 		if (after->by_name[id].frame)
 			ok = consider(&comparison, name, find(before, name), &after->by_name[id]);
 	}
 	for (uint32_t id = 0; ok && id < before->count; id++) {
-		struct pf_bytes name = pf_profile_bytes(before->profile, id);
+		struct pf_span name = pf_span_interned(&before->profile->strings, id);
 		if (before->by_name[id].frame && !find(after, name)->frame)
 			ok = consider(&comparison, name, &before->by_name[id], find(after, name));
 	}

@@ -11,7 +11,7 @@ struct pf_shift {
 };
 
 struct pf_change {
-	struct pf_bytes name; /* Held by either profile. */
+	struct pf_span name; /* Held by either profile. */
 	struct pf_shift self, total;
 };
 

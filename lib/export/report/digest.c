@@ -19,7 +19,7 @@ static bool rank_functions(struct pf_digest *digest)
 	for (uint32_t id = 0; id < functions->count; id++) {
 		const struct pf_function *function = &functions->by_name[id];
 		struct pf_rank rank = { { (double)function->self, (double)function->total },
-					pf_profile_bytes(functions->profile, id),
+					pf_span_interned(&functions->profile->strings, id),
 					id };
 		if (function->frame && !pf_array_push(&digest->top, rank))
 			return false;
@@ -61,7 +61,7 @@ static bool rank_modules(struct pf_digest *digest, const uint64_t *weights)
 		return true;
 	for (uint32_t id = 0; id < digest->functions.count; id++) {
 		struct pf_rank rank = { { (double)weights[id], (double)weights[id] },
-					pf_profile_bytes(profile, id),
+					pf_span_interned(&profile->strings, id),
 					id };
 		if (weights[id] && !pf_array_push(&ranks, rank))
 			return false;

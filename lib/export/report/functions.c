@@ -45,8 +45,8 @@ static bool outweighs(const struct pf_profile *profile, const struct frame_sum *
 	if (frames[id].weight != frames[other].weight)
 		return frames[id].weight > frames[other].weight;
 	if (a->module != b->module)
-		return pf_bytes_compare(pf_profile_bytes(profile, a->module),
-					pf_profile_bytes(profile, b->module)) < 0;
+		return pf_span_compare(pf_span_interned(&profile->strings, a->module),
+				       pf_span_interned(&profile->strings, b->module)) < 0;
 	return a->kind != b->kind ? a->kind < b->kind : a->flags < b->flags;
 }
 
@@ -103,7 +103,7 @@ static int compare_ranks(const struct pf_rank *a, const struct pf_rank *b, size_
 		return PF_COMPARE(b->measures[first], a->measures[first]);
 	if (a->measures[!first] != b->measures[!first])
 		return PF_COMPARE(b->measures[!first], a->measures[!first]);
-	return pf_bytes_compare(a->name, b->name);
+	return pf_span_compare(a->name, b->name);
 }
 
 /* Sorts the @most best by @measure to the front. Few others beat the last of those. */

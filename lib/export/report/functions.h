@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "export/bytes.h"
+#include "base/span.h"
+#include "profile/profile.h"
 
 struct pf_function {
 	uint64_t self, total;
@@ -31,7 +32,7 @@ uint32_t pf_stack_leaf(const struct pf_profile *profile, struct pf_stack stack);
 /* A function's place in a table that is ordered by two measures. */
 struct pf_rank {
 	double measures[2];
-	struct pf_bytes name;
+	struct pf_span name;
 	uint32_t id; /* The caller's. */
 };
 

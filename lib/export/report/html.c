@@ -48,7 +48,7 @@ void pf_html_begin_number(struct pf_buf *html, const char *class, double value)
 	pf_buf_add_string(html, "\">");
 }
 
-void pf_html_add_name_cell(struct pf_buf *html, struct pf_bytes name)
+void pf_html_add_name_cell(struct pf_buf *html, struct pf_span name)
 {
 	pf_buf_add_string(html, "<td class=\"name\">");
 	pf_markup_add(html, name.text, name.len);

@@ -9,7 +9,7 @@ void pf_html_end_table(struct pf_buf *html);
 /* Opens a cell that the page's script sorts by @value, and not by its text. */
 void pf_html_begin_number(struct pf_buf *html, const char *class, double value);
 
-void pf_html_add_name_cell(struct pf_buf *html, struct pf_bytes name);
+void pf_html_add_name_cell(struct pf_buf *html, struct pf_span name);
 /* The base name, with the path as its tooltip. */
 void pf_html_add_module_cell(struct pf_buf *html, const char *path);
 void pf_html_add_count_cell(struct pf_buf *html, uint64_t count);

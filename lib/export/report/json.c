@@ -30,7 +30,7 @@ static const char *const kind_keys[PF_CATEGORY_COUNT] = {
 };
 
 /* Text stays as it is if JSON can hold it, and any reader take it. */
-static json_t *make_bytes(struct pf_bytes name)
+static json_t *make_bytes(struct pf_span name)
 {
 	json_t *value = memchr(name.text, 0, name.len) ? NULL : json_stringn(name.text, name.len);
 	if (value)
@@ -42,7 +42,7 @@ static json_t *make_bytes(struct pf_bytes name)
 
 static json_t *make_text(const char *text)
 {
-	return text && *text ? make_bytes(pf_bytes_of(text)) : json_null();
+	return text && *text ? make_bytes(pf_span_of(text)) : json_null();
 }
 
 static json_t *make_count(bool known, uint64_t count)
@@ -262,7 +262,7 @@ static json_t *make_entry(const struct pf_report *report, const struct pf_report
 {
 	const struct pf_digest *digest = &entry->digest;
 	json_t *object = entry->summed ? OBJECT({ "inputs", make_count(true, entry->summed) }) :
-					 OBJECT({ "input", make_bytes(pf_bytes_of(entry->title)) });
+					 OBJECT({ "input", make_bytes(pf_span_of(entry->title)) });
 	if (entry->error)
 		return put(object, "error", make_text(entry->error));
 	return EXTEND(add_totals(object, report, entry->profile),
@@ -279,7 +279,7 @@ static json_t *make_baseline(const struct pf_report *report)
 	const struct pf_baseline *baseline = &report->baseline;
 	if (!baseline->input)
 		return json_null();
-	json_t *object = OBJECT({ "input", make_bytes(pf_bytes_of(baseline->input)) });
+	json_t *object = OBJECT({ "input", make_bytes(pf_span_of(baseline->input)) });
 	return baseline->error ? put(object, "error", make_text(baseline->error)) :
 				 add_totals(object, report, baseline->profile);
 }

@@ -1,6 +1,5 @@
 # pprof output, and reports over many inputs.
 lib_libcore_la_SOURCES += \
-	lib/export/bytes.h \
 	lib/export/pprof.c \
 	lib/export/pprof_order.c \
 	lib/export/pprof_order.h \
@@ -58,12 +57,3 @@ dist_doc_DATA += docs/reports.md
 CLI_TESTS += \
 	tests/cli/pprof.sh \
 	tests/cli/report.sh
-
-# The base library and the profile model, on which every output stands.
-tests_libsupport_la_SOURCES += tests/support/random.h
-UNIT_TESTS += \
-	tests/unit/base_containers \
-	tests/unit/base_files \
-	tests/unit/base_stream \
-	tests/unit/properties
-CLI_TESTS += tests/cli/filters.sh

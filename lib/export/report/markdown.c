@@ -26,7 +26,7 @@ static size_t longest_run(const char *text, const char *byte)
 }
 
 /* A '|' would end the cell even in a code span, and renderers disagree on a '\' before that. */
-static void add_code(struct pf_buf *text, struct pf_bytes name)
+static void add_code(struct pf_buf *text, struct pf_span name)
 {
 	PF_AUTO_BUF struct pf_buf clean = { 0 }, fence = { 0 };
 	size_t len = PF_MIN(name.len, MOST_TEXT);
@@ -49,7 +49,7 @@ static void add_code(struct pf_buf *text, struct pf_bytes name)
 	text->failed |= clean.failed || fence.failed;
 }
 
-static void add_code_cell(struct pf_buf *text, struct pf_bytes name)
+static void add_code_cell(struct pf_buf *text, struct pf_span name)
 {
 	pf_buf_add_string(text, "| ");
 	add_code(text, name);
@@ -69,14 +69,14 @@ static void add_row(struct pf_buf *text, const struct pf_report *report,
 	const struct pf_profile *profile = entry->profile;
 	const struct pf_digest *digest = &entry->digest;
 	PF_AUTO_BUF struct pf_buf weight = { 0 };
-	add_code_cell(text, pf_bytes_of(entry->title));
+	add_code_cell(text, pf_span_of(entry->title));
 	pf_buf_add_string(text, "| ");
 	if (profile->unit)
 		pf_amount_add_number(text, profile->now.total.count, 0);
 	pf_buf_add_char(text, ' ');
 	pf_report_add_weight(report, profile, profile->now.total.weight, &weight);
 	text->failed |= weight.failed;
-	add_code_cell(text, pf_bytes_of(pf_buf_text(&weight)));
+	add_code_cell(text, pf_span_of(pf_buf_text(&weight)));
 	if (digest->top.len) {
 		add_code_cell(text, digest->top.items[0].name);
 		add_share_cell(text, profile,
@@ -89,8 +89,8 @@ static void add_failure(struct pf_markdown *markdown, const char *input, const c
 {
 	if (markdown->failure_count++ >= MOST_ROWS)
 		return;
-	add_code_cell(&markdown->failures, pf_bytes_of(input));
-	add_code_cell(&markdown->failures, pf_bytes_of(error));
+	add_code_cell(&markdown->failures, pf_span_of(input));
+	add_code_cell(&markdown->failures, pf_span_of(error));
 	pf_buf_add_string(&markdown->failures, "|\n");
 }
 
@@ -135,7 +135,7 @@ static void add_top(struct pf_buf *text, const struct pf_digest *digest)
 static void add_sum(struct pf_buf *text, const struct pf_report_entry *entry)
 {
 	pf_buf_add_char(text, '\n');
-	add_code(text, pf_bytes_of(entry->title));
+	add_code(text, pf_span_of(entry->title));
 	pf_buf_add_string(text, "\n\n");
 	if (entry->is_compared)
 		add_changes(text, &entry->changes);
@@ -162,13 +162,13 @@ static void add_budgets(struct pf_buf *text, const struct pf_budgets *budgets)
 	for (size_t i = 0; i < budgets->len; i++) {
 		const struct pf_budget *budget = &budgets->items[i];
 		pf_buf_printf(text, "| --%s ", pf_budget_option(budget));
-		add_code(text, pf_bytes_of(budget->rule));
+		add_code(text, pf_span_of(budget->rule));
 		pf_buf_printf(text, budget->exceeded ? " | **%s** | " : " | %s | ",
 			      pf_budget_result(budget));
 		if (budget->worst_input) {
 			pf_budget_add_value(budget, budget->worst, text);
 			pf_buf_add_char(text, ' ');
-			add_code_cell(text, pf_bytes_of(budget->worst_input));
+			add_code_cell(text, pf_span_of(budget->worst_input));
 		}
 		pf_buf_add_string(text, budget->worst_input ? "|\n" : "| |\n");
 	}
@@ -193,11 +193,11 @@ struct pf_error *pf_markdown_write(const struct pf_markdown *markdown,
 	pf_buf_add_char(&text, '.');
 	if (report->baseline.input) {
 		pf_buf_add_string(&text, " Baseline: ");
-		add_code(&text, pf_bytes_of(report->baseline.input));
+		add_code(&text, pf_span_of(report->baseline.input));
 	}
 	if (report->baseline.error) {
 		pf_buf_add_string(&text, ": ");
-		add_code(&text, pf_bytes_of(report->baseline.error));
+		add_code(&text, pf_span_of(report->baseline.error));
 	}
 	pf_buf_add_char(&text, '\n');
 	if (report->budgets.len)

@@ -95,7 +95,7 @@ static void add_budgets(struct pf_buf *html, const struct pf_budgets *budgets)
 	for (size_t i = 0; i < budgets->len; i++) {
 		const struct pf_budget *budget = &budgets->items[i];
 		pf_buf_add_string(html, budget->exceeded ? "<tr class=\"over\">" : "<tr>");
-		pf_html_add_name_cell(html, pf_bytes_of(budget->rule));
+		pf_html_add_name_cell(html, pf_span_of(budget->rule));
 		pf_buf_printf(html, "<td>%s</td><td class=\"%s\">%s</td>",
 			      budget->is_growth ? "growth" : "share",
 			      budget->exceeded			    ? "grew" :
@@ -107,7 +107,7 @@ static void add_budgets(struct pf_buf *html, const struct pf_budgets *budgets)
 			pf_html_begin_number(html, "number", budget->worst);
 			pf_budget_add_value(budget, budget->worst, html);
 			pf_buf_add_string(html, "</td>");
-			pf_html_add_name_cell(html, pf_bytes_of(budget->worst_input));
+			pf_html_add_name_cell(html, pf_span_of(budget->worst_input));
 		}
 		pf_buf_add_string(html, budget->worst_input ? "</tr>\n" :
 							      PF_HTML_UNTOLD PF_HTML_UNTOLD

@@ -1,6 +1,7 @@
-/* Pieces of a line of text. They are borrowed, may hold any byte, and do not end in a NUL. */
+/* Pieces of text. They are borrowed, may hold any byte, and do not end in a NUL. */
 #pragma once
 
+#include "base/intern.h"
 #include "base/util.h"
 
 struct pf_span {
@@ -28,6 +29,12 @@ static inline struct pf_span pf_span_of(const char *text)
 	return (struct pf_span){ text, strlen(text) };
 }
 
+/* The string @id of @strings, which is followed by a NUL. */
+static inline struct pf_span pf_span_interned(const struct pf_intern *strings, uint32_t id)
+{
+	return (struct pf_span){ pf_intern_bytes(strings, id), pf_intern_len(strings, id) };
+}
+
 static inline struct pf_span pf_span_between(const char *from, const char *to)
 {
 	return (struct pf_span){ from, to - from };
@@ -47,6 +54,13 @@ static inline struct pf_span pf_span_skip(struct pf_span span, size_t count)
 static inline bool pf_span_equal(struct pf_span a, struct pf_span b)
 {
 	return a.len == b.len && (!a.len || memcmp(a.text, b.text, a.len) == 0);
+}
+
+/* Byte order. */
+static inline int pf_span_compare(struct pf_span a, struct pf_span b)
+{
+	int order = a.text == b.text ? 0 : memcmp(a.text, b.text, PF_MIN(a.len, b.len));
+	return order ? order : PF_COMPARE(a.len, b.len);
 }
 
 static inline bool pf_span_is(struct pf_span span, const char *text)
