@@ -1,6 +1,8 @@
 /* Reads HotSpot's code cache, interpreter, flags and methods through the layout that it exports. */
 #include "agent/hotspot.h"
 
+#include <stdatomic.h>
+
 /* Marks a segment of a code heap that was never part of a block. */
 #define FREE_SEGMENT 0xff
 
@@ -302,7 +304,9 @@ struct pf_hotspot_method pf_hotspot_method(const struct pf_hotspot *vm, const vo
 		is_pinned ? pf_vm_read : pf_vm_peek_field;
 	uintptr_t address = pf_hotspot_method_address(vm, id);
 	uintptr_t constant = address ? fetch(address, vm->members[PF_VM_CONST_METHOD]) : 0;
-	if (!constant)
+	/* If the method was redefined meanwhile, its memory may hold something else by now. */
+	atomic_thread_fence(memory_order_acquire);
+	if (!constant || pf_hotspot_method_address(vm, id) != address)
 		return (struct pf_hotspot_method){ 0 };
 	return (struct pf_hotspot_method){ address, constant + vm->const_method_size,
 					   fetch(constant, vm->members[PF_VM_BYTECODE_SIZE]) };

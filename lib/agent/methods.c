@@ -127,12 +127,16 @@ void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni)
 {
 	jclass *classes = NULL;
 	jint count = 0;
-	if ((*agent->jvmti)->GetLoadedClasses(agent->jvmti, &count, &classes))
+	/* Any JNI call among so many references would draw a warning from -Xcheck:jni. */
+	if ((*jni)->PushLocalFrame(jni, 1) != JNI_OK) {
+		(*jni)->ExceptionClear(jni);
 		return;
-	for (jint i = 0; i < count; i++) {
-		pf_agent_log_class(agent, classes[i], false);
-		(*jni)->DeleteLocalRef(jni, classes[i]);
 	}
+	if ((*agent->jvmti)->GetLoadedClasses(agent->jvmti, &count, &classes))
+		count = 0;
+	for (jint i = 0; i < count; i++)
+		pf_agent_log_class(agent, classes[i], false);
+	(*jni)->PopLocalFrame(jni, NULL);
 	release(agent, classes);
 }
 

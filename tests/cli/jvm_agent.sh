@@ -4,7 +4,7 @@
 . "$(dirname "$0")/jvm_lib.sh"
 
 chain='acme\.Engine\.caller_\[j\];acme\.Engine\.middle_\[i\];acme\.Engine\.hotInlined_\[i\]'
-quick=(-Xshare:auto -XX:TieredStopAtLevel=1 Demo 0)
+quick=(-Xcheck:jni -XX:TieredStopAtLevel=1 Demo 0)
 
 test_it_needs_only_libc_and_exports_only_its_entry_points() {
 	need_jvm
@@ -86,7 +86,7 @@ test_a_stale_log_makes_way_without_being_written_to() {
 	mkdir 'a,b=c'
 	echo precious >target
 	run 0 sh -c 'ln target "a,b=c/perfflame-$$.jvm"; exec java "$@"' sh "-agentpath:$agent=dir=a,b=c" "${quick[@]}"
-	assert_eq "$(cat err target)" precious
+	assert_eq "$(cat out err target)" precious
 	assert_eq "$(head -c 8 a,b=c/*.jvm)" PFJVMLOG
 }
 

@@ -5,13 +5,14 @@
 
 snapshots="-k mono -F 1000 -z --call-graph dwarf,32768"
 java_frame='_\[[01ji]\]'
+zlib=';(deflate[; ]|\[libz)'
 
 workload() {
 	record_java "$snapshots" "${demo[@]}" 700
 	fold --stats
 	assert_has out '^compute_worker;java\.lang\.Thread\.run_\[0\];.*;Demo\.computeLoop_\[.\];Demo\.keptInterpreted_\[0\] '
 	assert_lacks out 'keptInterpreted_\[[1ji]\]|call_stub'
-	assert_between "$(share out ";Demo\.zip$java_frame;.*Deflater\.deflateBytesBytes" '^zip-worker;.*(;deflate;|libz)')" 95 100
+	assert_between "$(share out ";Demo\.zip$java_frame;.*Deflater\.deflateBytesBytes.*$zlib" "^zip-worker;.*$zlib")" 95 100
 	assert_has err 'time walking Java stacks .* per sample'
 	mv out auto
 	fold --unwind vm -j 1
