@@ -26,15 +26,6 @@ need_walks() {
 	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
 }
 
-# Runs a command once with each JDK first on PATH, each time in an empty folder.
-with_each_jdk() {
-	local home count=0
-	for home in "" ${PF_TEST_JDKS:-}; do
-		mkdir "jdk$((++count))"
-		(cd "jdk$count" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH && "$@")
-	done
-}
-
 # record_java PERF-OPTIONS JAVA-ARGUMENT...: into perf.data, with the agent's files beside it.
 record_java() {
 	local options

@@ -12,16 +12,9 @@ diagnostics=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 # Runs a function for each JDK, in a folder of its own and with that JDK first on PATH.
 each_jdk() {
 	need java javac
-	local home
 	[ -d "$scratch/classes" ] ||
 		javac -J-XX:TieredStopAtLevel=1 -d "$scratch/classes" "$top"/tests/programs/java/{Demo,acme/Engine}.java
-	for home in "" ${PF_TEST_JDKS:-}; do
-		echo "with ${home:-the default JDK}"
-		(
-			cd "$(mktemp -d -p "$PWD")"
-			PATH=${home:+$home/bin:}$PATH "$@"
-		)
-	done
+	with_each_jdk "$@"
 }
 
 need_agent() {

@@ -30,3 +30,11 @@ collapse() {
 	done
 	collapse-stacks "$@" >folded 2>folded.err || fail "$(cat folded.err)"
 }
+
+# Runs a command once with each JDK first on PATH, each time in an empty folder.
+with_each_jdk() {
+	local home
+	for home in "" ${PF_TEST_JDKS:-}; do
+		(cd "$(mktemp -d -p "$PWD")" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH && "$@")
+	done
+}

@@ -1,13 +1,18 @@
 /* Drives a whole read with a fuzzer's bytes. */
-#include "base/error.h"
 #include "fuzz/fuzz.h"
+#include "input/reader.h"
+#include "symbols/binary.h"
 
 void pf_fuzz_read(const uint8_t *data, size_t size, const struct pf_reader_opts *opts)
 {
+	/* Shared, so that the kernel's symbols are not read again for each input. */
+	static struct pf_binary_cache *cache;
 	struct pf_reader *reader = NULL;
 	struct pf_profile *profile = NULL;
 	struct pf_output *out = NULL;
-	struct pf_error *err = pf_reader_create(pf_fuzz_file(data, size), opts, &reader);
+	struct pf_error *err = cache ? NULL : pf_binary_cache_create(&cache);
+	if (!err)
+		err = pf_reader_create_shared(pf_fuzz_file(data, size), opts, cache, &reader);
 	if (!err)
 		err = pf_reader_read(reader, &profile);
 	if (!err)
