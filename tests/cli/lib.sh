@@ -9,7 +9,7 @@ shared=${PF_SHARED:-$top/../shared}
 scratch=$(mktemp -d)
 selected=("$@")
 trap 'rm -rf "$scratch"' EXIT
-export PATH="$build/bin:$PATH" LC_ALL=C
+export PATH="$build/bin:$PATH" LC_ALL=C PERF_BUILDID_DIR=$scratch/perf-cache
 unset DEBUGINFOD_URLS JAVA_TOOL_OPTIONS
 exec </dev/null
 
