@@ -35,6 +35,6 @@ collapse() {
 with_each_jdk() {
 	local home
 	for home in "" ${PF_TEST_JDKS:-}; do
-		(cd "$(mktemp -d -p "$PWD")" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH && "$@")
+		(cd "$(mktemp -d -p "$PWD")" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH "$@")
 	done
 }
