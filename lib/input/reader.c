@@ -61,7 +61,9 @@ static struct pf_error *open_input(struct pf_reader *reader, const char *path)
 		PF_TRY(pf_paths_add(&reader->files, strdup(path)));
 	if (!standard && !(reader->folder = folder_of(reader->files.items[0])))
 		return pf_error_nomem();
-	return pf_stream_create(reader->files.items[0], &reader->diag, &reader->stream);
+	const char *file = reader->files.items[0];
+	struct pf_error *err = pf_stream_create(file, &reader->diag, &reader->stream);
+	return strcmp(file, path) != 0 ? pf_error_prefix(err, "%s", pf_path_base(file)) : err;
 }
 
 struct pf_error *pf_reader_create_shared(const char *path, const struct pf_reader_opts *opts,
