@@ -3,6 +3,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <malloc.h>
+
+/* libdw gives each register up to the highest 16 bytes, and no machine has 4096 of them. */
+#define MAX_FRAME ((size_t)64 << 10)
 #include <errno.h>
 
 /* One expression, as libdw gives it. */
@@ -24,6 +28,7 @@ static const struct pf_cfi_rule frame_pointer_rule = { .kind = PF_CFI_GUESS };
 void pf_cfi_cache_deinit(struct pf_cfi_cache *cache)
 {
 	pf_intern_deinit(&cache->rules);
+	pf_map_deinit(&cache->shunned);
 }
 
 static bool read_location(Dwarf_Frame *frame, unsigned int column, struct location *ret)
@@ -150,21 +155,38 @@ static void translate(struct pf_cfi_rule *rule, Dwarf_Frame *frame)
 	}
 }
 
-static bool look_up(struct pf_cfi_rule *rule, struct pf_binary *binary, enum pf_cfi_source source,
-		    uint64_t address, struct pf_diag *diag)
+/*
+ * A wild register number makes libdw clear up to 2 GB, and it has no setting against that. It is
+ * paid once: the table is not asked again, and its code is unwound as if it had none.
+ */
+static void shun(struct pf_cfi_cache *cache, const Dwarf_CFI *cfi, struct pf_binary *binary,
+		 struct pf_diag *diag)
+{
+	if (!pf_map_set(&cache->shunned, (uintptr_t)cfi, 1))
+		pf_diag_nomem(diag);
+	pf_diag_warn(diag, "the call-frame information is damaged, and is not used further, for %s",
+		     pf_binary_source(binary, diag));
+}
+
+static bool look_up(struct pf_cfi_cache *cache, struct pf_cfi_rule *rule, struct pf_binary *binary,
+		    enum pf_cfi_source source, uint64_t address, struct pf_diag *diag)
 {
 	PF_AUTO_FREE Dwarf_Frame *frame = NULL;
 	pf_binary_lock(binary);
 	Dwarf_CFI *cfi = pf_binary_cfi(binary, source, diag);
 	errno = 0;
-	bool found = cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0;
-	if (found)
+	bool found = cfi && !pf_map_get(&cache->shunned, (uintptr_t)cfi) &&
+		     dwarf_cfi_addrframe(cfi, address, &frame) == 0;
+	bool wild = found && malloc_usable_size(frame) > MAX_FRAME;
+	if (found && !wild)
 		translate(rule, frame);
 	/* libdw takes an entry that it has no memory for as absent. */
 	if (errno == ENOMEM)
 		pf_diag_nomem(diag);
 	pf_binary_unlock(binary);
-	return found;
+	if (wild)
+		shun(cache, cfi, binary, diag);
+	return found && !wild;
 }
 
 static bool ends_vdso_call(struct pf_binary *binary, uint64_t address)
@@ -191,8 +213,8 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 	struct pf_cfi_rule rule;
 	memset(&rule, 0, offsetof(struct pf_cfi_rule, slots));
 	rule.arch = arch;
-	if (!look_up(&rule, binary, PF_CFI_EH_FRAME, address, diag)) {
-		if (!look_up(&rule, binary, PF_CFI_DEBUG_FRAME, address, diag))
+	if (!look_up(cache, &rule, binary, PF_CFI_EH_FRAME, address, diag)) {
+		if (!look_up(cache, &rule, binary, PF_CFI_DEBUG_FRAME, address, diag))
 			pf_cfi_guess(&rule, binary, address, diag);
 		/* Go and assembly, which need these, have no .eh_frame. */
 		pf_cfi_apply_quirks(&rule, binary, address, diag);

@@ -148,6 +148,16 @@ test_code_without_call_frame_information() {
 	assert_has err 'frameless: .*neither.*-fasynchronous-unwind-tables'
 }
 
+test_a_wild_register_number_is_paid_for_once() {
+	need_x86_64
+	need gcc
+	gcc -O2 -S "$programs/known_stack.c" -o - | sed '/^spin:/,/cfi_startproc/s/.*cfi_startproc/&\n.cfi_offset 100000, -16/' >wild.s
+	gcc -pthread wild.s -o wild
+	collapse_runs wild
+	assert_eq "$(grep -c 'call-frame information is damaged.*/wild' err)" 1
+	assert_has out '^wild;.*spin '
+}
+
 test_missing_binary() {
 	need gcc
 	build_known gone -g
