@@ -192,15 +192,30 @@ void pf_code_namer_deinit(struct pf_code_namer *namer)
 	pf_buf_deinit(&namer->scratch);
 }
 
+/* The stubs whose names no other runtime would use. */
+static bool is_hotspot_stub(const char *name, size_t len)
+{
+	static const char *const names[] = { "Interpreter", "call_stub", "vtable stub",
+					     "itable stub" };
+	static const char *const starters[] = { "StubRoutines", "I2C/C2I adapters", "C1 Runtime ",
+						"C2 Runtime " };
+	static const char ending[] = " Runtime1 stub";
+	for (size_t i = 0; i < PF_ARRAY_SIZE(names); i++)
+		if (len == strlen(names[i]) && starts(name, len, names[i]))
+			return true;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(starters); i++)
+		if (starts(name, len, starters[i]))
+			return true;
+	return len > strlen(ending) && starts(name + len - strlen(ending), strlen(ending), ending);
+}
+
 bool pf_code_name_is_jvm(const char *name, size_t len)
 {
-	static const char interpreter[] = "Interpreter";
 	struct link links[2];
-	if ((len == strlen(interpreter) && starts(name, len, interpreter)) ||
-	    starts(name, len, "StubRoutines"))
-		return true;
 	if (tagged_kind(name, len) != PF_KIND_UNKNOWN)
 		return false;
+	if (is_hotspot_stub(name, len))
+		return true;
 	if (!parse_pair(name, len, links) && !(parse_link(name, len, links) && links->is_java))
 		return false;
 	/* A bare a.b or a::b could be any language's. */

@@ -35,6 +35,7 @@ struct pf_jit {
 	struct source sources[FORMAT_COUNT];
 	struct pf_code_namer namer;
 	struct pf_buf summary;
+	char how_to_name[256]; /* The remedy for code without any side file. */
 };
 
 struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
@@ -48,6 +49,11 @@ struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
 	jit->request.folder = jit->folder;
 	jit->diag = diag;
 	jit->namer.flags = opts->flags;
+	snprintf(jit->how_to_name, sizeof(jit->how_to_name),
+		 "put its perf-%" PRIu32
+		 ".map beside the recording or in --map-dir, or record again "
+		 "with flamegraph-record (or java -XX:+DumpPerfMapAtExit, node --perf-basic-prof)",
+		 request->pid);
 	for (size_t i = 0; i < FORMAT_COUNT; i++)
 		jit->sources[i].file = (struct pf_side_file){
 			.opts = opts, .request = &jit->request, .diag = diag, .fd = -1
@@ -160,7 +166,7 @@ static bool catch_up(struct pf_jit *jit)
 static void explain_absence(const struct pf_jit *jit, struct pf_jit_answer *answer)
 {
 	answer->reason = "generated code without a perf map, jitdump or JVM log";
-	answer->remedy = "record with flamegraph-record, or name the map's folder with --map-dir";
+	answer->remedy = jit->how_to_name;
 	for (size_t i = 0; i < FORMAT_COUNT; i++) {
 		const struct source *source = &jit->sources[i];
 		if (source->state) {

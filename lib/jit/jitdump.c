@@ -125,13 +125,19 @@ static struct pf_error *read_load(struct jitdump *dump, struct pf_cursor *cur, u
 	return place(dump, index, code, size);
 }
 
-static struct pf_error *read_move(struct jitdump *dump, struct pf_cursor *cur, uint64_t time)
+static struct pf_error *read_move(struct jitdump *dump, struct pf_side_file *file,
+				  struct pf_cursor *cur, uint64_t time)
 {
 	skip_owner(cur);
 	uint64_t from = pf_cursor_u64(cur), to = pf_cursor_u64(cur), size = pf_cursor_u64(cur);
 	uint64_t index = pf_cursor_u64(cur), found = pf_map_get(&dump->by_index, index);
-	if (cur->overrun || !found)
+	if (cur->overrun)
 		return NULL;
+	if (!found) {
+		pf_side_file_damage(
+			file, pf_error_at(dump->offset, "code is moved that was never loaded"));
+		return NULL;
+	}
 	struct pf_code *old = &dump->table.codes.items[found - 1];
 	if (old->start == from)
 		old->unload = time;
@@ -164,7 +170,7 @@ static struct pf_error *read_lines(struct jitdump *dump, struct pf_cursor *cur)
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t offset = pf_cursor_u64(cur) - start - dump->line_bias;
 		line.number = pf_cursor_u32(cur);
-		pf_cursor_u32(cur); /* The column. */
+		pf_cursor_u32(cur); /* The discriminator. */
 		const char *name = pf_cursor_string(cur);
 		if (cur->overrun)
 			break;
@@ -207,7 +213,7 @@ static struct pf_error *read_record(struct jitdump *dump, struct pf_side_file *f
 			       "have the runtime use CLOCK_MONOTONIC");
 	PF_TRY(lines		   ? read_lines(dump, &cur) :
 	       type == RECORD_LOAD ? read_load(dump, &cur, time) :
-				     read_move(dump, &cur, time));
+				     read_move(dump, file, &cur, time));
 	if (cur.overrun)
 		pf_side_file_damage(
 			file, pf_error_at(dump->offset, "a record's fields run past its end"));

@@ -36,7 +36,9 @@ static void reset(void)
 	stop();
 	pf_buf_deinit(&rig.dump);
 	rig.opts = (struct pf_reader_opts){ 0 };
-	rig.request = (struct pf_jit_request){ .pid = strtoul(PID, NULL, 10), .folder = pf_test_path("."), .monotonic = true };
+	rig.request = (struct pf_jit_request){ .pid = strtoul(PID, NULL, 10),
+					       .folder = pf_test_path("."),
+					       .monotonic = true };
 	unlink(pf_test_path(MAP));
 	unlink(pf_test_path(DUMP));
 }
@@ -51,7 +53,8 @@ static void start(void)
 static void add_frame(void *unused, const struct pf_frame_info *frame)
 {
 	(void)unused;
-	pf_buf_printf(&rig.frames, "%s%.*s", rig.frames.len ? ";" : "", (int)frame->name_len, frame->name);
+	pf_buf_printf(&rig.frames, "%s%.*s", rig.frames.len ? ";" : "", (int)frame->name_len,
+		      frame->name);
 	if (frame->file)
 		pf_buf_printf(&rig.frames, "@%s:%u", frame->file, frame->line);
 	if (frame->kind == PF_KIND_STUB)
@@ -68,7 +71,8 @@ static const char *at(uint64_t address, uint64_t time)
 }
 
 #define assert_at(address, time, want) ck_assert_str_eq(at(address, time), want)
-#define assert_said(part) ck_assert_msg(strstr(pf_buf_text(&rig.log), part), "said: %s", pf_buf_text(&rig.log))
+#define assert_said(part) \
+	ck_assert_msg(strstr(pf_buf_text(&rig.log), part), "said: %s", pf_buf_text(&rig.log))
 #define assert_silent() ck_assert_str_eq(pf_buf_text(&rig.log), "")
 
 static const char *put_text(const char *name, const char *text)
@@ -78,7 +82,8 @@ static const char *put_text(const char *name, const char *text)
 
 static void set_time(const char *path, time_t seconds)
 {
-	ck_assert_int_eq(utimensat(AT_FDCWD, path, (struct timespec[]){ { seconds }, { seconds } }, 0), 0);
+	ck_assert_int_eq(
+		utimensat(AT_FDCWD, path, (struct timespec[]){ { seconds }, { seconds } }, 0), 0);
 }
 
 static void put32(uint32_t value)
@@ -102,7 +107,8 @@ static void put_header(uint32_t padding, uint64_t flags)
 	put64(flags);
 }
 
-static void put_record(uint32_t type, size_t size, uint64_t time, const uint64_t *words, size_t count)
+static void put_record(uint32_t type, size_t size, uint64_t time, const uint64_t *words,
+		       size_t count)
 {
 	put32(type);
 	put32(16 + count * sizeof(*words) + size);
@@ -114,7 +120,8 @@ static void put_record(uint32_t type, size_t size, uint64_t time, const uint64_t
 /* The code is 0x10 bytes long. */
 static void put_load(uint64_t time, uint64_t address, uint64_t index, const char *name)
 {
-	put_record(0, strlen(name) + 1 + 0x10, time, (uint64_t[]){ 0, address, address, 0x10, index }, 5);
+	put_record(0, strlen(name) + 1 + 0x10, time,
+		   (uint64_t[]){ 0, address, address, 0x10, index }, 5);
 	pf_buf_add(&rig.dump, name, strlen(name) + 1);
 	pf_buf_add(&rig.dump, (char[0x10]){ 0 }, 0x10);
 }
@@ -168,7 +175,8 @@ END_TEST
 START_TEST(bad_lines_are_reported_by_number)
 {
 	reset();
-	put_text(MAP, "1000 10 f\nnonsense\n2000 10 g\n10000000000000000 1 h\nffffffffffffffff 2 i\n3000 1");
+	put_text(MAP, "1000 10 f\nnonsense\n2000 10 g\n10000000000000000 1 h\nffffffffffffffff 2 "
+		      "i\n3000 1");
 	start();
 	assert_at(0x2000, 0, "g");
 	assert_said(MAP ": line 2 and 3 more: expected");
@@ -242,7 +250,8 @@ START_TEST(another_processes_map_is_refused)
 	};
 	for (size_t i = 0; i < PF_ARRAY_SIZE(runs); i++) {
 		reset();
-		rig.request = (struct pf_jit_request){ getpid(), NULL, runs[i].from, runs[i].until };
+		rig.request =
+			(struct pf_jit_request){ getpid(), NULL, runs[i].from, runs[i].until };
 		start();
 		unlink(path);
 		PF_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
@@ -289,6 +298,29 @@ START_TEST(a_jitdump_is_read_by_time_in_either_byte_order)
 }
 END_TEST
 
+START_TEST(a_move_of_unknown_code_is_reported)
+{
+	reset();
+	put_header(0, 0);
+	put_load(1, 0x1000, 1, "f");
+	put_record(1, 0, 2, (uint64_t[]){ 0, 0x5000, 0x2000, 0x5000, 0x10, 2 }, 6);
+	save_dump(DUMP);
+	start();
+	assert_at(0x1000, 3, "f");
+	assert_at(0x5000, 3, "?");
+	assert_said("offset 0x72: code is moved that was never loaded");
+}
+END_TEST
+
+START_TEST(without_a_side_file_the_remedy_names_the_map)
+{
+	reset();
+	start();
+	assert_at(0x1000, 1, "?");
+	ck_assert_ptr_nonnull(strstr(rig.answer.remedy, MAP));
+}
+END_TEST
+
 START_TEST(lines_follow_their_code)
 {
 	for (int v8 = 0; v8 < 2; v8++) {
@@ -326,7 +358,8 @@ END_TEST
 
 START_TEST(with_another_clock_only_unshared_addresses_are_named)
 {
-	static const char *const faults[] = { "-k CLOCK_MONOTONIC", "cycle counts", "not of the monotonic" };
+	static const char *const faults[] = { "-k CLOCK_MONOTONIC", "cycle counts",
+					      "not of the monotonic" };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(faults); i++) {
 		uint64_t time = i == 2 ? 1700000000 * PF_NS_PER_S : 100;
 		reset();
@@ -412,7 +445,9 @@ PF_TEST_SUITE("jit_files", map_lines_in_every_style, a_plain_name_is_a_stub_only
 	      bad_lines_are_reported_by_number, doubtful_names_are_noted_when_used,
 	      long_maps_and_long_lines, the_map_dir_comes_first_and_copies_may_have_any_time,
 	      another_processes_map_is_refused, a_fifo_is_not_opened,
-	      a_jitdump_is_read_by_time_in_either_byte_order, lines_follow_their_code, garbage_for_a_file_name_gives_no_position,
+	      a_jitdump_is_read_by_time_in_either_byte_order, a_move_of_unknown_code_is_reported,
+	      without_a_side_file_the_remedy_names_the_map, lines_follow_their_code,
+	      garbage_for_a_file_name_gives_no_position,
 	      with_another_clock_only_unshared_addresses_are_named,
 	      a_cut_jitdump_gives_its_whole_records,
 	      a_map_fills_in_for_a_jitdump_but_does_not_overrule_it,
