@@ -83,7 +83,10 @@ static bool add_fields(struct pf_tracepoint *tracepoint, const struct tep_format
 static struct pf_error *parse_text(struct pf_tracepoint *tracepoint, const struct pf_buf *text,
 				   uint64_t offset)
 {
-	/* Its parser keeps its state in globals. */
+	/*
+	 * Its tokeniser keeps the text and its position in globals, whatever the handle, and
+	 * readers run side by side in a report. The lock guards those; it holds no state of ours.
+	 */
 	static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 	struct pf_error *err = NULL;
 	struct tep_event *event = NULL;
