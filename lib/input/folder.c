@@ -2,14 +2,11 @@
 #include "input/folder.h"
 
 #include "base/file.h"
+#include "base/manifest.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <jansson.h>
-
-#define MANIFEST "recording.json"
-#define MANIFEST_VERSION 1
-#define MAX_MANIFEST ((size_t)16 << 20)
 
 void pf_paths_deinit(struct pf_paths *paths)
 {
@@ -28,20 +25,20 @@ struct pf_error *pf_paths_add(struct pf_paths *paths, char *path)
 
 static struct pf_error *check_manifest(const char *folder)
 {
-	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder);
+	PF_AUTO_FREE char *path = pf_string_format("%s/" PF_MANIFEST, folder);
 	PF_AUTO_BUF struct pf_buf text = { 0 };
 	if (!path)
 		return pf_error_nomem();
 	if (access(path, F_OK) != 0)
 		return NULL;
-	PF_TRY(pf_file_read(path, MAX_MANIFEST, &text));
+	PF_TRY(pf_file_read(path, PF_MAX_MANIFEST, &text));
 	/* The recording is whole without it, so only a version that we cannot read is an obstacle.
 	 */
 	json_t *manifest = json_loadb(pf_buf_text(&text), text.len, 0, NULL);
 	long long version = json_integer_value(json_object_get(manifest, "version"));
 	json_decref(manifest);
-	if (version > MANIFEST_VERSION)
-		return pf_error_create(MANIFEST
+	if (version > PF_MANIFEST_VERSION)
+		return pf_error_create(PF_MANIFEST
 				       " has version %lld, which needs a perfflame newer than %s",
 				       version, pf_version());
 	return NULL;
