@@ -29,7 +29,7 @@ struct waiter {
 	uint32_t key;
 	struct kept_stack next; /* For the wait that is about to begin. */
 	PF_ARRAY(struct wait)
-		waits; /* Closed ones without a stack, and then perhaps an open one. */
+	waits; /* Closed ones without a stack, and then perhaps an open one. */
 };
 
 struct pf_offcpu {
@@ -307,7 +307,7 @@ static struct pf_error *take_tick(struct pf_resolver *resolver, struct pf_thread
 {
 	struct pf_sample sample = pf_resolver_sample(resolver, thread, record);
 	sample.event = 0;
-	sample.tally.weight = record->sample.period;
+	sample.tally.weight = pf_offcpu_tick_length(record);
 	if (!is_thread(thread) || !pf_sink_admit(resolver->sink, &sample))
 		return NULL;
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
@@ -377,6 +377,7 @@ static struct pf_error *end_all_waits(struct pf_resolver *resolver)
 {
 	struct pf_offcpu *offcpu = resolver->offcpu;
 	size_t count = offcpu->waiters.len;
+	uint64_t end = pf_offcpu_end_time(resolver, offcpu->last_time);
 	PF_AUTO_FREE struct waiter **waiters = calloc(count + 1, sizeof(struct waiter *));
 	if (!waiters)
 		return pf_error_nomem();
@@ -387,7 +388,7 @@ static struct pf_error *end_all_waits(struct pf_resolver *resolver)
 		struct wait *wait = open_wait(waiters[i]);
 		if (wait &&
 		    is_alive(pf_map_get_pointer(&resolver->tasks.threads, wait->sample.tid)))
-			close_wait(wait, offcpu->last_time);
+			close_wait(wait, end);
 		drop_open_wait(offcpu, waiters[i]);
 		PF_TRY(flush(resolver, waiters[i], waiters[i]->waits.len));
 	}

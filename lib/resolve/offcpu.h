@@ -39,6 +39,10 @@ struct pf_error *pf_offcpu_finish(struct pf_resolver *resolver);
 
 /* Chooses among the recording's events, and declares the one that stands for them. */
 struct pf_error *pf_offcpu_plan(struct pf_resolver *resolver, struct pf_wait_plan *ret);
+/* The running time that @record, a sample of a clock event, stands for. */
+uint64_t pf_offcpu_tick_length(const struct pf_record *record);
+/* When the recording ended, given the time of its last record. */
+uint64_t pf_offcpu_end_time(const struct pf_resolver *resolver, uint64_t last_time);
 /* The error for a recording that cannot be used, because of @lack. It gives the perf command. */
 struct pf_error *pf_offcpu_refuse(const struct pf_resolver *resolver, const char *lack);
 

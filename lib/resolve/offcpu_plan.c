@@ -1,8 +1,36 @@
 /* Whether a recording can tell of waits, from which events, and else how to make one that can. */
 #include "resolve/offcpu.h"
 
+#include "base/manifest.h"
 #include "resolve/resolver.h"
 #include "resolve/tracepoint.h"
+
+/* The kernel's clock events fire no faster, but their samples claim the period that was asked for.
+ */
+#define MIN_TICK_NS 10000
+
+static bool is_too_fast(const struct pf_attr *clock)
+{
+	return !pf_attr_flag(clock, PF_ATTR_FREQ) && clock->sample_period &&
+	       clock->sample_period < MIN_TICK_NS;
+}
+
+uint64_t pf_offcpu_tick_length(const struct pf_record *record)
+{
+	return is_too_fast(record->attr) ? MIN_TICK_NS : record->sample.period;
+}
+
+/* perf.data does not tell, and a process that sleeps leaves no records; a manifest does. */
+uint64_t pf_offcpu_end_time(const struct pf_resolver *resolver, uint64_t last_time)
+{
+	const char *folder = resolver->where->folder;
+	/* Of a file that is cut or damaged, the records that ended the waits may be missing. */
+	json_auto_t *manifest = folder && !resolver->diag->damage ? pf_manifest_read(folder) : NULL;
+	json_int_t from, until, last = (json_int_t)last_time;
+	if (json_unpack(manifest, "{s:[I,I]}", PF_MANIFEST_SPAN, &from, &until) != 0)
+		return last_time;
+	return from <= last && last < until ? (uint64_t)until : last_time;
+}
 
 static bool wants_wall(const struct pf_resolver *resolver)
 {
@@ -102,6 +130,11 @@ struct pf_error *pf_offcpu_plan(struct pf_resolver *resolver, struct pf_wait_pla
 	if (pf_sink_weight_field(resolver->sink) || resolver->opts->field_frame)
 		return pf_error_usage("--off-cpu and --wall take no tracepoint field");
 	PF_TRY(choose(resolver, ret));
+	if (ret->clock && is_too_fast(ret->clock))
+		pf_diag_warn(resolver->diag, "the clock's period is below the kernel's least, 10 "
+					     "us, so running time may be too low; "
+					     "in place of -c, give the switches their own period: "
+					     "-e context-switches/period=1/");
 	return pf_sink_declare(resolver->sink, wants_wall(resolver) ? "wall" : "off-cpu",
 			       PF_UNIT_NANOSECONDS, &index);
 }

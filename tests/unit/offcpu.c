@@ -13,14 +13,19 @@ enum { HERE = 0x1010, THERE = 0x1020, BPF_OUTPUT = 10 };
 
 static struct pf_test_perf perf;
 
-static void begin(struct pf_test_event event)
+static void begin_with_clock(struct pf_test_event event, uint64_t period)
 {
 	perf = (struct pf_test_perf){ 0 };
 	event.fields |= FIELDS;
 	pf_test_perf_event(&perf, event);
-	pf_test_perf_event(
-		&perf, (struct pf_test_event){ "cpu-clock", PERF_TYPE_SOFTWARE, .fields = FIELDS });
+	pf_test_perf_event(&perf, (struct pf_test_event){ "cpu-clock", PERF_TYPE_SOFTWARE,
+							  .period = period, .fields = FIELDS });
 	pf_test_scene(&perf);
+}
+
+static void begin(struct pf_test_event event)
+{
+	begin_with_clock(event, 1000000);
 }
 
 static void begin_switches(uint64_t flags)
@@ -74,6 +79,18 @@ START_TEST(tells_blocked_from_preempted_and_adds_running_time)
 			wall ? "app;here;[blocked] 50\napp;there 30\napp;there;[preempted] 7\n" :
 			       "CPU-1;app;here;[blocked] 50\nCPU-2;app;there;[preempted] 7\n");
 	}
+}
+
+START_TEST(a_tick_is_no_shorter_than_the_kernel_allows)
+{
+	begin_with_clock((struct pf_test_event){ "cs", PERF_TYPE_SOFTWARE,
+						 PERF_COUNT_SW_CONTEXT_SWITCHES, 1,
+						 .flags = WITH_SWITCH_EVENTS },
+			 1);
+	pf_test_hit(&perf, AT(160, .event = 1), THERE, 1);
+	struct pf_test_result result = READ(PF_READ_WALL);
+	ck_assert_str_eq(result.folded, "app;there 10000\n");
+	assert_has(result.messages, "in place of -c");
 }
 
 START_TEST(closes_open_waits_but_not_those_of_the_dead)
@@ -237,6 +254,7 @@ START_TEST(pairs_sched_switch_with_itself)
 }
 
 PF_TEST_SUITE("off-cpu", tells_blocked_from_preempted_and_adds_running_time,
+	      a_tick_is_no_shorter_than_the_kernel_allows,
 	      closes_open_waits_but_not_those_of_the_dead, reports_lost_halves_of_waits,
 	      reads_the_switches_of_all_cpus, waits_for_a_deferred_stack,
 	      filters_waits_and_cuts_them_to_the_time, reads_perfs_own_sums,
