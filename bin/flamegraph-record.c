@@ -91,8 +91,7 @@ static void take(void *context, const struct pf_cli_option *option, const char *
 static void interrupt(int signo, siginfo_t *info, void *unused)
 {
 	(void)unused;
-	/* The terminal has sent its Ctrl-C to the command too, and a second one may mean "abort".
-	 */
+	/* The terminal sent its Ctrl-C to the command too, and a second may mean "abort". */
 	pf_recorder_interrupt(running, signo == SIGINT && info->si_code == SI_KERNEL ? 0 : signo);
 }
 
@@ -137,6 +136,14 @@ static struct pf_error *read_folder(const struct request *request, struct pf_pro
 	return err;
 }
 
+static const char *explain_emptiness(const struct pf_recorder_opts *opts)
+{
+	if (opts->flags & PF_READ_OFF_CPU)
+		return "no samples, so no graph: no thread ran or began to wait; record for longer";
+	return "no samples, so no graph: the run was too short or too idle; "
+	       "run it for longer, raise --frequency, or see its waits with --off-cpu";
+}
+
 static struct pf_error *draw(const struct request *request)
 {
 	struct pf_profile *profile = NULL;
@@ -154,9 +161,7 @@ static struct pf_error *draw(const struct request *request)
 	if (!err) {
 		pf_cli_say("wrote %s", path);
 	} else if (pf_error_is_empty(err)) {
-		pf_cli_log(NULL, PF_LOG_WARNING,
-			   "no samples, so no graph: the run was too short or too idle; "
-			   "run it for longer, raise --frequency, or see its waits with --off-cpu");
+		pf_cli_log(NULL, PF_LOG_WARNING, explain_emptiness(&request->opts));
 		pf_error_destroy(err);
 		err = NULL;
 	}

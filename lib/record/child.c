@@ -1,4 +1,6 @@
-/* Between fork() and execve() only async-signal-safe calls are made: the caller may have threads.
+/*
+ * Children that are held before execve(), so that a profiler can attach first. Until then they make
+ * only async-signal-safe calls: the caller may have threads.
  */
 #include "record/child.h"
 

@@ -1,4 +1,5 @@
-/* One pass over the new perf.data tells which processes ran and which kernel code was seen. */
+/* One pass over the new perf.data tells which processes and binaries ran, and which kernel code was
+ * seen. */
 #include "record/gather.h"
 
 #include "base/file.h"
@@ -17,7 +18,8 @@ struct survey {
 	struct pf_map processes; /* Pid to struct pf_jit. */
 	struct pf_ids pids;	 /* In order of appearance. */
 	struct pf_map kernel;	 /* The keys are addresses. */
-	uint32_t pid;		 /* Whose files are being brought in. */
+	struct pf_kept_binaries binaries;
+	uint32_t pid; /* Whose files are being brought in. */
 };
 
 static void survey_deinit(struct survey *survey)
@@ -26,6 +28,7 @@ static void survey_deinit(struct survey *survey)
 		pf_jit_destroy(pf_map_get_pointer(&survey->processes, survey->pids.items[i]));
 	pf_map_deinit(&survey->processes);
 	pf_map_deinit(&survey->kernel);
+	pf_map_deinit(&survey->binaries.seen);
 	pf_ids_deinit(&survey->pids);
 }
 
@@ -62,6 +65,12 @@ static struct pf_error *note_kernel_frames(struct survey *survey, const struct p
 	return NULL;
 }
 
+/* What perf finds mapped in a held command, and gives no time, is still the recorder's own code. */
+static bool is_targets_code(const struct pf_recorder *recorder, const struct pf_record *mapping)
+{
+	return !(mapping->misc & PF_MISC_MMAP_DATA) && (recorder->opts.pid || mapping->time);
+}
+
 static struct pf_error *note_record(void *context, const struct pf_record *record)
 {
 	struct survey *survey = context;
@@ -69,6 +78,8 @@ static struct pf_error *note_record(void *context, const struct pf_record *recor
 	if (record->type == PF_RECORD_MMAP && pf_jit_is_announcement(record->mapping.path)) {
 		PF_TRY(note_process(survey, record->pid, &jit));
 		pf_jit_announce(jit, record->mapping.path);
+	} else if (record->type == PF_RECORD_MMAP && is_targets_code(survey->recorder, record)) {
+		PF_TRY(pf_gather_binary(survey->recorder, &survey->binaries, &record->mapping));
 	} else if (record->type == PF_RECORD_SAMPLE) {
 		PF_TRY(note_process(survey, record->pid, &jit));
 		PF_TRY(note_kernel_frames(survey, record));

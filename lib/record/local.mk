@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += \
 	lib/record/child.h \
 	lib/record/gather.c \
 	lib/record/gather.h \
+	lib/record/gather_binaries.c \
 	lib/record/gather_kernel.c \
 	lib/record/jvm_profilers.c \
 	lib/record/perf.c \

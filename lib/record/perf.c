@@ -3,7 +3,7 @@
  * is counting. What an older perf or kernel lacks is found by trying: the command is not yet
  * running.
  */
-#include "base/file.h"
+#include "base/manifest.h"
 #include "jit/process.h"
 #include "record/attach.h"
 #include "record/gather.h"
@@ -38,15 +38,12 @@
 #define CAN_WALK_JVM false
 #endif
 
-#define WITHOUT_PERF "a JVM can be recorded without perf, by --profiler jfr"
-
 enum feature {
 	FEATURE_BUFFER = 1 << 0,    /* Needs locked memory. */
 	FEATURE_BUILD_IDS = 1 << 1, /* Linux 5.12 */
 	FEATURE_COMPRESS = 1 << 2,  /* A perf built with zstd. */
 	FEATURE_CONTROL = 1 << 3,   /* perf 5.9 */
-	FEATURE_KERNEL =
-		1 << 4, /* Newer kernels refuse the unprivileged if they ask for its frames. */
+	FEATURE_KERNEL = 1 << 4,    /* Its frames, which newer kernels deny the unprivileged. */
 };
 
 static const unsigned int attempts[] = {
@@ -57,6 +54,13 @@ static const unsigned int attempts[] = {
 	FEATURE_CONTROL,
 	0,
 };
+
+static const char *without_perf(const struct pf_recorder *recorder)
+{
+	return pf_recorder_off_cpu(recorder) ?
+		       "a JVM's waits can be recorded without perf, by --profiler async-profiler" :
+		       "a JVM can be recorded without perf, by --profiler jfr";
+}
 
 static bool wants_walk(enum pf_unwind unwind)
 {
@@ -70,7 +74,8 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 	if (!recorder->perf_path)
 		return pf_error_create(
 			"perf is not installed, or not on PATH: install linux-perf (Debian), "
-			"linux-tools-generic (Ubuntu) or perf (Fedora); " WITHOUT_PERF);
+			"linux-tools-generic (Ubuntu) or perf (Fedora); %s",
+			without_perf(recorder));
 	pf_runtime_find_agent(recorder);
 	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_runtime_is_java(opts->command[0]);
 	bool can_walk = CAN_WALK_JVM && recorder->library;
@@ -233,14 +238,14 @@ static struct pf_error *explain_refusal(const struct pf_recorder *recorder)
 	if (geteuid() != 0 && level > needed)
 		return pf_error_create(
 			"perf is not permitted to record%s, as kernel.perf_event_paranoid is %ld: "
-			"run \"sudo sysctl kernel.perf_event_paranoid=1\", or run as "
-			"root; " WITHOUT_PERF,
-			pf_recorder_off_cpu(recorder) ? " off-CPU time" : "", level);
+			"run \"sudo sysctl kernel.perf_event_paranoid=1\", or run as root; %s",
+			pf_recorder_off_cpu(recorder) ? " off-CPU time" : "", level,
+			without_perf(recorder));
 	return pf_error_create(
 		"perf is not permitted to record: a container needs --cap-add PERFMON and a "
-		"seccomp "
-		"profile that allows perf_event_open, and a host needs \"sudo sysctl "
-		"kernel.perf_event_paranoid=1\"; " WITHOUT_PERF);
+		"seccomp profile that allows perf_event_open, and a host needs "
+		"\"sudo sysctl kernel.perf_event_paranoid=1\"; %s",
+		without_perf(recorder));
 }
 
 /* Why perf has ended, from what it printed. */
@@ -296,6 +301,7 @@ static struct pf_error *start_perf(struct pf_recorder *recorder)
 static struct pf_error *stop(struct pf_recorder *recorder)
 {
 	bool counting = recorder->perf.pid;
+	recorder->perf_until = pf_clock_now();
 	pf_child_signal(&recorder->perf, SIGINT);
 	pf_child_wait(&recorder->perf, true);
 	int status = recorder->perf.status;
@@ -314,6 +320,7 @@ static struct pf_error *start(struct pf_recorder *recorder)
 		if (!recorder->attached && recorder->opts.unwind == PF_UNWIND_AUTO)
 			recorder->unwind = PF_UNWIND_FP;
 	}
+	recorder->perf_from = pf_clock_now();
 	struct pf_error *err = start_perf(recorder);
 	if (err) {
 		pf_error_destroy(stop(recorder));
@@ -324,7 +331,18 @@ static struct pf_error *start(struct pf_recorder *recorder)
 		     wants_walk(recorder->unwind)     ? "the JVM's own tables (--unwind vm)" :
 		     recorder->unwind == PF_UNWIND_FP ? "frame pointers (--unwind fp)" :
 							"DWARF (--unwind dwarf)");
+	if (recorder->opts.pid && pf_recorder_off_cpu(recorder))
+		pf_diag_note(&recorder->diag, "waits that have begun already are not seen");
 	return NULL;
+}
+
+static struct pf_error *collect(struct pf_recorder *recorder)
+{
+	json_t *span = json_pack("[I,I]", (json_int_t)recorder->perf_from,
+				 (json_int_t)recorder->perf_until);
+	if (json_object_set_new(recorder->folder.manifest, PF_MANIFEST_SPAN, span) != 0)
+		return pf_error_nomem();
+	return pf_gather_files(recorder);
 }
 
 const struct pf_backend pf_perf_backend = {
@@ -333,5 +351,5 @@ const struct pf_backend pf_perf_backend = {
 	.equip = equip,
 	.start = start,
 	.stop = stop,
-	.collect = pf_gather_files,
+	.collect = collect,
 };

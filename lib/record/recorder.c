@@ -31,9 +31,13 @@ PF_DEFINE_CLEANUP(pf_recorder)
 static struct pf_error *check_opts(const struct pf_recorder_opts *opts)
 {
 	if (opts->command ? opts->pid || !opts->command[0] : !opts->pid)
-		return pf_error_usage("give either a command to run or the pid of a process");
-	if (!opts->pid != !opts->duration_ms)
-		return pf_error_usage("a pid and a duration go together");
+		return pf_error_usage("give either -- COMMAND, or -p PID --duration SECONDS");
+	if (opts->pid && !opts->duration_ms)
+		return pf_error_usage(
+			"-p needs --duration SECONDS; Ctrl-C ends the recording sooner");
+	if (!opts->pid && opts->duration_ms)
+		return pf_error_usage("--duration goes with -p; a command is recorded until it "
+				      "ends, or until Ctrl-C");
 	if (opts->profiler >= PF_ARRAY_SIZE(backends) || opts->unwind > PF_UNWIND_VMX ||
 	    (opts->flags & ~(uint32_t)PF_READ_OFF_CPU))
 		return pf_error_usage("unknown profiler, way of unwinding or flag");
@@ -214,6 +218,7 @@ struct pf_error *pf_recorder_run(struct pf_recorder *recorder, int *status)
 		pf_store_abandon(&recorder->folder);
 		return err;
 	}
+	pf_store_begin(&recorder->folder);
 	int signo = watch(recorder, recorder->opts.duration_ms * NS_PER_MS ?: UINT64_MAX);
 	if (signo > 0)
 		pf_child_signal(&recorder->command, signo);

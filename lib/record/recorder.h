@@ -42,7 +42,8 @@ struct pf_recorder {
 	char *attached_file;   /* The JFR file that it writes, as it sees the path. */
 	char *perf_path;
 	struct pf_child perf;
-	int perf_log, perf_control; /* Open from perf's start until it is stopped. */
+	uint64_t perf_from, perf_until; /* By pf_clock_now(). */
+	int perf_log, perf_control;	/* Open from perf's start until it is stopped. */
 };
 
 static inline bool pf_recorder_off_cpu(const struct pf_recorder *recorder)

@@ -3,20 +3,21 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/manifest.h"
 #include "base/output.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 
-#define MANIFEST "recording.json"
-#define MANIFEST_VERSION 1
-#define MAX_MANIFEST ((size_t)64 << 20)
 #define TOOL "flamegraph-record"
 #define GRAPH "flamegraph.svg"
+/* In front of the names of an earlier recording's files, until the new one has begun. */
+#define ASIDE ".replaced-"
 
 /* Whether a recording could have a file called @name. */
 static bool could_be_ours(const char *name)
@@ -25,6 +26,7 @@ static bool could_be_ours(const char *name)
 		"perf.data",
 		"kallsyms",
 		"vdso.so",
+		"binary-*.elf",
 		GRAPH,
 		"perf-[0-9]*.map",
 		"jit-[0-9]*.dump",
@@ -60,23 +62,18 @@ struct pf_error *pf_dir_list(const char *path, const char *pattern, struct pf_st
 /* The manifest that is there, if it is one of ours that this version understands. */
 static json_t *read_manifest(const struct pf_store *folder)
 {
-	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
-	PF_AUTO_BUF struct pf_buf text = { 0 };
-	if (!path)
-		return NULL;
-	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = pf_file_read(path, MAX_MANIFEST, &text);
-	json_auto_t *manifest = err ? NULL : json_loadb(text.data, text.len, 0, NULL);
+	json_auto_t *manifest = pf_manifest_read(folder->path);
 	const char *tool = json_string_value(json_object_get(manifest, "tool"));
 	if (!tool || strcmp(tool, TOOL) != 0 ||
-	    json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
+	    json_integer_value(json_object_get(manifest, "version")) != PF_MANIFEST_VERSION)
 		return NULL;
 	return json_incref(manifest);
 }
 
-static struct pf_error *write_manifest(const struct pf_store *folder)
+static struct pf_error *write_manifest(const struct pf_store *folder, const json_t *manifest)
 {
-	PF_AUTO_FREE char *path = pf_string_format("%s/" MANIFEST, folder->path);
-	PF_AUTO_FREE char *text = json_dumps(folder->manifest, JSON_INDENT(2));
+	PF_AUTO_FREE char *path = pf_string_format("%s/" PF_MANIFEST, folder->path);
+	PF_AUTO_FREE char *text = json_dumps(manifest, JSON_INDENT(2));
 	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
 	if (!path || !text)
 		return pf_error_nomem();
@@ -95,16 +92,45 @@ static bool is_listed(const json_t *manifest, const char *name)
 	return !files;
 }
 
-static struct pf_error *remove_ours(const struct pf_store *folder, const struct pf_strings *names)
+static struct pf_error *set_aside(const struct pf_store *folder, const struct pf_strings *names)
 {
-	for (size_t i = 0; i < names->len; i++)
-		if (could_be_ours(names->items[i]) && unlinkat(folder->fd, names->items[i], 0) != 0)
-			return pf_error_system(errno, "cannot remove %s/%s", folder->path,
-					       names->items[i]);
+	for (size_t i = 0; i < names->len; i++) {
+		const char *name = names->items[i];
+		PF_AUTO_FREE char *aside = pf_string_format(ASIDE "%s", name);
+		if (!aside)
+			return pf_error_nomem();
+		if (could_be_ours(name) && renameat(folder->fd, name, folder->fd, aside) != 0)
+			return pf_error_system(errno, "cannot replace %s/%s", folder->path, name);
+	}
 	return NULL;
 }
 
-static struct pf_error *clear(const struct pf_store *folder, const char *path)
+static void put_back(const struct pf_store *folder)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	pf_error_destroy(pf_dir_list(folder->path, ASIDE "*", &names));
+	for (size_t i = 0; i < names.len; i++)
+		renameat(folder->fd, names.items[i], folder->fd, names.items[i] + strlen(ASIDE));
+	pf_error_destroy(write_manifest(folder, folder->earlier));
+}
+
+/* Removes the files whose names are @prefix and a name of ours. */
+static void remove_ours(const struct pf_store *folder, const char *prefix)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	pf_error_destroy(pf_dir_list(folder->path, "*", &names));
+	for (size_t i = 0; i < names.len; i++)
+		if (pf_string_starts(names.items[i], prefix) &&
+		    could_be_ours(names.items[i] + strlen(prefix)))
+			unlinkat(folder->fd, names.items[i], 0);
+}
+
+void pf_store_begin(const struct pf_store *folder)
+{
+	remove_ours(folder, ASIDE);
+}
+
+static struct pf_error *clear(struct pf_store *folder, const char *path)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
 	PF_TRY(pf_dir_list(folder->path, "*", &names));
@@ -121,7 +147,10 @@ static struct pf_error *clear(const struct pf_store *folder, const char *path)
 			return pf_error_create("%s/%s is not part of the recording there; move it, "
 					       "or name another folder with -o",
 					       path, names.items[i]);
-	return remove_ours(folder, &names);
+	/* A recorder that was killed as it began may have left some. */
+	remove_ours(folder, ASIDE);
+	folder->earlier = json_incref(manifest);
+	return set_aside(folder, &names);
 }
 
 /* Makes @path and the folders above it, and tells whether @path itself is new. */
@@ -139,7 +168,7 @@ struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_
 {
 	json_auto_t *owned = facts;
 	PF_AUTO_FREE char *copy = strdup(path);
-	folder->manifest = json_pack("{s:i,s:s}", "version", MANIFEST_VERSION, "tool", TOOL);
+	folder->manifest = json_pack("{s:i,s:s}", "version", PF_MANIFEST_VERSION, "tool", TOOL);
 	if (!copy || json_object_update(folder->manifest, owned) != 0)
 		return pf_error_nomem();
 	folder->made = make_folders(copy);
@@ -152,8 +181,10 @@ struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_
 		return pf_error_system(errno, "cannot record into %s", path);
 	if (flock(folder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
 		return pf_error_create("another " TOOL " is recording into %s", path);
-	PF_TRY(clear(folder, path));
-	return write_manifest(folder);
+	struct pf_error *err = clear(folder, path) ?: write_manifest(folder, folder->manifest);
+	if (err && folder->earlier)
+		put_back(folder);
+	return err;
 }
 
 struct pf_error *pf_store_finish(struct pf_store *folder)
@@ -168,20 +199,15 @@ struct pf_error *pf_store_finish(struct pf_store *folder)
 			return pf_error_nomem();
 	if (json_object_set(folder->manifest, "files", files) != 0)
 		return pf_error_nomem();
-	return write_manifest(folder);
+	return write_manifest(folder, folder->manifest);
 }
 
 void pf_store_abandon(struct pf_store *folder)
 {
-	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_CLEANUP(pf_error_cleanup)
-	struct pf_error *err =
-		pf_dir_list(folder->path, "*", &names) ?: remove_ours(folder, &names);
-	/* With the user's files still there, the manifest is what lets us record there again. */
-	bool others = false;
-	for (size_t i = 0; i < names.len; i++)
-		others |= !could_be_ours(names.items[i]) && strcmp(names.items[i], MANIFEST) != 0;
-	if (!err && !others && unlinkat(folder->fd, MANIFEST, 0) == 0 && folder->made)
+	remove_ours(folder, "");
+	if (folder->earlier)
+		put_back(folder);
+	else if (unlinkat(folder->fd, PF_MANIFEST, 0) == 0 && folder->made)
 		rmdir(folder->path);
 }
 
@@ -191,6 +217,7 @@ void pf_store_deinit(struct pf_store *folder)
 		pf_fd_cleanup(&folder->fd);
 	free(folder->path);
 	json_decref(folder->manifest);
+	json_decref(folder->earlier);
 }
 
 static int create_file(const struct pf_store *folder, const char *name)

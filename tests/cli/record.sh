@@ -29,8 +29,12 @@ test_a_native_command_is_unwound_by_dwarf_and_drawn() {
 	assert_eq "$(find home -type f)" ""
 	assert_eq "$(jq .version profile/recording.json)" 1
 	assert_eq "$(jq -r '.files[], "recording.json"' profile/recording.json | sort)" "$(ls profile)"
+	# The folder outlasts a move, and the rebuild that comes before a comparison.
 	mv profile moved
+	cp /bin/true work
 	collapse moved
+	assert_lacks folded.err 'warning'
+	cmp moved/binary-*.elf "$scratch/work"
 	assert_between "$(share folded '^work;_start;.*;main;spin')" 80 100
 }
 
@@ -114,6 +118,37 @@ test_off_cpu_time_is_recorded_and_drawn() {
 	assert_has profile/flamegraph.svg 'spin'
 	collapse profile --off-cpu
 	assert_between "$(weight folded ';main;doze')" 290000000 30000000000
+}
+
+test_a_wait_that_outlasts_the_recording_counts_to_its_end() {
+	need_perf context-switches:k
+	need_program
+	mkfifo go
+	background sh -c 'read -r line <go; exec ./work 0 600000'
+	flamegraph-record --off-cpu -p "$pid" --duration 600 2>err &
+	local recorder=$!
+	await grep -q 'begun already are not seen' err
+	echo >go
+	await test -e started
+	await grep -q '^State:.S' "/proc/$pid/status"
+	# Asleep, it leaves no record that could tell how long the recording went on.
+	sleep 0.3
+	kill -TERM $recorder
+	wait $recorder
+	collapse profile --off-cpu
+	assert_between "$(weight folded ';main;doze')" 250e6 60e9
+}
+
+test_a_refused_run_leaves_the_earlier_recording() {
+	need_program
+	run 0 flamegraph-record -- ./work 50
+	run 0 flamegraph-record -- ./work 50
+	assert_eq "$(find profile -name '.?*')" ""
+	cp -a profile before
+	mock_perf 'echo "No permission" >&2; exit 255'
+	run 1 flamegraph-record --off-cpu -- true
+	assert_lacks err 'profiler jfr'
+	diff -r before profile
 }
 
 test_only_a_folder_of_our_own_is_reused() {
@@ -210,6 +245,8 @@ test_wrong_usage() {
 		# shellcheck disable=SC2086 # It is a list of words.
 		run 2 flamegraph-record $arguments
 	done
+	run 2 flamegraph-record -p 1
+	assert_has err 'needs --duration'
 	run 1 flamegraph-record -p 5000000 --duration 1
 	assert_has err 'no process 5000000'
 	[ ! -e profile ]
