@@ -1,4 +1,7 @@
-/* PCRE2, with its JIT where that works, and a limit on the work that one match may take. */
+/*
+ * PCRE2, with its JIT where that works, and limits on its work. Its own limit starts anew at each
+ * byte of each name, so a callout before every item of the pattern keeps the total.
+ */
 #include "profile/pattern.h"
 
 #include "base/text.h"
@@ -7,13 +10,23 @@
 #include <pcre2.h>
 
 #define MATCH_LIMIT 10000000
+#define WORK_LIMIT 400000000
+/* Running over this many bytes takes about as long as a step. */
+#define BYTES_PER_STEP 4
 #define HEAP_LIMIT_KIB (256 * 1024)
 #define MAX_GROUP_NAME 128
 
 struct pf_pattern {
 	pcre2_code *code;
-	pcre2_match_context *limits;
 	char text[];
+};
+
+/* One match or replacement. */
+struct attempt {
+	pcre2_match_context *limits;
+	pcre2_match_data *data;
+	uint64_t *work;
+	size_t position; /* In the subject, at the last step. */
 };
 
 struct reason {
@@ -32,11 +45,19 @@ static pcre2_code *compile(const char *text, size_t len, int *code, PCRE2_SIZE *
 	bool ascii = true;
 	for (size_t i = 0; i < len; i++)
 		ascii &= (unsigned char)text[i] < 0x80;
-	uint32_t options = ascii ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
-	pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)text, len, options, code, position, NULL);
-	if (!compiled && *code < 0)
-		compiled = pcre2_compile((PCRE2_SPTR)text, len, 0, code, position, NULL);
-	return compiled;
+	uint32_t options = PCRE2_AUTO_CALLOUT | (ascii ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF);
+	for (;;) {
+		pcre2_code *compiled =
+			pcre2_compile((PCRE2_SPTR)text, len, options, code, position, NULL);
+		if (!compiled && *code < 0 && (options & PCRE2_UTF))
+			options &= ~(PCRE2_UTF | PCRE2_MATCH_INVALID_UTF);
+		/* A list of hundreds of names has no room for callouts. */
+		else if (!compiled && *code == PCRE2_ERROR_PATTERN_TOO_LARGE &&
+			 (options & PCRE2_AUTO_CALLOUT))
+			options &= ~PCRE2_AUTO_CALLOUT;
+		else
+			return compiled;
+	}
 }
 
 /* The characters in the first @len bytes of the UTF-8 @text. */
@@ -63,11 +84,8 @@ struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_patte
 		return pf_error_usage("bad pattern: %s at offset %zu\n  %s\n  %*s^",
 				      explain(code, &reason), position, pattern->text,
 				      count_columns(text, position), "");
-	pattern->limits = pcre2_match_context_create(NULL);
-	if (!pattern->code || !pattern->limits)
+	if (!pattern->code)
 		return pf_error_nomem();
-	pcre2_set_match_limit(pattern->limits, MATCH_LIMIT);
-	pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KIB);
 	(void)pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
 	*ret = PF_TAKE(pattern);
 	return NULL;
@@ -78,34 +96,58 @@ void pf_pattern_destroy(struct pf_pattern *pattern)
 	if (!pattern)
 		return;
 	pcre2_code_free(pattern->code);
-	pcre2_match_context_free(pattern->limits);
 	free(pattern);
 }
 
-static struct pf_error *failure(const struct pf_pattern *pattern, int code, const char *subject,
-				size_t len)
+static int count_step(pcre2_callout_block *step, void *context)
+{
+	struct attempt *attempt = context;
+	size_t here = step->current_position;
+	size_t distance = PF_MAX(here, attempt->position) - PF_MIN(here, attempt->position);
+	attempt->position = here;
+	*attempt->work += 1 + distance / BYTES_PER_STEP;
+	return *attempt->work > WORK_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+static struct pf_error *attempt_init(struct attempt *attempt, const struct pf_pattern *pattern)
+{
+	attempt->limits = pcre2_match_context_create(NULL);
+	attempt->data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+	if (!attempt->limits || !attempt->data)
+		return pf_error_nomem();
+	pcre2_set_match_limit(attempt->limits, MATCH_LIMIT);
+	pcre2_set_heap_limit(attempt->limits, HEAP_LIMIT_KIB);
+	pcre2_set_callout(attempt->limits, count_step, attempt);
+	return NULL;
+}
+
+static void attempt_deinit(struct attempt *attempt)
+{
+	pcre2_match_context_free(attempt->limits);
+	pcre2_match_data_free(attempt->data);
+}
+
+static struct pf_error *failure(const struct pf_pattern *pattern, int code, struct pf_span subject)
 {
 	struct reason reason;
 	if (code == PCRE2_ERROR_NOMEMORY)
 		return pf_error_nomem();
-	return pf_error_create("pattern '%s' on '%.*s': %s", pattern->text, (int)PF_MIN(len, 80),
-			       subject, explain(code, &reason));
+	return pf_error_create("pattern '%s' on '%.*s': %s", pattern->text,
+			       (int)PF_MIN(subject.len, 80), subject.text, explain(code, &reason));
 }
 
-struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, const char *subject, size_t len,
-				  bool *matched)
+struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
+				  uint64_t *work, bool *matched)
 {
-	pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-	if (!data)
-		return pf_error_nomem();
+	PF_CLEANUP(attempt_deinit) struct attempt attempt = { .work = work };
+	PF_TRY(attempt_init(&attempt, pattern));
 	/* The JIT's stack is small; the interpreter takes over when it is not enough. */
 	int code = PCRE2_ERROR_JIT_STACKLIMIT;
 	for (uint32_t options = 0; code == PCRE2_ERROR_JIT_STACKLIMIT; options = PCRE2_NO_JIT)
-		code = pcre2_match(pattern->code, (PCRE2_SPTR)subject, len, 0, options, data,
-				   pattern->limits);
-	pcre2_match_data_free(data);
+		code = pcre2_match(pattern->code, (PCRE2_SPTR)subject.text, subject.len, 0, options,
+				   attempt.data, attempt.limits);
 	*matched = code >= 0;
-	return code >= PCRE2_ERROR_NOMATCH ? NULL : failure(pattern, code, subject, len);
+	return code >= PCRE2_ERROR_NOMATCH ? NULL : failure(pattern, code, subject);
 }
 
 bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len)
@@ -122,24 +164,30 @@ bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, si
 	return strtoull(text, NULL, 10) <= groups;
 }
 
-struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, const char *subject,
-				    size_t len, const char *replacement, struct pf_buf *result)
+struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
+				    const char *replacement, uint64_t *work, struct pf_buf *result)
 {
 	uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
-			   PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_NO_JIT;
+			   PCRE2_SUBSTITUTE_UNSET_EMPTY;
+	PF_CLEANUP(attempt_deinit) struct attempt attempt = { .work = work };
+	PF_TRY(attempt_init(&attempt, pattern));
 	pf_buf_truncate(result, 0);
-	for (PCRE2_SIZE need = len; pf_buf_reserve(result, need);) {
-		need = result->cap;
-		int code =
-			pcre2_substitute(pattern->code, (PCRE2_SPTR)subject, len, 0, options, NULL,
-					 pattern->limits, (PCRE2_SPTR)replacement,
-					 PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)result->data, &need);
+	for (PCRE2_SIZE need = subject.len; pf_buf_reserve(result, need);) {
+		PCRE2_SIZE size = result->cap;
+		int code = pcre2_substitute(pattern->code, (PCRE2_SPTR)subject.text, subject.len, 0,
+					    options, attempt.data, attempt.limits,
+					    (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED,
+					    (PCRE2_UCHAR *)result->data, &size);
 		if (code >= 0) {
-			result->len = need;
+			result->len = size;
 			return NULL;
 		}
-		if (code != PCRE2_ERROR_NOMEMORY || need <= result->cap)
-			return failure(pattern, code, subject, len);
+		if (code == PCRE2_ERROR_JIT_STACKLIMIT)
+			options |= PCRE2_NO_JIT;
+		else if (code == PCRE2_ERROR_NOMEMORY && size > result->cap && size != PCRE2_UNSET)
+			need = size;
+		else
+			return failure(pattern, code, subject);
 	}
 	return pf_error_nomem();
 }

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/span.h"
 
 /* Any number of threads may match with one pattern at once. */
 struct pf_pattern;
@@ -12,11 +13,14 @@ struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_patte
 void pf_pattern_destroy(struct pf_pattern *pattern);
 PF_DEFINE_CLEANUP(pf_pattern)
 
-/* Fails when the match limit is reached: that is not taken for "no match". */
-struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, const char *subject, size_t len,
-				  bool *matched);
+/*
+ * Matching adds its steps to *@work, which starts at 0 for each input. It fails when one name, or
+ * all of them together, take too many: that is not taken for "no match".
+ */
+struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
+				  uint64_t *work, bool *matched);
 /* Whether the pattern has the group whose number or name is the @len bytes at @name. */
 bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len);
 /* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */
-struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, const char *subject,
-				    size_t len, const char *replacement, struct pf_buf *result);
+struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
+				    const char *replacement, uint64_t *work, struct pf_buf *result);

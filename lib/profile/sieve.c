@@ -20,6 +20,7 @@ struct pf_sieve {
 	struct pf_ids comms;		 /* By string id: rule bits. */
 	struct pf_ids stacks;		 /* By stack id: the result, or 0 if not yet known. */
 	struct pf_ids scratch;
+	uint64_t work; /* Of the patterns. */
 };
 
 struct pf_error *pf_sieve_create(const struct pf_filter *filter, struct pf_profile *profile,
@@ -46,15 +47,14 @@ void pf_sieve_destroy(struct pf_sieve *sieve)
 }
 
 /* Sets the rule's bit in *@rules if any of its patterns matches the string @name. */
-static struct pf_error *try_rule(const struct pf_sieve *sieve, enum pf_rule rule, uint32_t name,
+static struct pf_error *try_rule(struct pf_sieve *sieve, enum pf_rule rule, uint32_t name,
 				 uint32_t *rules)
 {
 	const struct pf_intern *strings = &sieve->profile->strings;
 	bool matched = false;
 	for (size_t i = 0; i < sieve->filter->rules[rule].len && !matched; i++)
 		PF_TRY(pf_pattern_match(sieve->filter->rules[rule].items[i].pattern,
-					pf_intern_bytes(strings, name),
-					pf_intern_len(strings, name), &matched));
+					pf_span_interned(strings, name), &sieve->work, &matched));
 	*rules |= matched ? RULE_BIT(rule) : 0;
 	return NULL;
 }
@@ -89,9 +89,8 @@ static struct pf_error *rename_frame(struct pf_sieve *sieve, struct pf_frame *fr
 	PF_AUTO_BUF struct pf_buf name = { 0 };
 	for (size_t i = 0; i < sieve->filter->rules[PF_RULE_RENAME].len; i++) {
 		const struct pf_clause *clause = &sieve->filter->rules[PF_RULE_RENAME].items[i];
-		PF_TRY(pf_pattern_replace(clause->pattern, pf_intern_bytes(strings, frame->name),
-					  pf_intern_len(strings, frame->name), clause->replacement,
-					  &name));
+		PF_TRY(pf_pattern_replace(clause->pattern, pf_span_interned(strings, frame->name),
+					  clause->replacement, &sieve->work, &name));
 		frame->name = pf_intern_add(strings, name.data, name.len);
 	}
 	return NULL;
