@@ -195,6 +195,11 @@ struct pf_error *pf_stream_as_file(struct pf_stream *stream, int *fd, uint64_t *
 	return NULL;
 }
 
+uint64_t pf_stream_taken(const struct pf_stream *stream)
+{
+	return stream->taken;
+}
+
 const struct stat *pf_stream_stat(const struct pf_stream *stream)
 {
 	return &stream->st;

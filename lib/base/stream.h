@@ -25,6 +25,8 @@ struct pf_error *pf_stream_read(struct pf_stream *stream, void *bytes, size_t wa
  * it before any read, in place of reading. The descriptor stays the stream's.
  */
 struct pf_error *pf_stream_as_file(struct pf_stream *stream, int *fd, uint64_t *size);
+/* How many bytes of the file or pipe underneath have been read. */
+uint64_t pf_stream_taken(const struct pf_stream *stream);
 /* The status of the file or pipe underneath. */
 const struct stat *pf_stream_stat(const struct pf_stream *stream);
 

@@ -454,7 +454,7 @@ static struct pf_error *read_line(struct compat_reader *reader, struct pf_span l
 		return read_header(reader, &header);
 	if (parse_frame(line, &frame))
 		return reader->root.len ? read_frame(reader, line) : NULL;
-	pf_lines_damage(&reader->lines, reader->sink->diag, line, "not recognised under --compat");
+	pf_lines_reject(&reader->lines, line, "not recognised under --compat");
 	return NULL;
 }
 
@@ -477,6 +477,7 @@ struct pf_error *pf_compat_read(struct pf_stream *stream, struct pf_sink *sink)
 			break;
 		PF_TRY(read_line(&reader, line));
 	}
+	pf_lines_report(&reader.lines, sink->diag);
 	if (sink->stopped || (sink->events.len && sink->events.items[0].total.count))
 		return NULL;
 	if (reader.told_of_others)

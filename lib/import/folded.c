@@ -201,7 +201,7 @@ static struct pf_error *add_line(struct folded_reader *reader, struct pf_span li
 	struct pf_span stack = line;
 	const char *fault = take_weights(reader, &stack);
 	if (fault) {
-		pf_lines_damage(&reader->lines, reader->sink->diag, line, fault);
+		pf_lines_reject(&reader->lines, line, fault);
 		return NULL;
 	}
 	stack = pf_span_trim(stack);
@@ -293,5 +293,8 @@ struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink)
 		if (!pf_folded_is_comment(line))
 			PF_TRY(read_line(&reader, line));
 	}
-	return reader.undecided ? release(&reader, reader.held.len) : NULL;
+	if (reader.undecided)
+		PF_TRY(release(&reader, reader.held.len));
+	pf_lines_report(&reader.lines, sink->diag);
+	return NULL;
 }

@@ -12,6 +12,11 @@
 #include <inttypes.h>
 
 #define INPUT "JFR"
+/* The work that a file may ask for in one pass: this much, and more for each of its bytes. */
+#define FREE_CREDIT ((int64_t)1 << 29)
+#define CREDIT_PER_BYTE 512
+/* Of a compressed file, only this many times its size earns credit. */
+#define USUAL_EXPANSION 8
 
 /* A sample that waits for its turn. It does not depend on its chunk. */
 struct pending {
@@ -26,6 +31,7 @@ struct jfr_reader {
 	struct pf_sink *sink;
 	int fd;
 	uint64_t file_size;
+	int64_t allowance, credit; /* For a pass, and what is left of that. */
 	struct pf_jfr_chunk chunk;
 	struct pf_jfr_names names;
 	bool present[PF_JFR_CLASS_COUNT];
@@ -54,13 +60,17 @@ static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *di
 {
 	struct pf_jfr_chunk *chunk = &reader->chunk;
 	uint64_t offset = 0;
+	reader->credit = reader->allowance;
 	do {
 		PF_CLEANUP(pf_jfr_events_deinit) struct pf_jfr_events events = { 0 };
 		PF_TRY(pf_jfr_chunk_load(chunk, reader->fd, offset, reader->file_size, diag));
-		PF_TRY(pf_jfr_events_init(&events, chunk));
+		PF_TRY(pf_jfr_events_init(&events, chunk, &reader->credit));
 		PF_TRY(visit(reader, &events));
 		if (events.scratch.failed)
 			return pf_error_nomem();
+		if (reader->credit < 0)
+			return pf_error_at(offset, "the samples, stacks and names are past the "
+						   "limit for a file of this size");
 		offset += chunk->size;
 		pf_diag_progress(diag, PF_MIN(offset, reader->file_size), reader->file_size);
 	} while (!chunk->cut && offset < reader->file_size && !reader->sink->stopped);
@@ -85,8 +95,7 @@ static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_ev
 	return NULL;
 }
 
-/* Declares it if need be. The files of one recording folder, one for each JVM, share their events.
- */
+/* Declares it if need be: the files of a recording folder, one for each JVM, share events. */
 static struct pf_error *find_event(struct pf_sink *sink, enum pf_jfr_class which, uint32_t *index)
 {
 	for (*index = 0; *index < sink->events.len; ++*index)
@@ -234,6 +243,8 @@ static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_s
 		name_sample(&reader->names, sample, &pending);
 	else
 		return NULL;
+	reader->credit -= (int64_t)(pf_intern_len(&reader->names.stacks, pending.stack.frames) /
+				    sizeof(uint32_t));
 	reader->first_event = PF_MIN(reader->first_event, pending.event);
 	return reader->names.failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() :
 										 NULL;
@@ -260,7 +271,7 @@ static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_even
 		diag->damage = pf_error_prefix(diag->damage,
 					       "%" PRIu64 " samples lost their stacks", orphans);
 	}
-	return needs_exact_order(reader->sink) ? NULL : flush(reader);
+	return needs_exact_order(reader->sink) || reader->credit < 0 ? NULL : flush(reader);
 }
 
 struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
@@ -271,6 +282,10 @@ struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
 	PF_TRY(pf_import_refuse_fields(sink, INPUT));
 	pf_import_note_unused(sink, PF_READ_ADDRS | PF_READ_STITCH, INPUT);
 	PF_TRY(pf_stream_as_file(stream, &reader.fd, &reader.file_size));
+	reader.allowance =
+		FREE_CREDIT +
+		CREDIT_PER_BYTE * (int64_t)PF_MIN(reader.file_size,
+						  USUAL_EXPANSION * pf_stream_taken(stream));
 	PF_TRY(each_chunk(&reader, NULL, survey_chunk));
 	PF_TRY(declare_events(&reader));
 	PF_TRY(each_chunk(&reader, sink->diag, read_chunk));

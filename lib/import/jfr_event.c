@@ -1,6 +1,8 @@
-/* The events of the JDK's recorder and of async-profiler, by their names and their fields' names.
- */
+/* The events of the JDK's recorder and of async-profiler, by their and their fields' names. */
 #include "import/jfr_event.h"
+
+/* What reading an event costs, as so many bytes walked. */
+#define EVENT_COST 256
 
 enum meaning {
 	EXECUTION, /* cpu, or else wall by its thread's state. */
@@ -67,9 +69,11 @@ bool pf_jfr_is_async(const struct pf_jfr_chunk *chunk)
 	return pf_jfr_metadata_find(&chunk->metadata, "profiler.types.LogLevel");
 }
 
-struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk)
+struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk,
+				    int64_t *credit)
 {
 	*events = (struct pf_jfr_events){ .chunk = chunk,
+					  .credit = credit,
 					  .rest = chunk->events,
 					  .is_async = pf_jfr_is_async(chunk) };
 
@@ -167,11 +171,13 @@ void pf_jfr_events_skip_like(struct pf_jfr_events *events, const struct pf_jfr_s
 
 bool pf_jfr_events_next(struct pf_jfr_events *events, struct pf_jfr_sample *ret)
 {
-	struct pf_jfr_value event = { .chunk_len = events->rest.len };
+	struct pf_jfr_value event = { .chunk_len = events->rest.len, .credit = events->credit };
 	for (uint64_t type_id; pf_jfr_next_event(&events->rest, &type_id, &event.at);) {
 		const struct rule *rule = pf_map_get_pointer(&events->rules, type_id);
 		if (!rule)
 			continue;
+		if ((*events->credit -= EVENT_COST) < 0)
+			break;
 		event.type = pf_map_get_pointer(&events->chunk->metadata.by_id, type_id);
 		if (!interpret(events, rule, event, ret))
 			continue;

@@ -37,6 +37,7 @@ struct pf_jfr_events {
 	uint64_t lost_bytes;   /* Of any events. */
 
 	const struct pf_jfr_chunk *chunk;
+	int64_t *credit;
 	struct pf_cursor rest;
 	struct pf_map rules; /* By type id. */
 	bool is_async;
@@ -48,8 +49,9 @@ const char *pf_jfr_class_unit(enum pf_jfr_class which);
 /* Whether async-profiler wrote the chunk. */
 bool pf_jfr_is_async(const struct pf_jfr_chunk *chunk);
 
-/* @events needs its deinit even after an error. */
-struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk);
+/* @events needs its deinit even after an error. It ends early if *@credit runs out. */
+struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk,
+				    int64_t *credit);
 void pf_jfr_events_deinit(struct pf_jfr_events *events);
 /* Passes over all further samples that are sure to be of the same event as @sample. */
 void pf_jfr_events_skip_like(struct pf_jfr_events *events, const struct pf_jfr_sample *sample);

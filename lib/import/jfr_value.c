@@ -3,6 +3,8 @@
 
 /* Real types nest two deep. Metadata may describe one that holds itself. */
 #define MAX_NESTING 8
+/* Text is copied, hashed and kept, so each byte of it counts as this many walked. */
+#define TEXT_COST 4
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
 static void skip_value(struct pf_cursor *cur, const struct pf_jfr_type *type, unsigned int depth);
@@ -81,13 +83,17 @@ static struct pf_jfr_value find_constant(struct pf_jfr_value value, uint64_t key
 
 struct pf_jfr_value pf_jfr_get(struct pf_jfr_value value, const char *name)
 {
-	for (size_t i = 0; value.type && i < value.type->fields.len && !value.at.overrun; i++) {
+	for (size_t i = 0; value.type && i < value.type->fields.len; i++) {
 		const struct pf_jfr_field *field = &value.type->fields.items[i];
+		size_t start = value.at.pos;
+		if (value.at.overrun || *value.credit < 0)
+			break;
 		if (field->name[0] != name[0] || strcmp(field->name, name) != 0) {
 			if (pf_jfr_field_is_integer(field))
 				pf_jfr_read_integer(&value.at);
 			else
 				skip_field(&value.at, field, 0);
+			*value.credit -= (int64_t)(value.at.pos - start);
 			continue;
 		}
 		value.type = field->type;
@@ -108,15 +114,21 @@ uint64_t pf_jfr_get_number(struct pf_jfr_value value, const char *name)
 								   0;
 }
 
+/* Returns the constant that the string stands for, or none if it was given in place. */
+static struct pf_jfr_value add_string(struct pf_buf *text, struct pf_jfr_value value)
+{
+	size_t start = value.at.pos;
+	uint64_t key;
+	if (!value.type || value.type->shape != PF_JFR_STRING)
+		return (struct pf_jfr_value){ 0 };
+	bool is_pooled = pf_jfr_read_string(&value.at, text, &key);
+	*value.credit -= TEXT_COST * (int64_t)(value.at.pos - start);
+	return is_pooled ? find_constant(value, key) : (struct pf_jfr_value){ 0 };
+}
+
 void pf_jfr_add_text(struct pf_buf *text, struct pf_jfr_value value)
 {
-	uint64_t key;
 	if (value.type && value.type->shape == PF_JFR_STRUCT && value.type->fields.len == 1)
 		value = pf_jfr_get(value, value.type->fields.items[0].name);
-	if (!value.type || value.type->shape != PF_JFR_STRING ||
-	    !pf_jfr_read_string(&value.at, text, &key))
-		return;
-	value = find_constant(value, key);
-	if (value.type)
-		pf_jfr_read_string(&value.at, text, &key);
+	add_string(text, add_string(text, value));
 }

@@ -10,6 +10,11 @@ struct pf_jfr_value {
 	const struct pf_jfr_type *type; /* NULL: none. */
 	struct pf_cursor at; /* Over the chunk, from the value on. That of an event ends with it. */
 	size_t chunk_len;
+	/*
+	 * The work that the file may still ask for, in bytes walked. A few bytes can refer to a
+	 * huge constant again and again. Once this is negative, every field is none.
+	 */
+	int64_t *credit;
 };
 
 /* Moves @cur past a value of @type, or overruns it. */

@@ -11,6 +11,9 @@
 #define BLOCK_SIZE ((size_t)1 << 18)
 #define SNIFF_SIZE 64
 #define QUOTE_SIZE 60
+#define MAX_LISTED 10
+/* However short, a line takes as long to read as this many bytes of a long one. */
+#define LINE_COST 50
 #define UTF8_MARK "\xef\xbb\xbf"
 
 /* Without a mark, UTF-16 shows by a NUL beside each ASCII character. */
@@ -58,6 +61,11 @@ static struct pf_error *digest(struct pf_lines *lines)
 static struct pf_error *refill(struct pf_lines *lines)
 {
 	struct pf_buf *block = &lines->block, *raw = intake(lines);
+	if (lines->number >
+	    (PF_FREE_EXPANSION + pf_stream_taken(lines->stream) * PF_MAX_EXPANSION) / LINE_COST)
+		return pf_error_create("line %" PRIu64 ": each compressed byte expands to over %d "
+				       "lines, which is past the limit",
+				       lines->number, PF_MAX_EXPANSION / LINE_COST);
 	if (lines->pos) {
 		memmove(block->data, block->data + lines->pos, block->len - lines->pos);
 		pf_buf_truncate(block, block->len - lines->pos);
@@ -103,6 +111,8 @@ void pf_lines_deinit(struct pf_lines *lines)
 {
 	pf_buf_deinit(&lines->block);
 	pf_buf_deinit(&lines->wide);
+	pf_buf_deinit(&lines->fault);
+	pf_buf_deinit(&lines->numbers);
 }
 
 struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
@@ -136,17 +146,38 @@ struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
 	return NULL;
 }
 
-void pf_lines_damage(const struct pf_lines *lines, struct pf_diag *diag, struct pf_span line,
-		     const char *why)
+/* The end of a line shows more than its start: stacks begin alike. */
+static void add_quote(struct pf_buf *text, struct pf_span line)
 {
-	PF_AUTO_BUF struct pf_buf quote = { 0 };
 	char tail[QUOTE_SIZE + 1] = { 0 };
-	/* The end of a line shows more than its start: stacks begin alike. */
-	line = pf_span_trim(line);
 	size_t left_out = line.len > QUOTE_SIZE ? line.len - QUOTE_SIZE : 0;
 	for (size_t i = left_out; i < line.len; i++)
 		tail[i - left_out] = line.text[i] ?: '?';
-	pf_text_add_printable(&quote, tail);
-	pf_diag_damage(diag, pf_error_create("line %" PRIu64 ": %s: '%s%s'", lines->number, why,
-					     left_out ? "..." : "", pf_buf_text(&quote)));
+	pf_buf_add_string(text, left_out ? "'..." : "'");
+	pf_text_add_printable(text, tail);
+	pf_buf_add_char(text, '\'');
+}
+
+void pf_lines_reject(struct pf_lines *lines, struct pf_span line, const char *why)
+{
+	if (!lines->bad++) {
+		pf_buf_printf(&lines->fault, "line %" PRIu64 ": %s: ", lines->number, why);
+		add_quote(&lines->fault, pf_span_trim(line));
+	} else if (lines->bad <= MAX_LISTED) {
+		pf_buf_printf(&lines->numbers, "%sline %" PRIu64, lines->numbers.len ? ", " : "",
+			      lines->number);
+	}
+}
+
+void pf_lines_report(const struct pf_lines *lines, struct pf_diag *diag)
+{
+	const char *fault = lines->fault.data;
+	if (lines->fault.failed || lines->numbers.failed)
+		pf_diag_nomem(diag);
+	else if (lines->bad == 1)
+		pf_diag_damage(diag, pf_error_create("%s", fault));
+	else if (lines->bad)
+		pf_diag_damage(diag, pf_error_create("%s (and %" PRIu64 " more: %s%s)", fault,
+						     lines->bad - 1, lines->numbers.data,
+						     lines->bad > MAX_LISTED ? ", ..." : ""));
 }

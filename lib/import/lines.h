@@ -21,6 +21,10 @@ struct pf_lines {
 	char newline;
 	bool ended;
 	bool partial; /* The input goes on past the end of a preview. */
+
+	uint64_t bad;	       /* How many lines could not be read. */
+	struct pf_buf fault;   /* What is wrong with the first. */
+	struct pf_buf numbers; /* Those of the next few. */
 };
 
 #define PF_AUTO_LINES PF_CLEANUP(pf_lines_deinit)
@@ -31,9 +35,9 @@ struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream)
 struct pf_error *pf_lines_init_preview(struct pf_lines *lines, struct pf_stream *stream);
 void pf_lines_deinit(struct pf_lines *lines);
 
-/* Gives the next line without its ending, valid until the next call. Its text is NULL at the end.
- */
+/* Gives the next line without its ending, until the next call. Its text is NULL at the end. */
 struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret);
-/* Reports that the line given last, which is @line, cannot be read. */
-void pf_lines_damage(const struct pf_lines *lines, struct pf_diag *diag, struct pf_span line,
-		     const char *why);
+/* Records that the line given last, which is @line, cannot be read. */
+void pf_lines_reject(struct pf_lines *lines, struct pf_span line, const char *why);
+/* Reports all the lines that were rejected as one damage. */
+void pf_lines_report(const struct pf_lines *lines, struct pf_diag *diag);

@@ -45,7 +45,7 @@ static struct pf_error *close_sample(struct script_reader *reader, enum state ne
 /* The frames after a line that may have been a header must not join the sample before it. */
 static struct pf_error *damage(struct script_reader *reader, struct pf_span line, const char *why)
 {
-	pf_lines_damage(&reader->lines, reader->sink->diag, line, why);
+	pf_lines_reject(&reader->lines, line, why);
 	if (reader->after_blank || reader->state == STATE_NONE)
 		return close_sample(reader, STATE_UNWANTED);
 	return NULL;
@@ -220,5 +220,6 @@ struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));
+	pf_lines_report(&reader.lines, sink->diag);
 	return pf_script_samples_finish(&reader.samples);
 }

@@ -59,7 +59,7 @@ static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct 
 	struct pf_span stack = line;
 	size_t indent = pf_span_lead(line, pf_char_is_blank);
 	bool has_weight = !pf_folded_take_weight(&stack, &weight);
-	bool is_frame = indent && pf_script_parse_frame(line, &frame);
+	bool is_frame = (indent || pf_span_ends(line, ")")) && pf_script_parse_frame(line, &frame);
 	bool is_header = pf_script_parse_header(line, false, &header);
 	if (is_header && (header.time != PF_ABSENT || (!has_weight && line.text[0] != '\t'))) {
 		survey->headers++;

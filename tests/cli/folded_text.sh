@@ -76,6 +76,9 @@ test_bad_lines_are_reported_with_their_number() {
 		m;f 18446744073709551616|the weight does not fit
 		17|a number without a stack
 	END
+	seq 12 | sed 's/.*/a 1\nbad/' >text
+	run 0 collapse-stacks text
+	assert_has err "line 2: .*'bad' \(and 11 more: line 4, line 6, .*, line 20, \.\.\.\)"
 }
 
 test_limits_are_refused() {
@@ -85,6 +88,12 @@ test_limits_are_refused() {
 	{ head -c 1100000 /dev/zero | tr '\0' ';' && echo 'a 1'; } >deep
 	run 1 collapse-stacks deep
 	assert_has err 'line 1: .*deeper than the limit'
+}
+
+test_a_bomb_of_short_lines_is_refused() {
+	head -c 14000000 /dev/zero | tr '\0' '\n' | cat <(echo 'a 1') - | gzip >bomb.gz
+	run 1 collapse-stacks bomb.gz
+	assert_has err 'expands to over 20 lines'
 }
 
 test_java_names_get_our_spelling() {

@@ -19,7 +19,7 @@ respell() {
 		-e 's#(byte\[\]|java\.lang\.Object)_\[i\] #\1 #; s#@@[A-Z_0-9.]+##g' "$@" | sum_lines
 }
 
-# jfrconv gives all samples of a call path the tier that most of them have. We keep each one's own.
+# jfrconv gives all samples of a call path one tier, by a vote among them. We keep each one's own.
 one_tier() {
 	sed 's/_\[[01i]\]/_[j]/g' | sum_lines
 }

@@ -220,6 +220,11 @@ test_the_way_it_was_saved_changes_nothing() {
 	done
 }
 
+test_frames_without_an_indent_need_no_times() {
+	two_samples | sed -E 's/^\s+//; s/ .001. [0-9.]+://' >text
+	assert_eq "$(collapse-stacks --strict text)" "$two_stacks"
+}
+
 test_damage_is_reported_with_its_line() {
 	{
 		two_samples
@@ -229,7 +234,7 @@ test_damage_is_reported_with_its_line() {
 	} >text
 	run 0 collapse-stacks text
 	assert_eq "$(cat out)" "$two_stacks"
-	assert_has err "line 9: .*'Warning:' \(and 2 more\)"
+	assert_has err "line 9: .*'Warning:' \(and 2 more: line 10, line 13\)"
 	run 1 collapse-stacks --strict text
 	two_samples | tail -n +2 >text
 	run 0 collapse-stacks text

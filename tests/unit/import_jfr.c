@@ -85,11 +85,11 @@ static void add_string(struct pf_buf *buf, const char *text)
 	pf_buf_add_string(buf, text);
 }
 
-/* Consumes @body, which starts with the type. The size is padded to two bytes. */
+/* Consumes @body, which starts with the type. The size is padded to three bytes. */
 static void add_sized(struct pf_buf *body)
 {
-	size_t size = body->len + 2;
-	pf_buf_add(&events, (uint8_t[]){ size | 0x80, size >> 7 }, 2);
+	size_t size = body->len + 3;
+	pf_buf_add(&events, (uint8_t[]){ size | 0x80, size >> 7 | 0x80, size >> 14 }, 3);
 	pf_buf_add(&events, body->data, body->len);
 	pf_buf_deinit(body);
 }
@@ -295,11 +295,55 @@ START_TEST(an_event_does_not_borrow_from_the_next)
 	add_event(NUMBERS(EXECUTION, 2));
 	add_event(NUMBERS(EXECUTION, 1, 0, 1, RUNNABLE));
 	end_chunk("f", false);
-	expect(NULL, "main;f 1\n", "offset 0x47: an event is shorter than its fields");
+	expect(NULL, "main;f 1\n", "offset 0x48: an event is shorter than its fields");
+}
+END_TEST
+
+static void expect_refusal(void)
+{
+	struct pf_reader *reader = open_file(NULL);
+	struct pf_profile *profile;
+	struct pf_error *err = pf_reader_read(reader, &profile);
+	ck_assert(err && strstr(pf_error_message(err), "past the limit for a file of this size"));
+	pf_error_destroy(err);
+	pf_reader_destroy(reader);
+}
+
+START_TEST(a_huge_stack_cannot_be_asked_for_without_end)
+{
+	enum { DEPTH = 200000, SAMPLES = 10000 };
+	struct pf_buf body = { 0 };
+	pf_buf_truncate(&file, 0);
+	add_numbers(&body, NUMBERS(POOL_OF(TRACE), 1, 3, DEPTH));
+	for (size_t i = 0; i < DEPTH; i++)
+		add_numbers(&body, NUMBERS(0, 1));
+	add_sized(&body);
+	for (size_t i = 0; i < SAMPLES; i++)
+		add_event(NUMBERS(EXECUTION, 3, i, 1, RUNNABLE));
+	end_chunk("f", false);
+	expect_refusal();
+}
+END_TEST
+
+START_TEST(nor_can_a_huge_name)
+{
+	static char name[100000];
+	enum { SAMPLES = 4000 };
+	struct pf_buf body = { 0 };
+	memset(name, 'x', sizeof(name) - 1);
+	pf_buf_truncate(&file, 0);
+	add_numbers(&body, NUMBERS(POOL_OF(STATE), 1, SLEEPING + 1));
+	add_string(&body, name);
+	add_sized(&body);
+	for (size_t i = 0; i < SAMPLES; i++)
+		add_event(NUMBERS(EXECUTION, 1, i, 1, SLEEPING + 1));
+	end_chunk("f", true);
+	expect_refusal();
 }
 END_TEST
 
 PF_TEST_SUITE("import_jfr", samples_come_in_time_order_across_chunks,
 	      the_default_event_may_start_in_a_later_chunk, losses_are_reported,
 	      unbatched_wall_samples_are_not_cpu_samples, allocations_are_not_counted_twice,
-	      a_type_that_holds_itself_is_damage, an_event_does_not_borrow_from_the_next)
+	      a_type_that_holds_itself_is_damage, an_event_does_not_borrow_from_the_next,
+	      a_huge_stack_cannot_be_asked_for_without_end, nor_can_a_huge_name)
