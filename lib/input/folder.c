@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <jansson.h>
 
 void pf_paths_deinit(struct pf_paths *paths)
@@ -74,17 +75,27 @@ static struct pf_error *list_flight_recordings(const char *folder, struct pf_pat
 	return err;
 }
 
+bool pf_folder_holds(const char *folder, const char *name)
+{
+	PF_AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat st;
+	return fd >= 0 && fstatat(fd, name, &st, 0) == 0 && S_ISREG(st.st_mode);
+}
+
+/* The second kind is what "perf record --threads" writes. */
+bool pf_folder_is_recording(const char *folder)
+{
+	return pf_folder_holds(folder, MANIFEST) ||
+	       (pf_folder_holds(folder, "data") && pf_folder_holds(folder, "data.0"));
+}
+
 struct pf_error *pf_folder_list(const char *folder, struct pf_paths *paths)
 {
 	static const char *const names[] = { "perf.data", "perf.data/data", "data", "perf.data.zst",
 					     "perf.data.gz" };
 	PF_TRY(check_manifest(folder));
-	for (size_t i = 0; i < PF_ARRAY_SIZE(names); i++) {
-		char *path = pf_string_format("%s/%s", folder, names[i]);
-		struct stat st;
-		if (!path || (stat(path, &st) == 0 && S_ISREG(st.st_mode)))
-			return pf_paths_add(paths, path);
-		free(path);
-	}
+	for (size_t i = 0; i < PF_ARRAY_SIZE(names); i++)
+		if (pf_folder_holds(folder, names[i]))
+			return pf_paths_add(paths, pf_string_format("%s/%s", folder, names[i]));
 	return list_flight_recordings(folder, paths);
 }

@@ -161,11 +161,12 @@ test_no_input_is_overwritten() {
 
 test_a_folder_of_inputs() {
 	mkdir -p in/{deep/er,lone,recorded,empty}
-	echo 'a 1' | tee in/{b.folded,no-extension,.hidden,deep/er/c,lone/perf.data} >in/recorded/perf.data
+	echo 'm;a 1' | tee in/{b.folded,no-extension,.hidden,deep/er/c,lone/perf.data} >in/recorded/perf.data
 	gzip <in/b.folded >in/a.folded.gz
 	echo '{"version": 1}' >in/recorded/recording.json
 	echo 'b 1' | tee in/recorded/extra.folded in/lone/perf.data.old >in/lone/perf-12.map
 	echo 'Notes.' >in/README
+	printf 'run\t12\t15\n' >in/times.tsv
 	echo 'Ruined.' >in/z.data
 	mkfifo in/fifo.data
 	ln -s .. in/deep/circle
@@ -174,7 +175,7 @@ test_a_folder_of_inputs() {
 	assert_json '[.profiles[] | select(.weight == 1).input]' \
 		'["in/a.folded.gz","in/b.folded","in/deep/er/c","in/lone","in/no-extension","in/recorded","in/lone"]'
 	assert_json '[.profiles[] | select(.error).input]' '["in/z.data","in/empty"]'
-	assert_has err 'left out in/README and 2 more'
+	assert_has err 'left out in/README and 3 more'
 }
 
 test_real_recordings_in_every_kind_of_folder() {

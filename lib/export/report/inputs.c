@@ -4,18 +4,17 @@
  */
 #include "export/report/inputs.h"
 
+#include "base/buf.h"
 #include "import/import.h"
+#include "input/folder.h"
 #include "perfdata/perfdata.h"
 
-#include "base/buf.h"
 #include <dirent.h>
-
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 
 #define MAX_NESTING 32
-#define PERF_MAGIC_SIZE 8
+#define HEAD_SIZE 65536
 
 static const char *const compressions[] = { ".gz", ".zst" };
 static const char *const extensions[] = { ".data", ".folded", ".collapsed", ".jfr",
@@ -80,15 +79,17 @@ static bool starts_like_input(const char *path)
 {
 	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
 	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = pf_stream_create(path, NULL, &stream);
-	const uint8_t *magic = NULL;
+	const uint8_t *head = NULL;
 	size_t len = 0;
 	enum pf_format format;
-	if (err || (err = pf_stream_peek(stream, PERF_MAGIC_SIZE, &magic, &len)))
+	if (err || (err = pf_stream_peek(stream, HEAD_SIZE, &head, &len)))
 		return true;
-	if (pf_perfdata_detect(magic, len))
+	if (pf_perfdata_detect(head, len))
 		return true;
+	/* Any table or log whose lines end in numbers reads as folded text of single frames. */
+	bool has_callers = memchr(head, ';', len);
 	err = pf_import_detect(stream, &format);
-	return !err || pf_error_is_nomem(err);
+	return err ? pf_error_is_nomem(err) : format != PF_FORMAT_FOLDED || has_callers;
 }
 
 /* Consumes @failure. */
@@ -107,20 +108,6 @@ static struct pf_error *skip(struct search *search, const char *path)
 	if (!search->skipped++)
 		search->first_skipped = strdup(path);
 	return search->first_skipped ? NULL : pf_error_nomem();
-}
-
-static bool holds_file(const char *dir, const char *name)
-{
-	PF_AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct stat st;
-	return fd >= 0 && fstatat(fd, name, &st, 0) == 0 && S_ISREG(st.st_mode);
-}
-
-/* The second kind is what "perf record --threads" writes. */
-static bool is_recording(const char *dir)
-{
-	return holds_file(dir, "recording.json") ||
-	       (holds_file(dir, "data") && holds_file(dir, "data.0"));
 }
 
 static bool is_report_dir(const struct search *search, const struct stat *st)
@@ -147,9 +134,9 @@ static struct pf_error *search_entry(struct search *search, const char *path, un
 		return skip(search, path);
 	/* A report's folded files repeat its inputs. */
 	if (is_report_dir(search, &st) ||
-	    (holds_file(path, "summary.json") && holds_file(path, "summary.md")))
+	    (pf_folder_holds(path, "summary.json") && pf_folder_holds(path, "summary.md")))
 		return NULL;
-	if (is_recording(path))
+	if (pf_folder_is_recording(path))
 		return add(search, path, NULL);
 	/* A link may lead in a circle, or to inputs that are found anyway. */
 	if (S_ISLNK(link.st_mode) || depth == MAX_NESTING)
@@ -188,8 +175,7 @@ static struct pf_error *search_folder(struct search *search, const char *dir, un
 			pf_string_format("%s%s%s", dir, slash, listing.entries[i]->d_name);
 		PF_TRY(path ? search_entry(search, path, depth) : pf_error_nomem());
 	}
-	/* A folder whose only input is perf.data is one recording, and goes by the folder's name.
-	 */
+	/* A folder whose only input is perf.data is one recording, and keeps its own name. */
 	if (inputs->len == first + 1) {
 		char *path = inputs->items[first].path;
 		if (strlen(path) > strlen(dir) &&
@@ -209,7 +195,7 @@ struct pf_error *pf_inputs_add(struct pf_inputs *inputs, const char *path, const
 		return add(&search, path, NULL);
 	if (stat(report_dir, &search.report_dir) == 0 && is_report_dir(&search, &st))
 		return pf_error_create("%s is an input: write the report to another folder", path);
-	if (is_recording(path))
+	if (pf_folder_is_recording(path))
 		return add(&search, path, NULL);
 
 	struct pf_error *err = search_folder(&search, path, 0);
