@@ -11,13 +11,17 @@
 struct pf_measure pf_measure_make(const struct pf_profile *profile, const char *count_name,
 				  double factor)
 {
-	const char *unit = profile->unit ? pf_profile_unit(profile) : PF_UNIT_SAMPLES;
+	/* An event without a unit is that of a recording which is compared with folded text. */
+	const char *unknown = profile->event ? "units" : PF_UNIT_SAMPLES;
+	const char *unit = profile->unit ? pf_profile_unit(profile) : unknown;
 	/* Periods are never called samples: the samples are counted beside them. */
 	bool renamed = count_name && strcmp(count_name, PF_UNIT_SAMPLES) != 0;
 	return (struct pf_measure){ .unit = renamed ? count_name : unit,
 				    .factor = factor,
 				    .decimals = profile->decimals,
-				    .has_samples = strcmp(unit, PF_UNIT_SAMPLES) != 0 };
+				    .has_samples =
+					    profile->unit && strcmp(unit, PF_UNIT_SAMPLES) != 0,
+				    .is_label = renamed || !profile->unit };
 }
 
 static void add_grouped(struct pf_buf *buf, const char *digits)
@@ -75,7 +79,7 @@ void pf_amount_add_weight(struct pf_buf *buf, const struct pf_measure *measure, 
 {
 	double value =
 		(double)weight / (double)pf_power_of_ten(measure->decimals) * measure->factor;
-	if (strcmp(measure->unit, PF_UNIT_NANOSECONDS) == 0) {
+	if (!measure->is_label && strcmp(measure->unit, PF_UNIT_NANOSECONDS) == 0) {
 		add_time(buf, value);
 		return;
 	}
@@ -83,7 +87,7 @@ void pf_amount_add_weight(struct pf_buf *buf, const struct pf_measure *measure, 
 		pf_amount_add_number(buf, weight, measure->decimals);
 	else
 		add_rounded(buf, value, FACTOR_DECIMALS);
-	add_unit(buf, measure->unit, value == 1);
+	add_unit(buf, measure->unit, value == 1 && !measure->is_label);
 }
 
 void pf_amount_add_tally(struct pf_buf *buf, const struct pf_measure *measure,

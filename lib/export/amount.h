@@ -12,6 +12,7 @@ struct pf_measure {
 	double factor;
 	unsigned int decimals;
 	bool has_samples; /* Counts mean something, and say more than weights do. */
+	bool is_label;	  /* The unit is only a word to print: it is never scaled or inflected. */
 };
 
 /* @count_name, which may be NULL, replaces the unit. Weights are shown times @factor. */

@@ -139,20 +139,34 @@ struct pf_error *pf_profile_merge(struct pf_profile *profile, const struct pf_pr
 	return NULL;
 }
 
+/*
+ * A recording beside folded text has no unit either. It keeps its event if its weights are periods,
+ * which tells the outputs not to call them samples.
+ */
+static void drop_unit(struct transfer *transfer)
+{
+	struct pf_profile *to = transfer->to;
+	const struct pf_profile *recording = to->unit ? to : transfer->from;
+	if (strcmp(pf_profile_unit(recording), PF_UNIT_SAMPLES) == 0)
+		to->event = 0;
+	else if (recording != to)
+		to->event = move_string(transfer, recording->event);
+	to->unit = 0;
+}
+
 struct pf_error *pf_profile_compare(struct pf_profile *profile, const struct pf_profile *before)
 {
 	PF_CLEANUP(transfer_deinit) struct transfer transfer = { 0 };
 	PF_TRY(transfer_init(&transfer, profile, before));
 	if (profile->is_diff || before->is_diff)
 		return pf_error_create("a two-column diff cannot be compared again");
-	/* Folded text may be what the other kind of input was stored as, so it goes with any unit.
-	 */
+	/* Any input may have been stored as folded text, so that goes with any unit. */
 	if (profile->unit && before->unit &&
 	    strcmp(describe_unit(profile), describe_unit(before)) != 0)
 		return pf_error_create("unlike units cannot be compared: %s, and %s",
 				       describe_unit(before), describe_unit(profile));
-	if (!before->unit)
-		profile->unit = 0;
+	if (!profile->unit != !before->unit)
+		drop_unit(&transfer);
 	pf_quality_merge(&profile->quality, &before->quality);
 	profile->is_diff = true;
 	profile->runs.len = 0;

@@ -25,10 +25,9 @@ import { Tree } from "./tree.js";
  * @typedef {object} Names
  * @property {string[]} texts
  * @property {string[]} briefs Without template arguments; empty where that is the text.
- * @property {number[]} categories
- * @property {number[]} colors
- * @property {number[]} cuts Two for each brief: where its last two parts start, and its last.
- * @property {Decoration[]} decorations
+ * @property {Int32Array} categories
+ * @property {Int32Array} colors
+ * @property {Int32Array} cuts Two for each brief: where its last two parts start, and its last.
  *
  * @typedef {object} Header
  * @property {number} stacks
@@ -39,6 +38,7 @@ import { Tree } from "./tree.js";
  * @property {import("./format.js").Measure} measure
  * @property {Style} style
  * @property {Colors} colors
+ * @property {Decoration[]} decorations
  * @property {Names} names
  *
  * @typedef {object} Stacks
@@ -50,11 +50,18 @@ import { Tree } from "./tree.js";
  * @typedef {Header & Stacks} Profile
  */
 
-class NumberReader {
+class Reader {
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
     this.bytes = bytes;
     this.at = 0;
+  }
+
+  /** The text up to the next NUL. */
+  text() {
+    const start = this.at;
+    this.at = this.bytes.indexOf(0, start) + 1;
+    return new TextDecoder().decode(this.bytes.subarray(start, this.at - 1));
   }
 
   next() {
@@ -90,7 +97,15 @@ function sumOf(values) {
   return sum;
 }
 
-/** @param {Header} header @param {NumberReader} reader */
+/** @param {Reader} reader @returns {Names} */
+function readNames(reader) {
+  const texts = reader.text().split("\n");
+  const briefs = texts.splice(texts.length / 2);
+  const [categories, colors, cuts] = [1, 1, 2].map((each) => reader.integers(each * texts.length));
+  return { texts, briefs, categories, colors, cuts };
+}
+
+/** @param {Header} header @param {Reader} reader */
 function readTree(header, reader) {
   const dropped = reader.integers(header.stacks);
   const added = reader.integers(header.stacks);
@@ -108,7 +123,7 @@ function readTree(header, reader) {
   return tree;
 }
 
-/** @param {Header} header @param {NumberReader} reader @returns {Stacks} */
+/** @param {Header} header @param {Reader} reader @returns {Stacks} */
 function readStacks(header, reader) {
   const tree = readTree(header, reader);
   const [count, weight, countBefore, weightBefore] = [0, 1, 2, 3].map(() =>
@@ -132,8 +147,7 @@ export async function decodeProfile(base64) {
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
   const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
-  const end = bytes.indexOf(0);
-  const header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
-  return { ...header, ...readStacks(header, new NumberReader(bytes.subarray(end + 1))) };
+  const reader = new Reader(new Uint8Array(await new Response(stream).arrayBuffer()));
+  const header = { ...JSON.parse(reader.text()), names: readNames(reader) };
+  return { ...header, ...readStacks(header, reader) };
 }

@@ -6,6 +6,7 @@
  * @property {number} factor
  * @property {number} decimals Weights are whole numbers, times ten to this power.
  * @property {boolean} hasSamples
+ * @property {boolean} isLabel The unit is only a word to print.
  */
 
 /** @param {number} value @param {number} decimals The most that are shown. */
@@ -30,13 +31,17 @@ function formatWithUnit(value, decimals, unit) {
   return `${formatNumber(value, decimals)} ${isSingular ? unit.slice(0, -1) : unit}`;
 }
 
+/** @param {Measure} measure @param {number} weight */
+function formatWeight({ unit, factor, decimals, isLabel }, weight) {
+  const value = (weight / 10 ** decimals) * factor;
+  const shown = factor === 1 ? decimals : 3;
+  if (isLabel) return `${formatNumber(value, shown)} ${unit}`;
+  return unit === "nanoseconds" ? formatTime(value) : formatWithUnit(value, shown, unit);
+}
+
 /** @param {Measure} measure @param {number} count @param {number} weight */
 export function formatTally(measure, count, weight) {
-  const value = (weight / 10 ** measure.decimals) * measure.factor;
-  const text =
-    measure.unit === "nanoseconds"
-      ? formatTime(value)
-      : formatWithUnit(value, measure.factor === 1 ? measure.decimals : 3, measure.unit);
+  const text = formatWeight(measure, weight);
   return measure.hasSamples ? `${formatWithUnit(count, 0, "samples")}, ${text}` : text;
 }
 

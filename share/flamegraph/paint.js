@@ -41,7 +41,7 @@ export class Painting {
     this.specks = layout.rows.map(() => /** @type {number[]} */ ([]));
     /** @type {Set<number>} */
     this.categories = new Set();
-    this.decorations = new Map(this.profile.names.decorations.map((item) => [item.name, item]));
+    this.decorations = new Map(this.profile.decorations.map((item) => [item.name, item]));
     this.largestChange = 1;
     this.leastText = LEAST_TEXT * this.profile.style.fontSize + 2 * TEXT_PADDING;
     this.leastElement = 0;

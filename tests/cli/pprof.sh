@@ -117,7 +117,7 @@ test_the_fleet_recipe() {
 	make_script >perf.data
 	parallel --nonall --slf ./hosts --halt now,fail=1 collapse-stacks "$PWD/perf.data" >fleet.folded
 	run 0 flamegraph --countname nanoseconds fleet.folded
-	assert_has out '<title>all \(7 .{1,2}s'
+	assert_has out '<title>all \(7(,000)+ nanoseconds'
 	run 1 parallel --nonall --slf ./hosts --halt now,fail=1 collapse-stacks "$PWD/absent"
 }
 

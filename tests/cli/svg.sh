@@ -73,6 +73,15 @@ test_samples_are_counted_and_weights_have_their_unit() {
 	assert_eq "$(tooltip main)" "main (2 samples, 100.00%, self 0.00%)"
 }
 
+test_periods_beside_folded_text_are_not_called_samples() {
+	sample app 1.0 'work (/bin/app)' >in
+	echo 'app;work 5' >stored
+	draw --diff stored
+	assert_has frames '>work \(10,101,010 units, .*; before 5 units, '
+	run 0 flamegraph --diff in stored
+	assert_has out '>work \(5 units, .*; before 10,101,010 units, '
+}
+
 test_countname_factor_total_and_fractions() {
 	printf 'a 1.25\nb 3.75\n' >in
 	draw --countname ms
@@ -83,6 +92,22 @@ test_countname_factor_total_and_fractions() {
 	draw --total 4
 	assert_has err 'total is ignored'
 	assert_eq "$(attribute a width)" 295
+}
+
+test_a_count_name_is_printed_as_it_is() {
+	printf 'a 1\nb 1234567\n' >in
+	draw --minwidth 0
+	assert_has frames '>a \(1 samples, '
+	draw --minwidth 0 --countname bytes
+	assert_has frames '>a \(1 bytes, '
+	draw --countname nanoseconds
+	assert_has frames '>b \(1,234,567 nanoseconds, '
+}
+
+test_the_java_palette_knows_packages_without_a_suffix() {
+	printf 'java/lang/Thread.run;Lorg/a/B.c;organ/stop 1\n' >in
+	draw --color=java
+	assert_eq "$(hue java/lang/Thread.run) $(hue Lorg/a/B.c) $(hue organ/stop)" 'green green red'
 }
 
 test_size_options() {

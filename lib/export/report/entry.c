@@ -35,7 +35,8 @@ const char *pf_report_unit(const struct pf_report *report, const struct pf_profi
 void pf_report_add_weight(const struct pf_report *report, const struct pf_profile *profile,
 			  uint64_t weight, struct pf_buf *text)
 {
-	struct pf_measure measure = pf_measure_make(profile, pf_report_unit(report, profile), 1);
+	struct pf_measure measure =
+		pf_measure_make(profile, profile->unit ? NULL : report->opts.count_name, 1);
 	if (pf_report_unit(report, profile))
 		pf_amount_add_weight(text, &measure, weight);
 	else

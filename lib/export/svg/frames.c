@@ -1,5 +1,4 @@
-/* The frames of the picture: for each box a group with a tooltip, a rectangle and what text fits.
- */
+/* The frames of the picture: for each box a group of a tooltip, a rectangle and its text. */
 #include "base/text.h"
 #include "export/markup.h"
 #include "export/svg/graph.h"

@@ -1,4 +1,5 @@
 /* Deciding which frames are drawn as one, what they read, and their colour. */
+#include "base/span.h"
 #include "export/markup.h"
 #include "export/svg/graph.h"
 #include "profile/labels.h"
@@ -13,23 +14,16 @@
 
 /* One way in which a frame can be drawn. */
 struct use {
-	const char *text;
-	uint32_t len;
+	struct pf_span text;
 	uint32_t slot; /* In name_ids. */
 	struct pf_frame frame;
 	enum pf_category category;
 };
 
-static int compare_texts(const struct use *a, const struct use *b)
-{
-	int order = a->text == b->text ? 0 : memcmp(a->text, b->text, PF_MIN(a->len, b->len));
-	return order ? order : PF_COMPARE(a->len, b->len);
-}
-
 static int compare_uses(const void *left, const void *right)
 {
 	const struct use *a = left, *b = right;
-	int order = compare_texts(a, b);
+	int order = pf_span_compare(a->text, b->text);
 	return order ? order : PF_COMPARE(a->category, b->category);
 }
 
@@ -37,11 +31,12 @@ static struct use make_use(const struct pf_graph *graph, const struct pf_labels 
 			   uint32_t slot)
 {
 	const struct pf_label *label = &labels->sorted.items[labels->ranks[slot / 2]];
-	struct use use = { label->text, label->len, slot,
+	struct use use = { { label->text, label->len },
+			   slot,
 			   *pf_profile_frame(graph->profile, slot / 2) };
 	struct pf_frame_info suffixed = { label->text, label->len };
 	if (graph->profile->is_compat && pf_frame_parse_suffix(&suffixed)) {
-		use.len = suffixed.name_len;
+		use.text.len = suffixed.name_len;
 		use.frame.kind = suffixed.kind;
 		use.frame.flags = suffixed.flags;
 	}
@@ -51,8 +46,7 @@ static struct use make_use(const struct pf_graph *graph, const struct pf_labels 
 	return use;
 }
 
-/* Marks the frames of stacks that have samples, so that what a filter removed is not in the file.
- */
+/* Marks the frames of stacks with samples, so that what a filter removed is not in the file. */
 static void mark_used(const struct pf_profile *profile, bool *used)
 {
 	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
@@ -80,13 +74,13 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 {
 	struct pf_name name = { .category = use->category };
 	pf_buf_truncate(scratch, 0);
-	pf_markup_add_clean(scratch, use->text, PF_MIN(use->len, MAX_SHOWN_BYTES));
-	if (use->len > MAX_SHOWN_BYTES)
+	pf_markup_add_clean(scratch, use->text.text, PF_MIN(use->text.len, MAX_SHOWN_BYTES));
+	if (use->text.len > MAX_SHOWN_BYTES)
 		pf_buf_add_string(scratch, PF_GRAPH_ELLIPSIS);
 	name.len = scratch->len;
 	name.text = pf_arena_copy(&graph->texts, pf_buf_text(scratch), scratch->len);
 	pf_buf_truncate(scratch, 0);
-	pf_buf_add(scratch, use->text, use->len);
+	pf_buf_add(scratch, use->text.text, use->text.len);
 	pf_buf_add_string(scratch, pf_frame_suffix(&use->frame, PF_ANNOTATE_ALL));
 	name.key_len = scratch->len;
 	name.key = pf_arena_copy(&graph->texts, pf_buf_text(scratch), scratch->len);
@@ -94,7 +88,8 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 		return false;
 	name.decoration = pf_nameattr_find(&graph->style->nameattr, name.key, name.key_len);
 	if (!name.decoration)
-		name.decoration = pf_nameattr_find(&graph->style->nameattr, use->text, use->len);
+		name.decoration =
+			pf_nameattr_find(&graph->style->nameattr, use->text.text, use->text.len);
 	name.color = pf_palette_color(graph->palette, name.text, name.category,
 				      choose_shade(graph, &name));
 	return pf_name_abridge(&name, &graph->texts) && pf_array_push(&graph->names, name);
@@ -102,13 +97,13 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 
 static bool add_names(struct pf_graph *graph, const struct use *uses, size_t count)
 {
-	static const struct use root = { "all", 3, .category = PF_CATEGORY_LABEL };
+	static const struct use root = { { "all", 3 }, .category = PF_CATEGORY_LABEL };
 	PF_AUTO_BUF struct pf_buf scratch = { 0 };
 	if (!add_name(graph, &root, &scratch))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		/* A method may change tier between the sides of a diff, or one side lack kinds. */
-		bool same = i && compare_texts(&uses[i - 1], &uses[i]) == 0 &&
+		bool same = i && pf_span_equal(uses[i - 1].text, uses[i].text) &&
 			    (graph->profile->is_diff || uses[i - 1].category == uses[i].category);
 		if (!same && !add_name(graph, &uses[i], &scratch))
 			return false;

@@ -53,14 +53,22 @@ static enum hue choose_system(const char *name, enum pf_category category)
 	return strstr(name, "::") ? YELLOW : RED;
 }
 
+/* Folded text without suffixes spells methods as the JVM does: a/B:.run, or java/lang/Thread.run */
+static bool is_spelled_as_java(const char *name)
+{
+	static const char *const packages[] = { "java/", "javax/", "jdk/", "sun/",
+						"com/",	 "org/",   "net/", "io/" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(packages); i++)
+		if (pf_string_starts(name + (*name == 'L'), packages[i]))
+			return true;
+	return strstr(name, ":::") || strstr(name, ":.");
+}
+
 static enum hue choose_java(const char *name, enum pf_category category)
 {
 	if (category == PF_CATEGORY_INLINED)
 		return AQUA;
-	/* Old folded files have no suffixes, but spell methods as the JVM does: a/B:.run */
-	if (is_jit(category) || strstr(name, ":::") || strstr(name, ":."))
-		return GREEN;
-	return choose_system(name, category);
+	return is_jit(category) || is_spelled_as_java(name) ? GREEN : choose_system(name, category);
 }
 
 static enum hue choose_js(const char *name, enum pf_category category)

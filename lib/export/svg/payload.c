@@ -1,7 +1,9 @@
 /*
  * What the viewer reads: every stack, however narrow. share/flamegraph/decode.js is the other end.
- * Under base64 and zlib there is a JSON header, a NUL, and then columns of LEB128 numbers:
+ * Under base64 and zlib there is a JSON header and a NUL; a line for each name's text, then one for
+ * each brief form, and a NUL; and then columns of LEB128 numbers:
  *
+ *	looks		for each name its category; then each one's colour; then each one's two cuts
  *	dropped		for each stack, how many frames of the one before it are not its own
  *	added		for each stack, how many frames it then adds
  *	callees		for each added frame, its place among the callees that its caller's name has
@@ -27,7 +29,7 @@
 #define GROUPS_PER_LINE 256
 #define GROUPS_PER_PIECE (1 << 20)
 
-enum section { HEADER, DROPPED, ADDED, CALLEES, NEW_CALLEES, TALLIES, SECTION_COUNT };
+enum section { HEADER, TEXTS, LOOKS, DROPPED, ADDED, CALLEES, NEW_CALLEES, TALLIES, SECTION_COUNT };
 
 struct packer {
 	const struct pf_graph *graph;
@@ -71,24 +73,14 @@ static json_t *pack_decoration(size_t name, const struct pf_decoration *decorati
 			 decoration->href, "attributes", attributes);
 }
 
-static json_t *pack_names(const struct pf_graph *graph)
+static json_t *pack_decorations(const struct pf_graph *graph)
 {
-	json_t *texts = json_array(), *categories = json_array(), *colors = json_array();
-	json_t *briefs = json_array(), *cuts = json_array(), *decorations = json_array();
-	for (size_t i = 0; i < graph->names.len; i++) {
-		const struct pf_name *name = &graph->names.items[i];
-		texts = append(texts, json_stringn_nocheck(name->text, name->len));
-		briefs = append(briefs,
-				json_string_nocheck(name->brief == name->text ? "" : name->brief));
-		categories = append(categories, json_integer(name->category));
-		colors = append(colors, json_integer(name->color));
-		for (size_t cut = 0; cut < PF_ARRAY_SIZE(name->cuts); cut++)
-			cuts = append(cuts, json_integer(name->cuts[cut]));
-		if (name->decoration)
-			decorations = append(decorations, pack_decoration(i, name->decoration));
-	}
-	return json_pack("{so so so so so so}", "texts", texts, "briefs", briefs, "categories",
-			 categories, "colors", colors, "cuts", cuts, "decorations", decorations);
+	json_t *decorations = json_array();
+	for (size_t i = 0; i < graph->names.len; i++)
+		if (graph->names.items[i].decoration)
+			decorations = append(decorations,
+					     pack_decoration(i, graph->names.items[i].decoration));
+	return decorations;
 }
 
 static json_t *pack_colors(const struct pf_graph *graph)
@@ -128,17 +120,37 @@ static bool add_header(const struct pf_graph *graph, struct pf_buf *buf)
 {
 	const struct pf_measure *measure = &graph->measure;
 	json_t *header = json_pack(
-		"{sI sb sb sf sf s{so sf si sb} so so so}", "stacks", (json_int_t)graph->stacks.len,
-		"isDiff", graph->profile->is_diff, "isChart", graph->is_chart, "spare",
-		(double)(graph->whole - graph->profile->now.total.weight), "spareBefore",
-		(double)(graph->before - graph->profile->before.total.weight), "measure", "unit",
-		pack_text(measure->unit), "factor", measure->factor, "decimals",
-		(int)measure->decimals, "hasSamples", measure->has_samples, "style",
-		pack_style(graph), "colors", pack_colors(graph), "names", pack_names(graph));
+		"{sI sb sb sf sf s{so sf si sb sb} so so so}", "stacks",
+		(json_int_t)graph->stacks.len, "isDiff", graph->profile->is_diff, "isChart",
+		graph->is_chart, "spare", (double)(graph->whole - graph->profile->now.total.weight),
+		"spareBefore", (double)(graph->before - graph->profile->before.total.weight),
+		"measure", "unit", pack_text(measure->unit), "factor", measure->factor, "decimals",
+		(int)measure->decimals, "hasSamples", measure->has_samples, "isLabel",
+		measure->is_label, "style", pack_style(graph), "colors", pack_colors(graph),
+		"decorations", pack_decorations(graph));
 	bool ok = header && json_dump_callback(header, add_json, buf, JSON_COMPACT) == 0;
 	json_decref(header);
 	pf_buf_add_char(buf, '\0');
 	return ok;
+}
+
+/* Outside the header, as there may be millions: jansson would take 400 bytes for each. */
+static void add_names(const struct pf_graph *graph, struct pf_buf *texts, struct pf_buf *looks)
+{
+	const struct pf_name *names = graph->names.items, *end = names + graph->names.len;
+	for (const struct pf_name *name = names; name < end; name++) {
+		pf_buf_add(texts, name->text, name->len);
+		pf_buf_add_char(texts, '\n');
+		pf_buf_add_varint(looks, name->category);
+	}
+	for (const struct pf_name *name = names; name < end; name++) {
+		pf_buf_add_string(texts, name->brief == name->text ? "" : name->brief);
+		pf_buf_add_char(texts, name + 1 < end ? '\n' : '\0');
+		pf_buf_add_varint(looks, name->color);
+	}
+	for (const struct pf_name *name = names; name < end; name++)
+		for (size_t i = 0; i < PF_ARRAY_SIZE(name->cuts); i++)
+			pf_buf_add_varint(looks, name->cuts[i]);
 }
 
 static bool add_callee(struct packer *packer, uint32_t caller, uint32_t callee)
@@ -246,6 +258,7 @@ bool pf_graph_pack(const struct pf_graph *graph, struct pf_buf *text)
 	PF_CLEANUP(packer_deinit) struct packer packer = { graph };
 	PF_AUTO_BUF struct pf_buf packed = { 0 };
 	packer.callees = calloc(graph->names.len, sizeof(uint32_t));
+	add_names(graph, &packer.sections[TEXTS], &packer.sections[LOOKS]);
 	add_tallies(graph, &packer.sections[TALLIES]);
 	if (!packer.callees || !add_header(graph, &packer.sections[HEADER]) ||
 	    !add_shapes(&packer) || !compress_sections(&packer, &packed))
