@@ -85,7 +85,7 @@ bool pf_folder_holds(const char *folder, const char *name)
 /* The second kind is what "perf record --threads" writes. */
 bool pf_folder_is_recording(const char *folder)
 {
-	return pf_folder_holds(folder, MANIFEST) ||
+	return pf_folder_holds(folder, PF_MANIFEST) ||
 	       (pf_folder_holds(folder, "data") && pf_folder_holds(folder, "data.0"));
 }
 
