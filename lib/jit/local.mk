@@ -8,6 +8,7 @@ lib_libcore_la_SOURCES += \
 	lib/jit/java_parse.c \
 	lib/jit/java_type.h \
 	lib/jit/jit.c \
+	lib/jit/jit.h \
 	lib/jit/jitdump.c \
 	lib/jit/name_pool.h \
 	lib/jit/perf_map.c \
