@@ -39,8 +39,15 @@ start_demo() {
 
 java_command() {
 	local folder="it's a \"b\", c=d"
-	JAVA_TOOL_OPTIONS='-Dmine="two  words"' run 0 flamegraph-record -o "$folder" -- \
-		java -XshowSettings:properties "${demo[@]}" 1000
+	# It is ended by its CPU time, not the clock's, and by a signal after which it writes its map.
+	JAVA_TOOL_OPTIONS='-Dmine="two  words"' flamegraph-record -o "$folder" -- \
+		java -XshowSettings:properties "${demo[@]}" 60000 2>err &
+	local recorder=$! status=0
+	await pgrep -x -P $recorder java >jvm
+	await is_warm "$(cat jvm)"
+	kill -TERM "$(cat jvm)"
+	wait $recorder || status=$?
+	assert_eq $status 143
 	assert_has err 'unwinding by frame pointers'
 	assert_has err 'mine = two  words'
 	mv "$folder" moved
@@ -53,6 +60,7 @@ java_command() {
 }
 
 test_java_shows_inlined_methods_and_falls_back_on_its_map() {
+	need pgrep
 	need_agent
 	each_jdk java_command
 }
@@ -145,6 +153,8 @@ test_jvms_are_recorded_without_perf() {
 waiting() {
 	run 0 flamegraph-record --off-cpu -- java "${demo[@]}" 1 300
 	collapse profile --off-cpu
+	cat folded.err
+	! grep -Eq 'were lost|was not sampled' folded.err || skip "perf fell behind, on a busy machine"
 	assert_between "$(weight folded 'Demo\.main_\[0\];java\.lang\.Thread\.sleep')" 290000000 30000000000
 }
 
