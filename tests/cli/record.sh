@@ -4,7 +4,7 @@
 . "$(dirname "$0")/record_lib.sh"
 
 need_program() {
-	need_perf
+	need_recorder
 	need cc
 	[ -e "$scratch/work" ] || cc -O1 -g -fomit-frame-pointer -o "$scratch/work" "$top/tests/programs/spin_sleep.c"
 	cp "$scratch/work" .
@@ -65,7 +65,7 @@ test_the_commands_failing_status_wins() {
 }
 
 test_a_run_too_short_is_only_a_warning() {
-	need_perf
+	need_recorder
 	run 0 flamegraph-record -F 1 -- true
 	assert_has err 'warning: no samples'
 	[ ! -e profile/flamegraph.svg ]
@@ -73,7 +73,7 @@ test_a_run_too_short_is_only_a_warning() {
 
 # shellcheck disable=SC2016 # No shell may expand these but the recorded one.
 test_the_command_keeps_its_arguments_streams_and_environment() {
-	need_perf
+	need_recorder
 	local options='-Da="b  c" -Dd='\''$(e)'\'
 	echo in | JAVA_TOOL_OPTIONS=$options NODE_OPTIONS=--no-warnings PYTHONPERFSUPPORT=0 run 0 flamegraph-record \
 		sh -c 'cat; printf "%s\n" "$1" "$PATH" "$JAVA_TOOL_OPTIONS" "$NODE_OPTIONS" "${PYTHON_PERF_JIT_SUPPORT-unset}"' sh '-o $(a); "b'
@@ -152,7 +152,7 @@ test_a_refused_run_leaves_the_earlier_recording() {
 }
 
 test_only_a_folder_of_our_own_is_reused() {
-	need_perf
+	need_recorder
 	mkdir theirs
 	echo precious >theirs/perf.data
 	run 1 flamegraph-record -o theirs -- touch ran
@@ -220,7 +220,7 @@ test_without_leave_to_see_the_kernel_it_records_the_rest() {
 }
 
 test_the_options_suit_the_command() {
-	need_perf
+	need_recorder
 	need_feature JDK
 	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
 	printf '#!/bin/sh\nprintenv JAVA_TOOL_OPTIONS\n' >gradlew

@@ -18,7 +18,7 @@ each_jdk() {
 }
 
 need_agent() {
-	need_perf
+	need_recorder
 	need_feature JDK
 }
 
@@ -177,7 +177,7 @@ test_a_maven_command() {
 }
 
 test_nodes_hot_function_is_named_from_its_jitdump() {
-	need_perf
+	need_recorder
 	need node
 	cat >hot.js <<-'END'
 		function hot(x) {
@@ -197,7 +197,7 @@ test_nodes_hot_function_is_named_from_its_jitdump() {
 
 test_pythons_functions_are_named() {
 	local python=${PF_TEST_PYTHON:-python3}
-	need_perf
+	need_recorder
 	"$python" -c 'import sys; sys.activate_stack_trampoline("perf")' 2>/dev/null ||
 		skip "$python has no support for perf"
 	cat >hot.py <<-'END'

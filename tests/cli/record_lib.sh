@@ -5,6 +5,11 @@
 
 unset NODE_OPTIONS PYTHONPERFSUPPORT PYTHON_PERF_JIT_SUPPORT PERFFLAME_AGENT ASYNC_PROFILER_HOME
 
+# flamegraph-record makes do without the kernel's frames, so these tests run for more users than others.
+need_recorder() {
+	need_perf cpu-clock --user-callchains
+}
+
 # Waits until a command succeeds, for at most a minute.
 await() {
 	local tries
