@@ -8,6 +8,7 @@
 #include "export/pprof_order.h"
 #include "export/pprof_wire.h"
 #include "profile/events.h"
+#include "profile/labels.h"
 
 #include <inttypes.h>
 
@@ -30,8 +31,6 @@ enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_
 enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
-
-#define CPU_PREFIX "CPU-"
 
 struct writer {
 	const struct pf_profile *profile;
@@ -164,15 +163,6 @@ static void add_tag(struct writer *writer, const char *key, uint32_t text)
 	pf_wire_move(&writer->sample, SAMPLE_TAG, &writer->part);
 }
 
-/* The number in "CPU-3", or NULL. */
-static const char *cpu_number(const char *label)
-{
-	if (!pf_string_starts(label, CPU_PREFIX))
-		return NULL;
-	const char *number = label + strlen(CPU_PREFIX);
-	return *number && !number[strspn(number, "0123456789")] ? number : NULL;
-}
-
 /* Turns the labels at the root into tags, but leaves a frame: pprof shows no sample without one. */
 static struct pf_stack add_root_tags(struct writer *writer, struct pf_stack stack)
 {
@@ -180,13 +170,13 @@ static struct pf_stack add_root_tags(struct writer *writer, struct pf_stack stac
 		const struct pf_frame *root = pf_profile_frame(writer->profile, stack.frames[0]);
 		if (root->kind != PF_KIND_LABEL)
 			break;
-		const char *cpu = cpu_number(pf_profile_string(writer->profile, root->name));
+		struct pf_span name = pf_span_interned(&writer->profile->strings, root->name);
 		stack = (struct pf_stack){ stack.frames + 1, stack.depth - 1 };
-		if (!first || !cpu) {
+		if (!first || pf_label_cpu(name) < 0) {
 			add_tag(writer, "thread", use_string(writer, root->name));
 			break;
 		}
-		add_tag(writer, "cpu", use_text(writer, cpu));
+		add_tag(writer, "cpu", use_text(writer, name.text + strlen(PF_CPU_PREFIX)));
 	}
 	return stack;
 }

@@ -11,6 +11,7 @@
 #include "import/lines.h"
 #include "import/options.h"
 #include "jit/java_name.h"
+#include "profile/labels.h"
 
 #include <inttypes.h>
 
@@ -152,22 +153,22 @@ static struct pf_error *split_stack(struct folded_reader *reader, struct pf_span
 	return NULL;
 }
 
+static struct pf_span take_frame(struct pf_span *stack)
+{
+	const char *stop = pf_span_find(*stack, ";");
+	struct pf_span first = stop ? pf_span_between(stack->text, stop) : *stack;
+	*stack = pf_span_skip(*stack, first.len + (stop != NULL));
+	return first;
+}
+
 /* Moves the labels at the root of @stack into the sample, and returns the rest. */
 static struct pf_span take_thread(struct folded_reader *reader, struct pf_span stack)
 {
 	struct pf_sample *sample = &reader->sample;
-	struct pf_span first = stack;
-	uint64_t cpu;
-	sample->cpu = PF_ABSENT;
-	for (;;) {
-		const char *stop = pf_span_find(stack, ";");
-		first = stop ? pf_span_between(stack.text, stop) : stack;
-		stack = pf_span_skip(stack, first.len + (stop != NULL));
-		if (!stop || sample->cpu != PF_ABSENT || !pf_span_starts(first, "CPU-") ||
-		    !pf_span_decimal(pf_span_skip(first, strlen("CPU-")), &cpu) || cpu > INT32_MAX)
-			break;
-		sample->cpu = cpu;
-	}
+	struct pf_span first = take_frame(&stack);
+	sample->cpu = stack.len ? pf_label_cpu(first) : PF_ABSENT;
+	if (sample->cpu != PF_ABSENT)
+		first = take_frame(&stack);
 	sample->comm = pf_intern_add(&reader->sink->profile->strings, first.text, first.len);
 	return stack;
 }

@@ -4,8 +4,7 @@
 #include "import/jfr_event.h"
 #include "import/native_name.h"
 #include "jit/java_name.h"
-
-#define CPU_PREFIX "CPU-"
+#include "profile/labels.h"
 
 /* All that a frame depends on. It is interned, so it has no padding. */
 struct site {
@@ -166,17 +165,12 @@ static uint32_t take_frame(struct pf_jfr_names *names, struct pf_jfr_value *arra
 }
 
 /* async-profiler tells a sample's CPU by a false root frame. */
-static bool is_cpu_frame(const struct pf_jfr_names *names, uint32_t id, int32_t *cpu)
+static int32_t cpu_of(const struct pf_profile *profile, uint32_t root)
 {
-	const struct pf_profile *profile = names->sink->profile;
-	const struct pf_frame *frame = pf_profile_frame(profile, id);
-	const char *name = pf_profile_string(profile, frame->name);
-	uint64_t number;
-	if (frame->kind != PF_KIND_NATIVE || !pf_string_starts(name, CPU_PREFIX) ||
-	    !pf_span_decimal(pf_span_of(name + strlen(CPU_PREFIX)), &number) || number > INT32_MAX)
-		return false;
-	*cpu = number;
-	return true;
+	const struct pf_frame *frame = pf_profile_frame(profile, root);
+	if (frame->kind != PF_KIND_NATIVE)
+		return PF_ABSENT;
+	return pf_label_cpu(pf_span_interned(&profile->strings, frame->name));
 }
 
 /* Fills frames, leaf first. */
@@ -201,8 +195,9 @@ static struct pf_jfr_stack make_stack(struct pf_jfr_names *names, struct pf_jfr_
 	struct pf_jfr_stack stack = { .cpu = PF_ABSENT };
 	struct pf_ids *frames = &names->frames;
 	read_frames(names, trace);
-	if (frames->len && is_cpu_frame(names, frames->items[frames->len - 1], &stack.cpu))
-		frames->len--;
+	if (frames->len)
+		stack.cpu = cpu_of(profile, frames->items[frames->len - 1]);
+	frames->len -= stack.cpu != PF_ABSENT;
 	if (!trace.type)
 		stack.truncated = pf_quality_cause(&profile->quality, PF_FLAW_TRUNCATED, NULL,
 						   "the JVM recorded no stack",

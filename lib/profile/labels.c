@@ -1,8 +1,6 @@
 /* Spelling and ranking the labels of a profile's frames. */
 #include "profile/labels.h"
 
-#include "base/span.h"
-
 #include <inttypes.h>
 
 static void spell(const struct pf_profile *profile, const struct pf_frame *frame,
@@ -66,4 +64,13 @@ void pf_labels_deinit(struct pf_labels *labels)
 	free(labels->ranks);
 	free(labels->sorted.items);
 	pf_intern_deinit(&labels->texts);
+}
+
+int32_t pf_label_cpu(struct pf_span name)
+{
+	uint64_t cpu;
+	if (!pf_span_starts(name, PF_CPU_PREFIX) ||
+	    !pf_span_decimal(pf_span_skip(name, strlen(PF_CPU_PREFIX)), &cpu) || cpu > INT32_MAX)
+		return -1;
+	return (int32_t)cpu;
 }

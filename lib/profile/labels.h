@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include "base/span.h"
 #include "profile/profile.h"
+
+#define PF_CPU_PREFIX "CPU-"
 
 struct pf_label {
 	const char *text; /* Ends in a NUL, but may hold others. Has no ';' and no line break. */
@@ -22,3 +25,6 @@ struct pf_labels {
 struct pf_error *pf_labels_init(struct pf_labels *labels, const struct pf_profile *profile,
 				enum pf_annotate annotate);
 void pf_labels_deinit(struct pf_labels *labels);
+
+/* The number in a frame's name such as "CPU-3", or -1 if it is no such name. */
+int32_t pf_label_cpu(struct pf_span name);

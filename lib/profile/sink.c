@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/opts.h"
+#include "profile/labels.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -222,7 +223,7 @@ static uint32_t cpu_frame(struct pf_sink *sink, int64_t cpu)
 	uint32_t frame = pf_map_get(&sink->cpu_frames, cpu);
 	if (!frame) {
 		char name[32];
-		snprintf(name, sizeof(name), "CPU-%" PRId64, cpu);
+		snprintf(name, sizeof(name), PF_CPU_PREFIX "%" PRId64, cpu);
 		frame = pf_profile_intern_label(sink->profile, name, PF_KIND_LABEL);
 		if (frame && !pf_map_set(&sink->cpu_frames, cpu, frame))
 			sink->profile->frames.failed = true;

@@ -110,6 +110,12 @@ test_the_java_palette_knows_packages_without_a_suffix() {
 	assert_eq "$(hue java/lang/Thread.run) $(hue Lorg/a/B.c) $(hue organ/stop)" 'green green red'
 }
 
+test_a_graph_that_no_browser_would_open_is_refused() {
+	printf 'f;%.0s' {1..100000} | cat - <(echo 'g 1') >in
+	run 1 flamegraph --rename "f=$(printf %060000d 0)" in
+	assert_has err 'larger than the limit of 256 MiB'
+}
+
 test_size_options() {
 	printf 'wide 9900\nthin 95\ntiny 5\n' >in
 	draw --width 520 --height 30 --fontsize 9 --fonttype 'A "B"'

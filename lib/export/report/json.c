@@ -5,9 +5,9 @@
 #include "export/report/json.h"
 
 #include "base/text.h"
+#include "export/json_list.h"
 #include "export/markup.h"
 
-#include <jansson.h>
 #include <math.h>
 
 /* As many digits as a double keeps of any decimal, so that 0.1 reads 0.1. */
@@ -75,15 +75,6 @@ static json_t *make_file(const struct pf_report_entry *entry, const char *suffix
 	return json_sprintf("%s%s", entry->stem, suffix);
 }
 
-/* Consumes both, and gives @list back unless either failed. */
-static json_t *append(json_t *list, json_t *item)
-{
-	if (json_array_append_new(list, item) == 0)
-		return list;
-	json_decref(list);
-	return NULL;
-}
-
 static json_t *put(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new_nocheck(object, key, value) == 0)
@@ -127,7 +118,7 @@ static json_t *make_top(const struct pf_digest *digest)
 			       { "self_percent", make_share(profile, function->self) },
 			       { "total", make_weight(profile, function->total) },
 			       { "total_percent", make_share(profile, function->total) });
-		list = append(list, item);
+		list = pf_json_append(list, item);
 	}
 	return list;
 }
@@ -144,8 +135,8 @@ static json_t *make_kinds(const struct pf_digest *digest)
 	json_t *list = json_array();
 	for (const struct pf_part *part = digest->kinds; part < digest->kinds + digest->kind_count;
 	     part++)
-		list = append(list, make_part(digest->functions.profile, "kind",
-					      kind_keys[part->id], part->weight));
+		list = pf_json_append(list, make_part(digest->functions.profile, "kind",
+						      kind_keys[part->id], part->weight));
 	return list;
 }
 
@@ -155,8 +146,9 @@ static json_t *make_modules(const struct pf_digest *digest)
 	json_t *list = digest->module_count ? json_array() : json_null();
 	for (const struct pf_part *part = digest->modules;
 	     part < digest->modules + digest->module_count; part++)
-		list = append(list, make_part(profile, "module",
-					      pf_profile_string(profile, part->id), part->weight));
+		list = pf_json_append(list, make_part(profile, "module",
+						      pf_profile_string(profile, part->id),
+						      part->weight));
 	return list;
 }
 
@@ -166,7 +158,7 @@ static json_t *make_activity(const struct pf_digest *digest)
 		return json_null();
 	json_t *weights = json_array();
 	for (size_t i = 0; i < digest->bin_count; i++)
-		weights = append(weights, make_count(true, digest->activity.weight[i]));
+		weights = pf_json_append(weights, make_count(true, digest->activity.weight[i]));
 	return OBJECT({ "duration_ns", make_count(true, digest->activity.duration) },
 		      { "bin_ns", make_count(true, digest->activity.bin_ns) },
 		      { "weights", weights });
@@ -196,7 +188,7 @@ static json_t *make_quality(const struct pf_digest *digest)
 	}
 	json_t *causes = json_array();
 	for (size_t i = 0; i < digest->cause_count; i++)
-		causes = append(causes, make_cause(digest->causes[i]));
+		causes = pf_json_append(causes, make_cause(digest->causes[i]));
 	return EXTEND(object, { "stitched", make_count(profile->unit, quality->stitched) },
 		      { "damaged", json_boolean(quality->damaged) }, { "causes", causes });
 }
@@ -220,9 +212,9 @@ static json_t *make_diff(const struct pf_report_entry *entry)
 	json_t *changes = json_array();
 	for (size_t i = 0; i < entry->changes.len; i++) {
 		const struct pf_change *change = &entry->changes.items[i];
-		changes = append(changes, OBJECT({ "name", make_bytes(change->name) },
-						 { "self", make_shift(change->self) },
-						 { "total", make_shift(change->total) }));
+		changes = pf_json_append(changes, OBJECT({ "name", make_bytes(change->name) },
+							 { "self", make_shift(change->self) },
+							 { "total", make_shift(change->total) }));
 	}
 	return OBJECT({ "svg", make_file(entry, PF_DIFF_SUFFIX) }, { "changes", changes });
 }
@@ -244,7 +236,7 @@ static json_t *make_checks(const struct pf_budgets *budgets, const struct pf_che
 			{ "change",
 			  make_percent(check.known && budgets->items[i].is_growth, check.value) },
 			{ "exceeded", check.known ? json_boolean(check.exceeded) : json_null() });
-		list = append(list, item);
+		list = pf_json_append(list, item);
 	}
 	return list;
 }
@@ -294,7 +286,7 @@ static json_t *make_budgets(const struct pf_budgets *budgets)
 				      { "exceeded_by", make_count(true, budget->exceeded) },
 				      { "worst", make_percent(budget->worst_input, budget->worst) },
 				      { "worst_input", make_text(budget->worst_input) });
-		list = append(list, item);
+		list = pf_json_append(list, item);
 	}
 	return list;
 }

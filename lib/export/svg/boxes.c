@@ -1,6 +1,9 @@
 /* Finding the frames in the row of stacks, and keeping those that are wide enough to draw. */
 #include "export/svg/graph.h"
 
+/* No box takes less than 64 bytes of the file. */
+#define MAX_BOXES (PF_GRAPH_MAX_SIZE / 64)
+
 static bool is_waiting(const struct pf_graph *graph, const struct pf_graph_stack *stack)
 {
 	return stack->depth &&
@@ -46,7 +49,7 @@ static bool close_box(struct pf_graph *graph, struct pf_box box, uint32_t end, d
 {
 	const struct pf_sums *from = &graph->sums[box.first], *to = &graph->sums[end];
 	double width = to->width - from->width;
-	if (box.depth && (width <= 0 || width < least))
+	if (box.depth && (width <= 0 || width < least || graph->boxes.len > MAX_BOXES))
 		return true;
 	box.end = end;
 	/* Merged from the leaf, all the time is spent in the first row; the rest are callers. */

@@ -187,7 +187,8 @@ void pf_graph_add_frames(const struct pf_graph *graph, double top, struct pf_buf
 {
 	struct painter painter = { graph, svg, .top = top,
 				   .largest_change = pf_graph_largest_change(graph) };
-	for (size_t i = 0; i < graph->boxes.len; i++) {
+	for (size_t i = 0; i < graph->boxes.len && svg->len <= PF_GRAPH_MAX_SIZE && !svg->failed;
+	     i++) {
 		const struct pf_box *box = &graph->boxes.items[i];
 		const char *end_tag = open_group(svg, graph->names.items[box->name].decoration);
 		pf_buf_truncate(&painter.tooltip, 0);

@@ -12,6 +12,8 @@
 /* The space on either side of the frames, and around the text within one. In pixels. */
 #define PF_GRAPH_MARGIN 10
 #define PF_GRAPH_PADDING 3
+/* In bytes. The steps stop early once the file is sure to be larger: no browser would open it. */
+#define PF_GRAPH_MAX_SIZE ((size_t)256 << 20)
 #define PF_GRAPH_ELLIPSIS "\u2026"
 
 /* What frames that are drawn as one share: their text and, except in a diff, their category. */

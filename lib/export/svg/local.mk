@@ -4,6 +4,7 @@ lib_libcore_la_SOURCES += \
 	lib/export/amount.h \
 	lib/export/category.c \
 	lib/export/category.h \
+	lib/export/json_list.h \
 	lib/export/markup.c \
 	lib/export/markup.h \
 	lib/export/svg/boxes.c \

@@ -15,10 +15,9 @@
  * Most functions call few others, so a frame takes about three bits.
  */
 #include "base/map.h"
+#include "export/json_list.h"
 #include "export/markup.h"
 #include "export/svg/graph.h"
-
-#include <jansson.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -46,15 +45,6 @@ static void packer_deinit(struct packer *packer)
 	free(packer->callees);
 }
 
-/* jansson's calls take over their arguments and accept NULL, so failures surface at the top. */
-static json_t *append(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *pack_text(const char *text)
 {
 	PF_AUTO_BUF struct pf_buf clean = { 0 };
@@ -66,9 +56,9 @@ static json_t *pack_decoration(size_t name, const struct pf_decoration *decorati
 {
 	json_t *attributes = json_array();
 	for (size_t i = 0; i < decoration->attributes.len; i++)
-		attributes =
-			append(attributes, json_pack("[ss]", decoration->attributes.items[i].name,
-						     decoration->attributes.items[i].value));
+		attributes = pf_json_append(attributes,
+					    json_pack("[ss]", decoration->attributes.items[i].name,
+						      decoration->attributes.items[i].value));
 	return json_pack("{si ss* ss* so}", "name", (int)name, "title", decoration->title, "href",
 			 decoration->href, "attributes", attributes);
 }
@@ -78,8 +68,8 @@ static json_t *pack_decorations(const struct pf_graph *graph)
 	json_t *decorations = json_array();
 	for (size_t i = 0; i < graph->names.len; i++)
 		if (graph->names.items[i].decoration)
-			decorations = append(decorations,
-					     pack_decoration(i, graph->names.items[i].decoration));
+			decorations = pf_json_append(
+				decorations, pack_decoration(i, graph->names.items[i].decoration));
 	return decorations;
 }
 
@@ -87,14 +77,14 @@ static json_t *pack_colors(const struct pf_graph *graph)
 {
 	json_t *categories = json_array(), *changes = json_array();
 	for (enum pf_category i = 0; i < PF_CATEGORY_COUNT; i++)
-		categories =
-			append(categories,
-			       json_pack("{ss si sb}", "name", pf_graph_category_name(graph, i),
-					 "color", (int)pf_category_color(i), "isNote",
-					 i == PF_CATEGORY_LABEL || i == PF_CATEGORY_TRUNCATED));
+		categories = pf_json_append(
+			categories,
+			json_pack("{ss si sb}", "name", pf_graph_category_name(graph, i), "color",
+				  (int)pf_category_color(i), "isNote",
+				  i == PF_CATEGORY_LABEL || i == PF_CATEGORY_TRUNCATED));
 	for (int step = -PF_CHANGE_STEPS; step <= PF_CHANGE_STEPS; step++)
-		changes = append(changes, json_integer(pf_color_of_change(
-						  graph->style->negate ? -step : step)));
+		changes = pf_json_append(changes, json_integer(pf_color_of_change(
+							  graph->style->negate ? -step : step)));
 	return json_pack("{sb si so so}", "showsKind", pf_graph_shows_kind(graph), "offCpu",
 			 PF_CATEGORY_OFF_CPU, "categories", categories, "changes", changes);
 }

@@ -73,6 +73,10 @@ static struct pf_error *draw(struct pf_graph *graph, struct pf_buf *svg)
 	    (graph->style->reverse && !pf_graph_reverse(graph)) || !pf_graph_lay_out(graph))
 		return pf_error_nomem();
 	pf_graph_add_page(graph, &payload, svg);
+	if (svg->len > PF_GRAPH_MAX_SIZE)
+		return pf_error_create("the graph is larger than the limit of %zu MiB; try a "
+				       "larger --minwidth, or --fold-recursion",
+				       PF_GRAPH_MAX_SIZE >> 20);
 	return svg->failed ? pf_error_nomem() : pf_diag_finish(&graph->diag, false);
 }
 
