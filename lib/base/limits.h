@@ -6,6 +6,8 @@
 
 /* Frames in one stack. */
 #define PF_MAX_DEPTH ((size_t)1 << 20)
+/* Distinct frames in one input. */
+#define PF_MAX_FRAMES ((size_t)1 << 21)
 /* Bytes in one line of text. */
 #define PF_MAX_LINE ((size_t)64 << 20)
 /* Events in one input. */

@@ -239,6 +239,8 @@ static struct pf_error *label_stack(struct pf_sink *sink, const struct pf_sample
 	if (depth > PF_MAX_DEPTH)
 		return pf_error_create("a stack is deeper than the limit of %zu frames",
 				       PF_MAX_DEPTH);
+	if (pf_intern_count(&sink->profile->frames) > PF_MAX_FRAMES)
+		return pf_error_create("more than the limit of %zu distinct frames", PF_MAX_FRAMES);
 	if (!pf_array_reserve(ret, ret->len + depth + 3))
 		return pf_error_nomem();
 	uint32_t *frames = ret->items + ret->len;

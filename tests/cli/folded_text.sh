@@ -90,6 +90,12 @@ test_limits_are_refused() {
 	assert_has err 'line 1: .*deeper than the limit'
 }
 
+test_millions_of_distinct_frames_are_refused() {
+	seq 2200000 | paste -d ';' - - - - - - - - - - | sed 's/$/ 1/' >many
+	run 1 collapse-stacks many
+	assert_has err 'limit of 2097152 distinct frames'
+}
+
 test_a_bomb_of_short_lines_is_refused() {
 	head -c 14000000 /dev/zero | tr '\0' '\n' | cat <(echo 'a 1') - | gzip >bomb.gz
 	run 1 collapse-stacks bomb.gz
