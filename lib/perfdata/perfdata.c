@@ -131,6 +131,8 @@ static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_
 	for (size_t i = 0; i < entries->len && !*stop; i++) {
 		const struct pf_entry *entry = &entries->items[i];
 		struct pf_record *record = &records[i % 2], *next = &records[(i + 1) % 2];
+		if (i + 4 * PREFETCH_DISTANCE < entries->len)
+			pf_prefetch(entry + 4 * PREFETCH_DISTANCE, 1);
 		if (i + PREFETCH_DISTANCE < entries->len)
 			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes +
 					    entry[PREFETCH_DISTANCE].position,

@@ -49,7 +49,7 @@ struct pf_cache_line {
 	struct pf_site *site;
 };
 
-#define PF_CACHE_BITS 16
+#define PF_CACHE_BITS 17
 
 /*
  * Return addresses are few and used at every sample, so they have a cache in front of that one,
