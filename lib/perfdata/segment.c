@@ -249,10 +249,13 @@ static void finish(struct pf_segment *segment)
 	const char *fault = NULL;
 	if (header->unfinished && !segment->name)
 		fault = "the recording ends here unfinished: was the recorder killed?";
-	else if (plain->start < plain->end || plain->skip || unpacked->start < unpacked->end)
+	else if (plain->start < plain->end || plain->skip)
 		fault = "the data ends in the middle of a record";
 	else if (!header->is_pipe && !segment->name && segment->offset < segment->end)
 		fault = "the file ends before its records do";
+	else if (unpacked->start < unpacked->end)
+		fault = "the data ends in the middle of a record, as when perf record -z leaves "
+			"out its last block";
 	if (fault)
 		pf_segment_damage(segment->diag, plain->block, plain->start, "%s", fault);
 	segment->ended = true;
