@@ -298,6 +298,22 @@ static struct pf_error *start_perf(struct pf_recorder *recorder)
 	return PF_TAKE(err);
 }
 
+/*
+ * Wakes perf, which then empties its buffers. Left alone it writes megabytes at a time, and if its
+ * last write compresses to more than one record holds, it never writes the rest.
+ */
+static void tend(struct pf_recorder *recorder)
+{
+	static const char request[] = "ping\n";
+	char ack[8];
+	if (!recorder->perf.pid || recorder->unwind == PF_UNWIND_FP)
+		return;
+	if (!recorder->perf_pinged ||
+	    recv(recorder->perf_control, ack, sizeof(ack), MSG_DONTWAIT) > 0)
+		send(recorder->perf_control, request, strlen(request), MSG_NOSIGNAL | MSG_DONTWAIT);
+	recorder->perf_pinged = true;
+}
+
 static struct pf_error *stop(struct pf_recorder *recorder)
 {
 	bool counting = recorder->perf.pid;
@@ -350,6 +366,7 @@ const struct pf_backend pf_perf_backend = {
 	.prepare = prepare,
 	.equip = equip,
 	.start = start,
+	.tend = tend,
 	.stop = stop,
 	.collect = collect,
 };

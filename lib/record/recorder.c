@@ -139,6 +139,8 @@ static int watch(struct pf_recorder *recorder, uint64_t limit_ns)
 		if (recorder->opts.command ? pf_child_wait(&recorder->command, false) :
 					     !pf_process_is_running(recorder->pid))
 			break;
+		if (recorder->backend->tend)
+			recorder->backend->tend(recorder);
 		signo = nap(recorder);
 	}
 	return signo;

@@ -14,6 +14,8 @@ struct pf_backend {
 	struct pf_error *(*equip)(struct pf_recorder *recorder, struct pf_strings *env);
 	/* Starts on recorder->pid: a command that is still held, or the process to attach to. */
 	struct pf_error *(*start)(struct pf_recorder *recorder);
+	/* Is called every few milliseconds while it samples. May be NULL. */
+	void (*tend)(struct pf_recorder *recorder);
 	/* Ends the sampling. The process may be running or gone. */
 	struct pf_error *(*stop)(struct pf_recorder *recorder);
 	/* Completes the folder, once the command has ended. */
@@ -43,6 +45,7 @@ struct pf_recorder {
 	char *perf_path;
 	struct pf_child perf;
 	uint64_t perf_from, perf_until; /* By pf_clock_now(). */
+	bool perf_pinged;		/* So that the next ping waits for an answer. */
 	int perf_log, perf_control;	/* Open from perf's start until it is stopped. */
 };
 

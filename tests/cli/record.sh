@@ -139,6 +139,20 @@ test_a_wait_that_outlasts_the_recording_counts_to_its_end() {
 	assert_between "$(weight folded ';main;doze')" 250e6 60e9
 }
 
+has_spun() {
+	collapse-stacks profile 2>/dev/null | grep ';main;spin' >/dev/null
+}
+
+# perf can lose the end of a large last write, so it is kept writing small ones.
+test_perf_is_kept_writing() {
+	need_program
+	background flamegraph-record -- ./work 100 600000
+	await test -e started
+	await has_spun
+	kill -TERM "$pid"
+	wait "$pid" || true
+}
+
 test_a_refused_run_leaves_the_earlier_recording() {
 	need_program
 	run 0 flamegraph-record -- ./work 50
