@@ -226,12 +226,11 @@ bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_scrip
 bool pf_script_is_hashed_header(struct pf_span line, bool lacks_ids)
 {
 	struct pf_script_header header;
-	if (!pf_span_starts(pf_span_trim(line), "#") ||
-	    !pf_script_parse_header(line, lacks_ids, &header))
+	struct pf_span text = pf_span_trim(line);
+	/* A comment has a blank after its hash. Some read like headers: "#  0 [24G]: 0-191". */
+	if (text.len < 2 || text.text[0] != '#' || pf_char_is_blank(text.text[1]))
 		return false;
-	/* A header that was commented out, or "# note: text", has a blank after its hash. */
-	bool spaced = header.comm.len > 1 && pf_char_is_blank(header.comm.text[1]);
-	return header.comm.len && !spaced &&
+	return pf_script_parse_header(line, lacks_ids, &header) && header.comm.len &&
 	       (lacks_ids || header.tid != PF_ABSENT || header.time != PF_ABSENT);
 }
 

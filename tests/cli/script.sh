@@ -210,6 +210,7 @@ test_the_way_it_was_saved_changes_nothing() {
 	sed G plain >spaced
 	sed '/^$/d' plain >dense
 	sed 'i# note: 12 of them' plain >commented
+	sed '1i#    0 [24G]: 0-191' plain >memory_nodes
 	expand plain >expanded
 	sed -E 's/ +/\t/g' plain >tabbed
 	sed -E 's/^\s+//' plain >unindented
@@ -258,7 +259,7 @@ test_real_text_agrees_with_its_recording() {
 		assert_eq "$(cut -d' ' -f1 want | xargs)" '#io Worker_1 Worker_2 a:b dd tmux:_server x'
 		for fields in +pid +misc -time -period -event -cpu,-time,-period comm,tid,ip,sym comm,ip,sym,dso \
 			comm,time,ip,sym comm,event,ip,sym comm,period,event,ip,sym,dso comm,pid,tid,period,ip,sym; do
-			perf script --no-inline --header --ns --show-task-events -F "$fields" >text 2>/dev/null
+			perf script --no-inline --header -I --ns --show-task-events -F "$fields" >text 2>/dev/null
 			summary --strict text >got
 			cmp want got || fail "$chains -F $fields"
 		done
