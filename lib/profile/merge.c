@@ -58,10 +58,10 @@ static uint32_t move_stack(struct transfer *transfer, uint32_t id)
 static struct pf_error *transfer_init(struct transfer *transfer, struct pf_profile *to,
 				      const struct pf_profile *from)
 {
-	if (to == from)
-		return pf_error_usage("a profile cannot be combined with itself");
 	transfer->to = to;
 	transfer->from = from;
+	if (to == from)
+		return pf_error_usage("a profile cannot be combined with itself");
 	transfer->frames = calloc(pf_intern_count(&from->frames), sizeof(uint32_t));
 	transfer->stacks = calloc(pf_intern_count(&from->stacks), sizeof(uint32_t));
 	return transfer->frames && transfer->stacks ? NULL : pf_error_nomem();
