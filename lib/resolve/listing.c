@@ -33,9 +33,19 @@ static void add_source(struct pf_resolver *resolver, struct pf_process *process,
 	pf_text_add_printable(text, source);
 }
 
-static void add_mappings(struct pf_resolver *resolver, struct pf_process *process,
-			 struct pf_buf *text)
+/* Writes @text as a line, and empties it. */
+static void send(struct pf_buf *text, struct pf_output *out)
 {
+	pf_buf_add_char(text, '\n');
+	pf_output_write(out, text->data, text->len);
+	pf_buf_truncate(text, 0);
+}
+
+/* Writes the heading that is in @text and the mappings, and leaves @text empty. */
+static void write_mappings(struct pf_resolver *resolver, struct pf_process *process,
+			   struct pf_buf *text, struct pf_output *out)
+{
+	send(text, out);
 	for (size_t i = 0; i < process->history.len; i++) {
 		const struct pf_mapping *mapping = &process->history.items[i];
 		pf_buf_printf(text, "\t%" PRIx64 "-%" PRIx64 "\t%" PRIx64 "\t", mapping->start,
@@ -44,7 +54,7 @@ static void add_mappings(struct pf_resolver *resolver, struct pf_process *proces
 		pf_text_add_printable(text, mapping->module->path);
 		pf_buf_add_char(text, '\t');
 		add_source(resolver, process, mapping->module, text);
-		pf_buf_add_char(text, '\n');
+		send(text, out);
 	}
 }
 
@@ -56,8 +66,7 @@ struct pf_error *pf_resolver_write_maps(struct pf_resolver *resolver, struct pf_
 			      resolver->kernel_request.anchor_address,
 			      resolver->kernel_module->path);
 		add_source(resolver, &resolver->kernel, resolver->kernel_module, &text);
-		pf_buf_add_char(&text, '\n');
-		add_mappings(resolver, &resolver->kernel, &text);
+		write_mappings(resolver, &resolver->kernel, &text, out);
 	}
 	for (size_t i = 0; i < resolver->tasks.all.len; i++) {
 		struct pf_process *process = resolver->tasks.all.items[i];
@@ -65,11 +74,7 @@ struct pf_error *pf_resolver_write_maps(struct pf_resolver *resolver, struct pf_
 			continue;
 		pf_buf_printf(&text, "process %" PRIu32 " ", process->pid);
 		pf_text_add_printable(&text, pf_profile_string(resolver->profile, process->comm));
-		pf_buf_add_char(&text, '\n');
-		add_mappings(resolver, process, &text);
+		write_mappings(resolver, process, &text, out);
 	}
-	if (text.failed)
-		return pf_error_nomem();
-	pf_output_write(out, text.data, text.len);
-	return NULL;
+	return text.failed ? pf_error_nomem() : NULL;
 }

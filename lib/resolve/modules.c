@@ -75,7 +75,6 @@ void pf_modules_deinit(struct pf_resolver *resolver)
 {
 	pf_backlog_deinit(&resolver->backlog);
 	pf_kernel_destroy(resolver->kernel_names);
-	pf_space_release(resolver->kernel.space);
 	free(resolver->kernel.history.items);
 	for (size_t i = 0; i < resolver->modules.len; i++)
 		if (resolver->modules.items[i])
@@ -94,15 +93,13 @@ static struct pf_error *add_mapping(struct pf_resolver *resolver, struct pf_proc
 				      type == PF_MODULE_FILE ? recorded->offset : recorded->start };
 	if (!recorded->removed) {
 		mapping.module = find_module(resolver, type, recorded, process->pid);
-		if (!mapping.module ||
-		    (resolver->where->maps && !pf_array_push(&process->history, mapping)))
+		if (!mapping.module || !pf_tasks_list(&resolver->tasks, process, &mapping))
 			return pf_error_nomem();
 	}
 	bool changed;
 	if (process == &resolver->kernel)
 		PF_TRY(pf_backlog_close(resolver));
-	if (!pf_space_map(&process->space, mapping, &changed))
-		return pf_error_nomem();
+	PF_TRY(pf_space_map(&resolver->tasks.spaces, &process->space, mapping, &changed));
 	/* Kernel addresses are cached even outside its mappings. */
 	if (changed || process == &resolver->kernel)
 		process->tag = pf_tasks_new_tag(&resolver->tasks);

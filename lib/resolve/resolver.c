@@ -10,6 +10,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define MAX_THREADS ((size_t)1 << 21)
+#define MAX_MODULES ((size_t)1 << 21)
+#define MAX_LISTED ((size_t)1 << 22)
+
 static void resolver_deinit(struct pf_resolver *resolver)
 {
 	pf_tasks_deinit(&resolver->tasks);
@@ -164,12 +168,26 @@ static void report_times(const struct pf_resolver *resolver, uint64_t reading, u
 	pf_quality_time(quality, "stacks", all - reading - resolver->naming_ns, quality->read);
 }
 
+static struct pf_error *check_limits(const struct pf_resolver *resolver)
+{
+	if (resolver->tasks.threads.len > MAX_THREADS)
+		return pf_error_create("more than the limit of %zu threads at one time",
+				       MAX_THREADS);
+	if (resolver->modules.len > MAX_MODULES)
+		return pf_error_create("more than the limit of %zu mapped files", MAX_MODULES);
+	if (resolver->tasks.listed + resolver->tasks.all.len > MAX_LISTED)
+		return pf_error_create("--print-maps: more than the limit of %zu lines",
+				       MAX_LISTED);
+	return NULL;
+}
+
 static struct pf_error *take_record(void *context, const struct pf_record *record)
 {
 	struct pf_resolver *resolver = context;
 	bool ok = true;
 	struct pf_attr decoded_attr;
 	struct pf_record decoded;
+	PF_TRY(check_limits(resolver));
 	resolver->time = record->time;
 	if (record->type == PF_RECORD_SAMPLE && pf_unlikely(pf_offcpu_is_perfs(record->attr))) {
 		if (!pf_offcpu_decode(record, resolver->diag, &decoded_attr, &decoded))

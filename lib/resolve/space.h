@@ -1,10 +1,13 @@
 /*
  * An address space: the executable mappings of a process, or of the kernel. A forked child shares
- * its parent's until one of them maps something. NULL is the empty space.
+ * with its parent all the mappings that neither has changed. NULL is the empty space.
  */
 #pragma once
 
-#include "base/array.h"
+#include "base/arena.h"
+#include "base/error.h"
+
+struct pf_space;
 
 struct pf_mapping {
 	uint64_t start, end;
@@ -12,17 +15,30 @@ struct pf_mapping {
 	struct pf_module *module;
 };
 
-struct pf_space {
-	PF_ARRAY(struct pf_mapping) mappings; /* Sorted, and without overlaps. */
-	size_t users;
+/* The memory of all the spaces of one recording. A zeroed one is empty. */
+struct pf_space_pool {
+	struct pf_arena arena;
+	struct pf_space *unused;
+	size_t size;   /* Nodes taken from the arena. */
+	uint64_t draw; /* For the next priority. */
+	bool failed;
 };
 
+/* Ends every space of the pool. */
+void pf_space_pool_deinit(struct pf_space_pool *pool);
+
 struct pf_space *pf_space_share(struct pf_space *space);
-void pf_space_release(struct pf_space *space);
+void pf_space_release(struct pf_space_pool *pool, struct pf_space *space);
 /*
  * Adds @mapping in place of whatever it overlaps, or with a NULL module just removes that. Sets
- * *@changed if an address that was mapped now means something else. False without memory.
+ * *@changed if an address that was mapped may now mean something else. After an error the space
+ * lacks some mappings.
  */
-bool pf_space_map(struct pf_space **space, struct pf_mapping mapping, bool *changed);
-/* The mapping that holds @address, until the space changes; or NULL. */
+struct pf_error *pf_space_map(struct pf_space_pool *pool, struct pf_space **space,
+			      struct pf_mapping mapping, bool *changed);
+/* The lowest mapping that ends after @address, until the space changes; or NULL. */
+const struct pf_mapping *pf_space_next(const struct pf_space *space, uint64_t address);
+/* The same, but only if it holds @address. */
 const struct pf_mapping *pf_space_find(const struct pf_space *space, uint64_t address);
+/* The highest address that is mapped, or 0. */
+uint64_t pf_space_top(const struct pf_space *space);

@@ -7,6 +7,8 @@
 /* An exited thread is forgotten once this many have exited after it and this long has passed. */
 #define GRAVES_KEPT 8192
 #define GRAVE_NS (2 * PF_NS_PER_S)
+/* In a recording without times, the number alone decides. */
+#define MAX_GRAVES 262144
 
 static void release_process(struct pf_tasks *tasks, struct pf_process *process)
 {
@@ -14,7 +16,7 @@ static void release_process(struct pf_tasks *tasks, struct pf_process *process)
 		struct pf_process *parent = process->parent;
 		if (pf_map_get_pointer(&tasks->processes, process->pid) == process)
 			pf_map_remove(&tasks->processes, process->pid);
-		pf_space_release(process->space);
+		pf_space_release(&tasks->spaces, process->space);
 		pf_java_destroy(process->java);
 		pf_jit_destroy(process->jit);
 		pf_map_deinit(&process->jit_sites);
@@ -38,6 +40,7 @@ void pf_tasks_deinit(struct pf_tasks *tasks)
 	pf_map_deinit(&tasks->threads);
 	free(tasks->graves.items);
 	free(tasks->all.items);
+	pf_space_pool_deinit(&tasks->spaces);
 }
 
 static void join(struct pf_tasks *tasks, struct pf_thread *thread, struct pf_process *process)
@@ -107,14 +110,22 @@ struct pf_thread *pf_tasks_thread(struct pf_tasks *tasks, uint32_t pid, uint32_t
 	return tasks->recent = thread;
 }
 
+bool pf_tasks_list(struct pf_tasks *tasks, struct pf_process *process,
+		   const struct pf_mapping *mapping)
+{
+	tasks->listed += tasks->keep_all;
+	return !tasks->keep_all || pf_array_push(&process->history, *mapping);
+}
+
 static bool inherit(struct pf_tasks *tasks, struct pf_process *child, struct pf_process *parent)
 {
 	child->space = pf_space_share(parent->space);
 	child->parent = parent->jit ? parent : parent->parent;
 	if (child->parent)
 		child->parent->users++;
-	for (size_t i = 0; tasks->keep_all && child->space && i < child->space->mappings.len; i++)
-		if (!pf_array_push(&child->history, child->space->mappings.items[i]))
+	const struct pf_mapping *mapping = tasks->keep_all ? pf_space_next(child->space, 0) : NULL;
+	for (; mapping; mapping = pf_space_next(child->space, mapping->end))
+		if (!pf_tasks_list(tasks, child, mapping))
 			return false;
 	return true;
 }
@@ -179,9 +190,12 @@ static void bury_oldest(struct pf_tasks *tasks)
 
 struct pf_thread *pf_tasks_exit(struct pf_tasks *tasks, const struct pf_record *record)
 {
-	while (tasks->graves.len - tasks->oldest_grave > GRAVES_KEPT &&
-	       tasks->graves.items[tasks->oldest_grave].time + GRAVE_NS < record->time)
+	for (size_t kept = tasks->graves.len - tasks->oldest_grave; kept > GRAVES_KEPT; kept--) {
+		if (kept < MAX_GRAVES &&
+		    tasks->graves.items[tasks->oldest_grave].time + GRAVE_NS >= record->time)
+			break;
 		bury_oldest(tasks);
+	}
 	struct pf_thread *thread = pf_tasks_thread(tasks, record->pid, record->tid);
 	if (!thread ||
 	    !pf_array_push(&tasks->graves,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/array.h"
 #include "base/map.h"
 #include "perfdata/record.h"
 #include "resolve/space.h"
@@ -40,12 +41,14 @@ struct pf_grave {
 struct pf_tasks {
 	struct pf_map threads, processes; /* By tid and by pid. */
 	struct pf_thread *recent;
+	struct pf_space_pool spaces;
 	PF_ARRAY(struct pf_grave) graves; /* Threads that have exited, from oldest_grave on. */
 	size_t oldest_grave;
 	uint64_t serial;
 	uint32_t tag;
 	bool keep_all; /* Keep every process, in the next list. */
 	PF_ARRAY(struct pf_process *) all;
+	size_t listed; /* Mappings in all their histories. */
 };
 
 void pf_tasks_deinit(struct pf_tasks *tasks);
@@ -59,6 +62,10 @@ struct pf_thread *pf_tasks_fork(struct pf_tasks *tasks, const struct pf_record *
 struct pf_thread *pf_tasks_exec(struct pf_tasks *tasks, const struct pf_record *record);
 /* The thread stays known for a while, since samples of its last moments may follow. */
 struct pf_thread *pf_tasks_exit(struct pf_tasks *tasks, const struct pf_record *record);
+
+/* Adds to the history of @process, if histories are kept. False without memory. */
+bool pf_tasks_list(struct pf_tasks *tasks, struct pf_process *process,
+		   const struct pf_mapping *mapping);
 
 static inline uint32_t pf_tasks_new_tag(struct pf_tasks *tasks)
 {

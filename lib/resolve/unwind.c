@@ -51,9 +51,7 @@ static enum pf_arch recorded_arch(const struct pf_header *header, uint64_t mask)
 /* An aarch64 signature fills the bits above the address space, whose top the process shows. */
 static uint64_t address_mask(const struct pf_space *space, uint64_t known)
 {
-	uint64_t top = known | UINT32_MAX;
-	if (space && space->mappings.len)
-		top |= space->mappings.items[space->mappings.len - 1].end - 1;
+	uint64_t top = known | UINT32_MAX | pf_space_top(space);
 	return UINT64_MAX >> __builtin_clzll(top);
 }
 

@@ -1,4 +1,5 @@
 /* Threads, processes and mappings as of each sample's time. */
+#include "resolve/space.h"
 #include "support/perf_scene.h"
 
 #define IN(pid_, time_) ((struct pf_test_origin){ .time = (time_), .pid = (pid_) })
@@ -113,10 +114,69 @@ START_TEST(a_driver_is_kernel_code_and_the_vdso_is_not)
 }
 END_TEST
 
+START_TEST(spaces_agree_with_a_table_of_every_address)
+{
+	enum { SPACES = 4, SIZE = 200 };
+	/* What each address maps to, plus 1; 0 where it is unmapped. */
+	uint64_t truth[SPACES][SIZE] = { 0 };
+	struct pf_space *spaces[SPACES] = { 0 };
+	struct pf_space_pool pool = { 0 };
+	unsigned int seed = 1;
+	for (uint64_t step = 0; step < 5000; step++) {
+		int one = rand_r(&seed) % SPACES, other = rand_r(&seed) % SPACES;
+		uint64_t start = rand_r(&seed) % (SIZE - 20), end = start + rand_r(&seed) % 20;
+		bool changed, differs = false, removes = step % 7 == 0;
+		if (step % 50 == 0) {
+			struct pf_space *copy = pf_space_share(spaces[other]);
+			pf_space_release(&pool, spaces[one]);
+			spaces[one] = copy;
+			memmove(truth[one], truth[other], sizeof(truth[one]));
+		}
+		struct pf_mapping mapping = { start, end, step * SIZE,
+					      removes ? NULL : (void *)&pool };
+		assert_ok(pf_space_map(&pool, &spaces[one], mapping, &changed));
+		for (uint64_t at = start; at < end; at++) {
+			differs |= truth[one][at] != 0;
+			truth[one][at] = removes ? 0 : mapping.offset + at - start + 1;
+		}
+		bool agrees = changed == differs;
+		for (uint64_t at = 0; at < SIZE; at++) {
+			const struct pf_mapping *found = pf_space_find(spaces[other], at);
+			agrees &= truth[other][at] ==
+				  (found ? found->offset + at - found->start + 1 : 0);
+		}
+		ck_assert_msg(agrees, "at step %d", (int)step);
+	}
+	ck_assert_uint_le(pool.size, (size_t)SPACES * SIZE);
+	pf_space_pool_deinit(&pool);
+}
+END_TEST
+
+START_TEST(forks_of_a_process_with_many_mappings_stay_small)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_scene(&perf);
+	/* A copy of the mappings for each fork would take 12 GB. */
+	for (uint64_t i = 20000; i > 1; i--)
+		pf_test_perf_mmap(&perf, AT(3), i << 12, 0x1000, 0, "/absent/b.so");
+	for (uint32_t pid = 100; pid < 20100; pid++) {
+		pf_test_perf_task(&perf, PERF_RECORD_FORK, IN(pid, 4), 10, 10);
+		pf_test_perf_mmap(&perf, IN(pid, 4), (uint64_t)pid << 12, 0x1000, 0,
+				  "/absent/c.so");
+	}
+	pf_test_hit(&perf, IN(100, 5), 100 << 12, 1);
+	pf_test_hit(&perf, IN(100, 5), 101 << 12, 2);
+	ck_assert_str_eq(pf_test_read_perf(&perf, (struct pf_reader_opts){ 0 }).folded,
+			 "app;[b.so] 2\napp;[c.so] 1\n");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_tasks", a_fork_has_its_parents_mappings_until_they_differ,
 	      an_exec_voids_the_mappings_and_a_rename_does_not,
 	      a_mapping_replaces_only_what_it_overlaps,
 	      a_reused_pid_starts_afresh_and_an_exited_one_lingers,
 	      threads_outlive_their_leader_and_many_other_exits,
 	      threads_without_a_name_are_called_as_perf_calls_them,
-	      a_driver_is_kernel_code_and_the_vdso_is_not)
+	      a_driver_is_kernel_code_and_the_vdso_is_not,
+	      spaces_agree_with_a_table_of_every_address,
+	      forks_of_a_process_with_many_mappings_stay_small)
