@@ -11,7 +11,8 @@ struct pf_attr {
 	uint32_t index;	  /* In the recording's list of events. */
 	const char *name; /* NULL unless the recording gave one; see pf_attr_name(). */
 	uint32_t type, size;
-	uint64_t config, sample_period;
+	uint64_t config;
+	uint64_t sample_period; /* The weight of a sample that has no period of its own. */
 	uint64_t sample_type, read_format, branch_type;
 	uint64_t flags;
 	uint64_t regs_user; /* The mask of the registers in a sample. */

@@ -88,8 +88,7 @@ static const char *parse_sample(struct pf_cursor *cur, struct pf_record *record)
 	if (fields & PF_FIELD_IP)
 		sample->ip = pf_cursor_u64(cur);
 	take_identity(cur, fields, record);
-	sample->period =
-		fields & PF_FIELD_PERIOD ? pf_cursor_u64(cur) : PF_MAX(attr->sample_period, 1);
+	sample->period = fields & PF_FIELD_PERIOD ? pf_cursor_u64(cur) : attr->sample_period;
 	if (fields & PF_FIELD_READ)
 		sample->values = take_values(cur, attr->read_format);
 	if (cur->overrun)
@@ -163,6 +162,7 @@ static void parse_body(struct pf_cursor *cur, struct pf_record *record)
 		record->other.pid = pf_cursor_u32(cur);
 		record->tid = pf_cursor_u32(cur);
 		record->other.tid = pf_cursor_u32(cur);
+		record->other.time = pf_cursor_left(cur) ? pf_cursor_u64(cur) : 0;
 		break;
 	case PF_RECORD_SWITCH_CPU_WIDE:
 		record->other.pid = pf_cursor_u32(cur);

@@ -50,6 +50,8 @@ struct pf_record {
 		const char *comm;
 		struct {
 			uint32_t pid, tid;
+			uint64_t time; /* FORK, EXIT: the kernel gives it even if samples have none.
+					*/
 		} other; /* FORK, EXIT: the parent. SWITCH_CPU_WIDE: the next or previous thread. */
 		struct {
 			uint64_t id, count; /* The id is 0 for LOST_SAMPLES, whose attr tells. */

@@ -178,7 +178,8 @@ static void drop_numbers(struct pf_buf *name)
 
 static void add_id(struct pf_buf *name, char separator, int64_t id)
 {
-	if (id == PF_ABSENT)
+	/* The kernel gives a task that is being reaped the id -1, in 32 bits. */
+	if (id == PF_ABSENT || id == UINT32_MAX)
 		pf_buf_printf(name, "%c?", separator);
 	else
 		pf_buf_printf(name, "%c%" PRId64, separator, id);

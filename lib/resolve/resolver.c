@@ -73,7 +73,7 @@ struct pf_sample pf_resolver_sample(struct pf_resolver *resolver, struct pf_thre
 		.event = record->attr->index,
 		.comm = thread_name(resolver, thread),
 		.time = fields & PF_FIELD_TIME ? (int64_t)record->time : PF_ABSENT,
-		.pid = fields & PF_FIELD_TID ? (int64_t)record->pid : PF_ABSENT,
+		.pid = fields & PF_FIELD_TID ? (int64_t)thread->process->pid : PF_ABSENT,
 		.tid = fields & PF_FIELD_TID ? (int64_t)record->tid : PF_ABSENT,
 		.cpu = record->cpu != PF_NO_ID ? (int64_t)record->cpu : PF_ABSENT,
 		.tally = { 1, 1 },

@@ -136,7 +136,7 @@ struct pf_thread *pf_tasks_fork(struct pf_tasks *tasks, const struct pf_record *
 	struct pf_process *parent = pf_map_get_pointer(&tasks->processes, record->other.pid);
 	uint32_t comm = forker ? forker->comm : 0;
 	/* perf makes up a fork for each task that already ran; its mappings follow on their own. */
-	bool made_up = !record->time || (record->misc & PF_MISC_FORK_EXEC);
+	bool made_up = !(record->time | record->other.time) || (record->misc & PF_MISC_FORK_EXEC);
 	if (made_up || record->tid == record->other.tid)
 		return pf_tasks_thread(tasks, record->pid, record->tid);
 	struct pf_thread *thread = start_thread(tasks, record->tid);

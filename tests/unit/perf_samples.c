@@ -4,6 +4,7 @@
 #define WITH_ID (PF_TEST_DEFAULT_FIELDS | PERF_SAMPLE_ID)
 #define CONTEXT_DEFERRED ((uint64_t)-640)
 #define RECORD_DEFERRED 22
+#define FLAG_FREQ (1 << 10)
 #define FORMAT_LOST (1 << 4)
 #define IN_KERNEL UINT64_C(0xffffffff81000010)
 #define KERNEL_FRAME "[kernel.kallsyms <ffffffff81000010>]_[k]"
@@ -180,7 +181,20 @@ START_TEST(one_loss_told_twice_counts_once)
 }
 END_TEST
 
+START_TEST(a_clock_without_periods_still_weighs_nanoseconds)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_perf_event(&perf, (struct pf_test_event){
+					  "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+					  4000, PF_TEST_DEFAULT_FIELDS & ~PERF_SAMPLE_PERIOD,
+					  .flags = FLAG_FREQ });
+	pf_test_scene(&perf);
+	pf_test_hit(&perf, AT(10), 0x1010, 0);
+	ck_assert_str_eq(pf_test_read_perf(&perf, WITH_ADDRS()).folded, "app;[a.so <10>] 250000\n");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_samples", hybrid_cores_are_summed, a_leader_samples_for_its_group,
 	      deferred_chains_join_their_samples, a_branch_record_in_call_stack_mode_is_the_stack,
 	      other_branch_records_are_not_stacks, a_chain_is_truncated_only_at_the_depth_limit,
-	      one_loss_told_twice_counts_once)
+	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds)

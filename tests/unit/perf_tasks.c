@@ -171,6 +171,30 @@ START_TEST(forks_of_a_process_with_many_mappings_stay_small)
 }
 END_TEST
 
+START_TEST(a_fork_is_followed_in_a_recording_without_times)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_perf_event(&perf, CYCLES(.fields = PF_TEST_DEFAULT_FIELDS & ~PERF_SAMPLE_TIME));
+	pf_test_scene(&perf);
+	pf_test_perf_task(&perf, PERF_RECORD_FORK, IN(20, 3), 10, 10);
+	pf_test_hit(&perf, IN(20, 4), 0x1010, 1);
+	ck_assert_str_eq(pf_test_read_perf(&perf, (struct pf_reader_opts){ 0 }).folded,
+			 "app;[a.so] 1\n");
+}
+END_TEST
+
+START_TEST(a_task_that_is_being_reaped_has_no_made_up_id)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_scene(&perf);
+	pf_test_hit(&perf, (struct pf_test_origin){ 3, UINT32_MAX, 10 }, 0x1010, 1);
+	pf_test_hit(&perf, AT(4, .tid = UINT32_MAX), 0x1010, 2);
+	ck_assert_str_eq(
+		pf_test_read_perf(&perf, (struct pf_reader_opts){ .flags = PF_READ_TID }).folded,
+		"app-10/10;[a.so] 1\napp-10/?;[a.so] 2\n");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_tasks", a_fork_has_its_parents_mappings_until_they_differ,
 	      an_exec_voids_the_mappings_and_a_rename_does_not,
 	      a_mapping_replaces_only_what_it_overlaps,
@@ -179,4 +203,6 @@ PF_TEST_SUITE("perf_tasks", a_fork_has_its_parents_mappings_until_they_differ,
 	      threads_without_a_name_are_called_as_perf_calls_them,
 	      a_driver_is_kernel_code_and_the_vdso_is_not,
 	      spaces_agree_with_a_table_of_every_address,
-	      forks_of_a_process_with_many_mappings_stay_small)
+	      forks_of_a_process_with_many_mappings_stay_small,
+	      a_fork_is_followed_in_a_recording_without_times,
+	      a_task_that_is_being_reaped_has_no_made_up_id)
