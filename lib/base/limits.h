@@ -11,7 +11,7 @@
 /* Bytes in one line of text. */
 #define PF_MAX_LINE ((size_t)64 << 20)
 /* Events in one input. */
-#define PF_MAX_EVENTS ((size_t)1 << 16)
+#define PF_MAX_EVENTS ((size_t)1 << 14)
 /* Compressed data may grow this many times, beyond a first PF_FREE_EXPANSION bytes. */
 #define PF_MAX_EXPANSION 1000
 #define PF_FREE_EXPANSION ((uint64_t)512 << 20)

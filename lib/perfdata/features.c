@@ -1,6 +1,8 @@
 /* The feature sections that we use, and the records that stand for them in a pipe. */
 #include "perfdata/header.h"
 
+#include "base/limits.h"
+
 #include <inttypes.h>
 
 #define BUILD_ID_FIELD 24
@@ -191,6 +193,9 @@ static struct pf_error *take_attr(struct pf_header *header, struct pf_cursor *bo
 /* Old pipes name events by their config, which means something only for tracepoints. */
 static void take_event_type(struct pf_header *header, struct pf_cursor *body, bool *nomem)
 {
+	/* Each takes a pass over the events, and no event needs two. */
+	if (header->event_types++ >= PF_MAX_EVENTS)
+		return;
 	uint64_t config = pf_cursor_u64(body);
 	const char *name = copy_text(header, body, pf_cursor_left(body), nomem);
 	for (size_t i = 0; i < header->attrs.len; i++)

@@ -26,6 +26,7 @@ struct pf_header {
 	bool unfinished;	       /* The recorder never wrote the data's size. */
 	struct pf_map attrs_by_id;
 	PF_ARRAY(const char *) early_names; /* By index: some pipes name events before they come. */
+	size_t event_types;		    /* How many EVENT_TYPE records there were. */
 	struct pf_intern paths;
 	PF_ARRAY(struct pf_build_id) build_ids; /* By the id of the path. */
 	struct pf_arena arena;

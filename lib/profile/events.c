@@ -12,6 +12,18 @@ struct event_name {
 	struct pf_span pmu, base, modifiers;
 };
 
+/* Whether the first word between the slashes is a setting, and not an event of a PMU. */
+static bool is_term(struct pf_span word)
+{
+	static const char *const switches[] = { "inherit",	"no-inherit", "overwrite",
+						"no-overwrite", "time",	      "percore",
+						"aux-output" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(switches); i++)
+		if (pf_span_is(word, switches[i]))
+			return true;
+	return !word.len || memchr(word.text, '=', word.len);
+}
+
 static struct event_name parse_name(const char *name)
 {
 	struct event_name parts = { .base = pf_span_of(name) };
@@ -20,7 +32,7 @@ static struct event_name parse_name(const char *name)
 		struct pf_span outer = { name, open - name };
 		struct pf_span inner = { open + 1, strcspn(open + 1, ",/") };
 		/* cpu-clock/period=1000/ has terms but no PMU; cpu/event=0x3c,umask=1/ no name. */
-		if (inner.len && !memchr(inner.text, '=', inner.len)) {
+		if (!is_term(inner)) {
 			parts.pmu = outer;
 			parts.base = inner;
 		} else if (!pf_string_starts(inner.text, "event=") &&
@@ -47,11 +59,17 @@ bool pf_event_matches(const char *name, const char *wanted)
 	       (!want.modifiers.len || pf_span_equal(have.modifiers, want.modifiers));
 }
 
-bool pf_event_is_twin(const char *name, const char *other)
+void pf_event_classify(struct pf_event *event, struct pf_intern *strings)
 {
-	struct event_name a = parse_name(name), b = parse_name(other);
-	return a.pmu.len && b.pmu.len && !pf_span_equal(a.pmu, b.pmu) &&
-	       pf_span_equal(a.base, b.base) && pf_span_equal(a.modifiers, b.modifiers);
+	struct event_name parts = parse_name(event->name);
+	if (!parts.pmu.len)
+		return;
+	PF_AUTO_BUF struct pf_buf family = { 0 };
+	pf_buf_printf(&family, "%.*s:%.*s", (int)parts.base.len, parts.base.text,
+		      (int)parts.modifiers.len, parts.modifiers.text);
+	strings->failed |= family.failed;
+	event->pmu = pf_intern_add(strings, parts.pmu.text, parts.pmu.len);
+	event->family = pf_intern_add_string(strings, pf_buf_text(&family));
 }
 
 const char *pf_event_unit(struct pf_profile *profile, const char *name)

@@ -8,6 +8,7 @@ struct pf_event {
 	const char *name, *unit; /* Held by the profile's strings. unit is NULL for folded text. */
 	struct pf_tally total;
 	uint64_t lost;
+	uint32_t pmu, family; /* String ids: its PMU, and the rest of its name. 0 without a PMU. */
 	bool chosen;
 };
 
@@ -21,8 +22,15 @@ struct pf_events {
  * left out: "cycles" means cycles:u and cpu_core/cycles/.
  */
 bool pf_event_matches(const char *name, const char *wanted);
-/* Whether two names are one event on the two kinds of core of a hybrid CPU. */
-bool pf_event_is_twin(const char *name, const char *other);
+/* Sets the PMU and the family of @event from its name. Without memory strings->failed is set. */
+void pf_event_classify(struct pf_event *event, struct pf_intern *strings);
+
+/* Whether the two are one event on two kinds of core of a hybrid CPU. */
+static inline bool pf_event_is_twin(const struct pf_event *a, const struct pf_event *b)
+{
+	return a->pmu != b->pmu && a->family == b->family;
+}
+
 /* The unit of the periods of the perf event called @name, for the profile's strings. */
 const char *pf_event_unit(struct pf_profile *profile, const char *name);
 /* The unit of --weight @field: the field's own name, unless that speaks of bytes. */

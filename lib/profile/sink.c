@@ -56,11 +56,36 @@ static bool is_chosen(const struct pf_sink *sink, uint32_t index)
 	if (wanted && *wanted && !wanted[strspn(wanted, "0123456789")])
 		return strtoull(wanted, NULL, 10) == index;
 	if (wanted)
-		return strcmp(name, wanted) == 0 || pf_event_matches(name, wanted);
+		return strcmp(name, wanted) == 0 ||
+		       (!sink->exact && pf_event_matches(name, wanted));
 	if (sink->mode == PF_SINK_VISIT)
 		return true;
 	return sink->lead != NO_EVENT &&
-	       (index == sink->lead || pf_event_is_twin(name, sink->events.items[sink->lead].name));
+	       (index == sink->lead ||
+		pf_event_is_twin(&sink->events.items[index], &sink->events.items[sink->lead]));
+}
+
+static bool refuse(struct pf_sink *sink, struct pf_error *err)
+{
+	if (sink->failure)
+		pf_error_destroy(err);
+	else
+		sink->failure = err;
+	sink->stopped = true;
+	return false;
+}
+
+/* With @afresh, what has been summed so far is dropped. */
+static void choose_again(struct pf_sink *sink, bool afresh)
+{
+	if (afresh && sink->mode == PF_SINK_SUM) {
+		struct pf_error *err = pf_adder_flush(&sink->adder);
+		if (err)
+			refuse(sink, err);
+		pf_profile_reset(sink->profile);
+	}
+	for (uint32_t i = 0; i < sink->events.len; i++)
+		sink->events.items[i].chosen = is_chosen(sink, i);
 }
 
 struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const char *unit,
@@ -76,35 +101,23 @@ struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const c
 		event.unit = sink->by_samples ?
 				     PF_UNIT_SAMPLES :
 				     pf_intern_bytes(strings, pf_intern_add_string(strings, unit));
+	pf_event_classify(&event, strings);
 	if (!pf_array_push(&sink->events, event))
 		return pf_error_nomem();
 	*index = sink->events.len - 1;
 	sink->events.items[*index].chosen = is_chosen(sink, *index);
+	if (sink->opts->event && !sink->exact && strcmp(name, sink->opts->event) == 0) {
+		sink->exact = true;
+		choose_again(sink, true);
+	}
 	return NULL;
 }
 
-static bool refuse(struct pf_sink *sink, struct pf_error *err)
-{
-	if (sink->failure)
-		pf_error_destroy(err);
-	else
-		sink->failure = err;
-	sink->stopped = true;
-	return false;
-}
-
-/* An earlier event than the one summed so far has a sample after all: start again with it. */
+/* An earlier event than the one summed so far has a sample after all: go on with that. */
 static void follow(struct pf_sink *sink, uint32_t index)
 {
-	if (!sink->events.items[index].chosen) {
-		struct pf_error *err = pf_adder_flush(&sink->adder);
-		if (err)
-			refuse(sink, err);
-		pf_profile_reset(sink->profile);
-	}
 	sink->lead = index;
-	for (uint32_t i = 0; i < sink->events.len; i++)
-		sink->events.items[i].chosen = is_chosen(sink, i);
+	choose_again(sink, !sink->events.items[index].chosen);
 }
 
 static uint64_t elapsed(const struct pf_sink *sink, const struct pf_sample *sample)

@@ -63,6 +63,7 @@ struct pf_sink {
 	pf_visit_fn *visit;
 	void *visit_context;
 	bool by_samples;
+	bool exact;    /* An event has the very name that --event gives, so no other is meant. */
 	uint32_t lead; /* Without --event, the first event that has had a sample so far. */
 	int64_t first_time;
 	struct pf_sieve *sieve;

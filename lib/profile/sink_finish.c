@@ -41,6 +41,21 @@ static struct pf_error *explain_empty(const struct pf_sink *sink, const char *ot
 			      "the event never occurred");
 }
 
+/* Whether the chosen events may have counted the same work, which a hybrid CPU's twins cannot. */
+static bool may_overlap(const struct pf_events *events)
+{
+	const struct pf_event *first = NULL;
+	for (size_t i = 0; i < events->len; i++) {
+		const struct pf_event *event = &events->items[i];
+		if (!event->chosen || !event->total.count)
+			continue;
+		if (first && !pf_event_is_twin(first, event))
+			return true;
+		first = first ? first : event;
+	}
+	return false;
+}
+
 /* Gives the profile the name and unit of the chosen events. */
 static struct pf_error *name_profile(struct pf_sink *sink)
 {
@@ -94,6 +109,9 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 	if (others.len && !sink->opts->event)
 		pf_diag_note(sink->diag, "showing %s; --event can choose %s",
 			     pf_profile_string(profile, profile->event), others.data);
+	if (sink->opts->event && may_overlap(&sink->events))
+		pf_diag_note(sink->diag, "showing the sum of %s; an index chooses just one",
+			     pf_profile_string(profile, profile->event));
 	quality->damaged = sink->diag && sink->diag->damage;
 	if (!quality->damaged || !strict)
 		pf_quality_summarize(quality, sink->diag);

@@ -194,7 +194,27 @@ START_TEST(a_clock_without_periods_still_weighs_nanoseconds)
 }
 END_TEST
 
+START_TEST(an_events_exact_name_chooses_it_alone)
+{
+	struct pf_test_perf perf = { 0 };
+	const char *names[] = { "cycles:u", "cycles", "faults/period=2/", "faults/no-inherit/" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(names); i++)
+		pf_test_perf_event(&perf, (struct pf_test_event){ names[i], .fields = WITH_ID });
+	pf_test_scene(&perf);
+	for (uint32_t i = 0; i < PF_ARRAY_SIZE(names); i++)
+		pf_test_hit(&perf, AT(10, .event = i), 0x1010, 1 << i);
+	ck_assert_str_eq(pf_test_read_perf(&perf, WITH_ADDRS(.event = "cycles")).folded,
+			 "app;[a.so <10>] 2\n");
+	ck_assert_str_eq(read_again(WITH_ADDRS(.event = "faults/period=2/")).folded,
+			 "app;[a.so <10>] 4\n");
+	struct pf_test_result got = read_again(WITH_ADDRS(.event = "faults"));
+	ck_assert_str_eq(got.folded, "app;[a.so <10>] 12\n");
+	assert_has(got.messages, "the sum of faults/period=2/, faults/no-inherit/");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_samples", hybrid_cores_are_summed, a_leader_samples_for_its_group,
 	      deferred_chains_join_their_samples, a_branch_record_in_call_stack_mode_is_the_stack,
 	      other_branch_records_are_not_stacks, a_chain_is_truncated_only_at_the_depth_limit,
-	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds)
+	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds,
+	      an_events_exact_name_chooses_it_alone)
