@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 
 int pf_file_open(const char *path, struct stat *st)
 {
@@ -63,13 +64,20 @@ ssize_t pf_file_read_at(int fd, void *bytes, size_t len, uint64_t offset)
 	return (ssize_t)done;
 }
 
+bool pf_file_may_retry(int fd, short events)
+{
+	return errno == EINTR ||
+	       (errno == EAGAIN &&
+		(poll(&(struct pollfd){ fd, events }, 1, -1) >= 0 || errno == EINTR));
+}
+
 bool pf_file_write(int fd, const void *bytes, size_t len)
 {
 	for (size_t done = 0; done < len;) {
 		ssize_t put = write(fd, (const char *)bytes + done, len - done);
 		if (put >= 0)
 			done += put;
-		else if (errno != EINTR)
+		else if (!pf_file_may_retry(fd, POLLOUT))
 			return false;
 	}
 	return true;

@@ -18,6 +18,11 @@ struct pf_error *pf_file_read(const char *path, size_t limit, struct pf_buf *ret
 ssize_t pf_file_read_at(int fd, void *bytes, size_t len, uint64_t offset);
 /* Writes all @len bytes. False with errno on failure. */
 bool pf_file_write(int fd, const void *bytes, size_t len);
+/*
+ * Whether a read or write of @fd that has just failed should be tried again. An inherited pipe may
+ * be non-blocking, so this waits for poll's @events.
+ */
+bool pf_file_may_retry(int fd, short events);
 /* The folder that holds @path, for free(), or NULL without memory. */
 char *pf_path_dir(const char *path);
 

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 
 #define BLOCK_SIZE ((size_t)1 << 17)
 #define MAGIC_SIZE 4
@@ -31,7 +32,7 @@ static struct pf_error *read_raw(struct pf_stream *stream, void *bytes, size_t w
 	ssize_t len;
 	do
 		len = read(stream->fd, bytes, want);
-	while (len < 0 && errno == EINTR);
+	while (len < 0 && pf_file_may_retry(stream->fd, POLLIN));
 	if (len < 0)
 		return pf_error_system(errno, "cannot read");
 	stream->taken += len;
@@ -198,6 +199,11 @@ struct pf_error *pf_stream_as_file(struct pf_stream *stream, int *fd, uint64_t *
 uint64_t pf_stream_taken(const struct pf_stream *stream)
 {
 	return stream->taken;
+}
+
+uint64_t pf_stream_packed_size(const struct pf_stream *stream)
+{
+	return stream->decoder ? stream->taken : UINT64_MAX;
 }
 
 const struct stat *pf_stream_stat(const struct pf_stream *stream)

@@ -27,6 +27,8 @@ struct pf_error *pf_stream_read(struct pf_stream *stream, void *bytes, size_t wa
 struct pf_error *pf_stream_as_file(struct pf_stream *stream, int *fd, uint64_t *size);
 /* How many bytes of the file or pipe underneath have been read. */
 uint64_t pf_stream_taken(const struct pf_stream *stream);
+/* How many bytes of gzip or zstd have been read; UINT64_MAX if the input is not compressed. */
+uint64_t pf_stream_packed_size(const struct pf_stream *stream);
 /* The status of the file or pipe underneath. */
 const struct stat *pf_stream_stat(const struct pf_stream *stream);
 

@@ -36,6 +36,9 @@ static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 	for (size_t i = 0; i < PF_ARRAY_SIZE(places); i++)
 		if (places[i] && access(places[i], R_OK) != 0)
 			return pf_error_system(errno, "%s", places[i]);
+	for (const char *const *dir = opts->debug_dirs; dir && *dir; dir++)
+		if (access(*dir, X_OK) != 0)
+			return pf_error_system(errno, "%s", *dir);
 	return NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/worker.h"
 
+#include <dirent.h>
 #include <errno.h>
 
 #define MAX_QUEUE ((size_t)768 << 20)
@@ -15,6 +16,7 @@
 #define FOLDER_QUEUE ((size_t)32 << 20)
 #define FOLDER_QUEUE_PER_FILE ((size_t)4 << 20)
 #define MAX_FOLDER_FILES 16384
+#define PART_PREFIX "data."
 /* Rounds can be tiny, and sorting pays only after this many bytes. */
 #define MIN_SORT ((size_t)1 << 18)
 /* A smaller file is not worth a thread. */
@@ -69,13 +71,19 @@ static struct pf_error *advance(struct pf_order *order)
 	if (segment)
 		PF_TRY(pf_segment_advance(segment, &round));
 	if (!segment) {
+		/* "perf inject" leaves the mark of a folder on a file that has all the samples. */
+		if (order->header->is_directory && order->segments.len == 1 &&
+		    !order->segments.items[0].has_samples)
+			return pf_error_create(
+				"it was recorded with --threads, and its samples are in files "
+				"named data.N that are not beside it; name the whole folder");
 		order->drained = true;
 		ok = pf_queue_release(queue, UINT64_MAX);
 	} else if (pf_queue_size(queue) > order->queue_limit && !pf_queue_has_released(queue)) {
 		order->forced = true;
 		ok = pf_queue_release_half(queue);
-	} else if (round && !order->header->is_directory) {
-		if (order->round_end >= order->next_sort) {
+	} else if (round && order->segments.len == 1) {
+		if (order->round_end >= order->next_sort && pf_queue_is_worth_sorting(queue)) {
 			ok = pf_queue_release(queue, order->round_newest);
 			order->next_sort = order->round_end + (segment->decoder ? 0 : MIN_SORT);
 		}
@@ -129,37 +137,61 @@ struct pf_error *pf_order_next(struct pf_order *order, const struct pf_entries *
 
 static struct pf_segment *add_segment(struct pf_order *order)
 {
-	struct pf_segment segment = { order->header, &order->queue, order->diag, .fd = -1,
-				      .end = UINT64_MAX };
+	struct pf_segment segment = { order->header, &order->queue,	order->diag,
+				      .fd = -1,	     .end = UINT64_MAX, .packed_size = UINT64_MAX };
 	return pf_array_push(&order->segments, segment) ?
 		       &order->segments.items[order->segments.len - 1] :
 		       NULL;
 }
 
-static struct pf_error *add_folder_files(struct pf_order *order, const char *path)
+static int is_part(const struct dirent *entry)
 {
-	PF_AUTO_FREE char *dir = pf_path_dir(path ? path : "");
+	const char *number = entry->d_name + strlen(PART_PREFIX);
+	return pf_string_starts(entry->d_name, PART_PREFIX) && *number &&
+	       !number[strspn(number, "0123456789")];
+}
+
+/* Adds the file data.@index of @dir. One that is not there is damage. */
+static struct pf_error *add_part(struct pf_order *order, const char *dir, int index)
+{
+	PF_AUTO_FREE char *name = pf_string_format("%s/" PART_PREFIX "%d", dir, index);
+	struct pf_segment *segment = add_segment(order);
+	if (!name || !segment || !(segment->name = strdup(pf_path_base(name))))
+		return pf_error_nomem();
+	struct stat st;
+	segment->fd = pf_file_open(name, &st);
+	segment->ended = segment->fd < 0;
+	if (segment->fd >= 0)
+		order->total_size += st.st_size;
+	else if (errno == ENOENT)
+		pf_diag_damage(
+			order->diag,
+			pf_error_create("%s is missing, and its samples with it", segment->name));
+	else
+		return pf_error_system(errno, "cannot open %s", segment->name);
+	return NULL;
+}
+
+/* Adds data.0 to the highest data.N beside @path. Nothing records how many there should be. */
+static struct pf_error *add_parts(struct pf_order *order, const char *path)
+{
+	PF_AUTO_FREE char *dir = pf_path_dir(path);
+	PF_AUTO_FREE struct dirent **entries = NULL;
 	if (!dir)
 		return pf_error_nomem();
-	for (int i = 0; path && i < MAX_FOLDER_FILES; i++) {
-		PF_AUTO_FREE char *name = pf_string_format("%s/data.%d", dir, i);
-		struct pf_segment *segment = add_segment(order);
-		if (!name || !segment || !(segment->name = strdup(pf_path_base(name))))
-			return pf_error_nomem();
-		struct stat st;
-		segment->fd = pf_file_open(name, &st);
-		segment->ended = segment->fd < 0;
-		if (segment->fd < 0 && errno != ENOENT)
-			return pf_error_system(errno, "cannot open %s", segment->name);
-		if (segment->fd < 0 && i > 0)
-			return NULL;
-		if (segment->fd < 0)
-			break;
-		order->total_size += st.st_size;
+	int count = scandir(dir, &entries, is_part, NULL);
+	if (count < 0)
+		return pf_error_system(errno, "cannot list the folder");
+	long last = -1;
+	for (int i = 0; i < count; i++) {
+		long number = strtol(entries[i]->d_name + strlen(PART_PREFIX), NULL, 10);
+		if (number < MAX_FOLDER_FILES)
+			last = PF_MAX(last, number);
+		free(entries[i]);
 	}
-	return pf_error_create(
-		"it was recorded with --threads, and its samples are in files named data.N "
-		"that are not beside it; name the whole folder");
+	for (int i = 0; i <= last; i++)
+		PF_TRY(add_part(order, dir, i));
+	return NULL;
 }
 
 static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stream,
@@ -171,9 +203,11 @@ static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stre
 	PF_TRY(pf_header_read_file(header, segment->fd, order->total_size, order->diag));
 	segment->offset = header->data_start;
 	segment->end = header->data_end;
-	if (!header->is_directory)
+	segment->packed_size = pf_stream_packed_size(stream);
+	if (header->is_directory && path && strcmp(pf_path_base(path), "data") == 0)
+		PF_TRY(add_parts(order, path));
+	if (order->segments.len == 1)
 		return NULL;
-	PF_TRY(add_folder_files(order, path));
 	order->queue_limit =
 		PF_MIN(FOLDER_QUEUE + order->segments.len * FOLDER_QUEUE_PER_FILE, MAX_QUEUE);
 	return NULL;

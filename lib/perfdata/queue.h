@@ -77,6 +77,12 @@ static inline bool pf_queue_has_released(const struct pf_queue *queue)
 	return queue->first < queue->ready;
 }
 
+/* Sorting moves the released records too, which must not happen for each few that wait. */
+static inline bool pf_queue_is_worth_sorting(const struct pf_queue *queue)
+{
+	return (queue->ready - queue->first) / 64 <= queue->entries.len - queue->ready;
+}
+
 /* The memory that the queued records hold. */
 static inline size_t pf_queue_size(const struct pf_queue *queue)
 {

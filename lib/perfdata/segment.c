@@ -2,6 +2,7 @@
 #include "perfdata/segment.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,6 +10,9 @@
 #define MAX_TRACING_DATA ((uint64_t)256 << 20)
 /* Stack copies of a tight loop hardly differ, so honest recordings compress very well. */
 #define MAX_EXPANSION 10000
+/* Yet each record has a time of its own, which no compression gets into a quarter of a byte. */
+#define MAX_RECORDS_PER_BYTE 4
+#define FREE_RECORDS ((uint64_t)1 << 23)
 
 #define BIT(type) (1U << (type))
 #define QUEUED_TYPES                                                                             \
@@ -94,6 +98,7 @@ static bool enqueue(struct pf_segment *segment, struct pf_window *window, uint32
 			return true;
 		}
 	}
+	segment->has_samples |= is_sample;
 	uint64_t time = segment->time;
 	word_at(record, size, is_sample ? attr->time_at : size - attr->time_from_end, header->swap,
 		&time);
@@ -213,6 +218,7 @@ static struct pf_error *cut(struct pf_segment *segment, struct pf_window *window
 			PF_TRY(take_own_record(segment, window, type, size));
 		}
 		window->start += size;
+		segment->records++;
 	}
 	return NULL;
 }
@@ -229,6 +235,7 @@ static struct pf_error *unpack(struct pf_segment *segment, bool *round)
 	const char *fault = pf_decoder_run(segment->decoder, &segment->packed,
 					   window->block->bytes + window->end, room, &made);
 	window->end += made;
+	segment->bytes += made;
 	PF_TRY(cut(segment, window, round));
 	if (fault) {
 		struct pf_error *err = pf_error_at(segment->packed.origin,
@@ -277,15 +284,33 @@ static struct pf_error *refill(struct pf_segment *segment)
 		got = len;
 	}
 	window->end += got;
+	if (segment->stream)
+		segment->packed_size = pf_stream_packed_size(segment->stream);
 	segment->offset += got;
 	if (!got)
 		finish(segment);
 	return NULL;
 }
 
+/* Holds the work to the size of the input itself, through both layers of compression. */
+static struct pf_error *check_expansion(const struct pf_segment *segment)
+{
+	uint64_t paid = PF_MIN(segment->offset, segment->packed_size);
+	if (segment->records > FREE_RECORDS + paid * MAX_RECORDS_PER_BYTE)
+		return pf_error_at(segment->offset,
+				   "it expands to more than the limit of %d records for each byte",
+				   MAX_RECORDS_PER_BYTE);
+	if (segment->bytes > PF_FREE_EXPANSION + paid * MAX_EXPANSION)
+		return pf_error_at(segment->offset,
+				   "it expands over %d-fold, which is past the limit",
+				   MAX_EXPANSION);
+	return NULL;
+}
+
 struct pf_error *pf_segment_advance(struct pf_segment *segment, bool *round)
 {
 	*round = false;
+	PF_TRY(check_expansion(segment));
 	if (segment->decoding)
 		return unpack(segment, round);
 	PF_TRY(cut(segment, &segment->plain, round));

@@ -27,9 +27,11 @@ struct pf_segment {
 	int fd;
 	uint64_t offset,
 		end; /* What is left to read. An end of UINT64_MAX is wherever the bytes stop. */
+	uint64_t packed_size; /* See pf_stream_packed_size(). */
 
-	bool ended;
-	uint64_t time; /* Of the last record that had one. */
+	bool ended, has_samples;
+	uint64_t records, bytes; /* Those cut, and those decompressed, so far. */
+	uint64_t time;		 /* Of the last record that had one. */
 	struct pf_window plain, unpacked;
 	struct pf_decoder *decoder;
 	struct pf_cursor packed; /* What is left of the compressed record being decoded. */

@@ -130,4 +130,21 @@ test_the_example_has_java_frames_of_each_kind() {
 	assert_lacks out '_\[.\]'
 }
 
+test_pipes_that_do_not_block_are_waited_for() {
+	need dd
+	seq -f 'main;function%06g 1' 50000 >in
+	# dd leaves the flag on the descriptors that it shares with the command.
+	{ sleep 0.2 && cat in; } |
+		{ dd iflag=nonblock oflag=nonblock count=0 status=none && collapse-stacks; } |
+		{ sleep 0.4 && cmp - in; }
+}
+
+test_a_place_for_symbols_must_exist() {
+	local option
+	for option in --symfs --debug-dir --map-dir --kallsyms --vmlinux; do
+		run 1 collapse-stacks $option absent "$example"
+		assert_has err 'absent: No such file'
+	done
+}
+
 run_tests

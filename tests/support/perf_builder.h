@@ -55,6 +55,7 @@ struct pf_test_sample {
 
 struct pf_test_perf {
 	bool big_endian, pipe;
+	bool is_directory;  /* It has the mark of the main file of a --threads folder. */
 	int compression;    /* 0 for none, else the record type: 81 or 83. */
 	uint32_t attr_size; /* 0 for 128. */
 	const char *arch, *os_release, *hostname;

@@ -17,6 +17,7 @@ enum {
 	OS_RELEASE = 4,
 	ARCH = 6,
 	EVENT_DESC = 12,
+	DIR_FORMAT = 24,
 	CLOCK_DATA = 29
 };
 enum { ATTR_RECORD = 64, TRACING_RECORD = 66, FEATURE_RECORD = 80, COMPRESSED2_RECORD = 83 };
@@ -68,6 +69,7 @@ static void make_features(struct pf_test_perf *perf, struct pf_buf *features)
 	put_string(perf, &features[HOSTNAME], perf->hostname ? perf->hostname : "example");
 	put_string(perf, &features[OS_RELEASE], perf->os_release);
 	put_string(perf, &features[ARCH], perf->arch);
+	put(&features[DIR_FORMAT], 1, perf->is_directory ? 8 : 0);
 	/* One that no reader knows. */
 	put(&features[FEATURE_COUNT - 2], UINT64_MAX, 8);
 	if (perf->events[0].name) {

@@ -2,6 +2,7 @@
 #include "support/perf_scene.h"
 
 #include <endian.h>
+#include <zstd.h>
 
 #define TWO_STACKS "app;[a.so <20>] 7\napp;[a.so <2ff>];[a.so <10>] 5\n"
 
@@ -195,10 +196,61 @@ START_TEST(a_recording_without_samples_is_an_error)
 }
 END_TEST
 
+START_TEST(a_folder_tells_of_a_missing_file)
+{
+	struct pf_test_perf perf = { .is_directory = true };
+	PF_AUTO_BUF struct pf_buf file = { 0 };
+	pf_test_scene(&perf);
+	size_t start = perf.records.len;
+	pf_test_hit(&perf, AT(10), 0x1010, 5);
+	pf_test_file("data.0", perf.records.data + start, perf.records.len - start);
+	pf_test_file("data.2", perf.records.data + start, perf.records.len - start);
+	pf_buf_truncate(&perf.records, start);
+	pf_test_perf_finish(&perf, &file);
+	struct pf_test_result got =
+		pf_test_read_path(pf_test_file("data", file.data, file.len), WITH_ADDRS());
+	ck_assert_str_eq(got.folded, "app;[a.so <10>] 10\n");
+	assert_has(got.messages, "data.1 is missing");
+	got = pf_test_read_path(pf_test_file("moved", file.data, file.len), WITH_ADDRS());
+	assert_has(got.messages, "name the whole folder");
+}
+END_TEST
+
+START_TEST(a_file_made_from_a_folder_stands_alone)
+{
+	struct pf_test_perf perf = { .is_directory = true };
+	add_two_stacks(&perf);
+	pf_test_file("data.0", perf.records.data, perf.records.len);
+	ck_assert_str_eq(pf_test_read_perf(&perf, WITH_ADDRS()).folded, TWO_STACKS);
+}
+END_TEST
+
+START_TEST(a_bomb_of_tiny_records_is_refused)
+{
+	struct pf_test_perf perf = { .pipe = true };
+	char packed[1024];
+	for (int i = 0; i < 100000; i++)
+		pf_test_perf_round(&perf);
+	PF_AUTO_BUF struct pf_buf rounds = perf.records;
+	perf.records = (struct pf_buf){ 0 };
+	size_t len = ZSTD_compress(packed, sizeof(packed), rounds.data, rounds.len, 1);
+	add_two_stacks(&perf);
+	for (int i = 0; i < 200; i++) {
+		pf_test_perf_begin(&perf, 81, 0);
+		pf_buf_add(&perf.records, packed, len);
+		pf_test_perf_end(&perf, NULL);
+	}
+	assert_has(pf_test_read_perf(&perf, WITH_ADDRS()).messages,
+		   "limit of 4 records for each byte");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_forms", every_form_gives_the_same_stacks,
 	      events_with_different_layouts_are_told_apart, a_record_may_be_one_round_late,
 	      records_that_run_newest_first_are_sorted, unknown_records_and_payloads_are_skipped,
 	      a_file_cut_anywhere_gives_its_whole_records_and_one_warning,
 	      a_killed_recorder_loses_no_record,
 	      a_bad_sample_is_reported_by_offset_and_the_rest_are_read,
-	      a_record_of_size_zero_ends_the_read, a_recording_without_samples_is_an_error)
+	      a_record_of_size_zero_ends_the_read, a_recording_without_samples_is_an_error,
+	      a_folder_tells_of_a_missing_file, a_file_made_from_a_folder_stands_alone,
+	      a_bomb_of_tiny_records_is_refused)
