@@ -1,7 +1,11 @@
 /* Choosing the inputs, guarding them against the output, and merging or comparing them. */
 #include "convert.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,31 +24,72 @@ void pf_convert_take(void *context, const struct pf_cli_option *option, const ch
 {
 	struct pf_convert *convert = context;
 	if (option->key == OUTPUT)
-		convert->output = argument;
+		convert->output = strcmp(argument, "-") == 0 ? NULL : argument;
 	else
 		convert->diff = true;
 }
 
-/* Whether the file @output is @input, or the recording in the folder @input. */
-static bool is_part_of(const char *input, const char *output)
+/* Whether @path, from the folder @dir, leads to @file. An empty one means @dir itself. */
+static bool leads_to(int dir, const char *path, const struct stat *file)
 {
-	struct stat in, out;
-	if (stat(output, &out) != 0 || !S_ISREG(out.st_mode) ||
-	    (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &in) : stat(input, &in)) != 0)
-		return false;
-	if (S_ISDIR(in.st_mode)) {
-		const char *name = basename(output), *extension = strrchr(name, '.');
-		bool recorded = strncmp(name, "perf", 4) == 0 || strncmp(name, "data", 4) == 0 ||
-				strcmp(name, "recording.json") == 0 ||
-				(extension && strcmp(extension, ".jfr") == 0);
-		int dir = open(input, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		bool found = dir >= 0 && fstatat(dir, name, &in, 0) == 0;
-		if (dir >= 0)
-			close(dir);
-		if (!found || !recorded || (extension && strcmp(extension, ".svg") == 0))
-			return false;
+	struct stat st;
+	return fstatat(dir, path, &st, AT_EMPTY_PATH) == 0 && st.st_dev == file->st_dev &&
+	       st.st_ino == file->st_ino;
+}
+
+/* Whether @file is one of those in the folder @dir that are read with a recording. */
+static bool is_in_folder(const char *dir, bool whole, const struct stat *file)
+{
+	/* The first few are side files, which a recording that is a plain file also has beside it.
+	 */
+	static const char *const patterns[] = {
+		"perf-*.map",	 "jit-*.dump", "perfflame-*.jvm", "kallsyms",
+		"data.[0-9]*",	 "data",       "perf.data",	  "perf.data.gz",
+		"perf.data.zst", "*.jfr",      "recording.json",
+	};
+	enum { SIDE_FILES = 5 };
+	DIR *folder = opendir(dir);
+	bool found = false;
+	for (struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+		for (size_t i = 0; i < (whole ? sizeof(patterns) / sizeof(*patterns) : SIDE_FILES);
+		     i++)
+			found |= fnmatch(patterns[i], entry->d_name, 0) == 0 &&
+				 leads_to(dirfd(folder), entry->d_name, file);
 	}
-	return in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+	if (folder)
+		closedir(folder);
+	return found;
+}
+
+/* Whether @file is @input, or is read along with it. */
+static bool is_part_of(const char *input, const struct stat *file)
+{
+	char path[PATH_MAX];
+	if (strcmp(input, "-") == 0)
+		return leads_to(STDIN_FILENO, "", file);
+	if (leads_to(AT_FDCWD, input, file) || is_in_folder(input, true, file))
+		return true;
+	snprintf(path, sizeof(path), "%s/perf.data", input);
+	if (is_in_folder(path, true, file))
+		return true;
+	snprintf(path, sizeof(path), "%s", input);
+	return is_in_folder(dirname(path), false, file);
+}
+
+/* Whether the output, be it -o or a redirection, is a file that is going to be read. */
+static bool is_overwritten(const struct pf_convert *convert, const char *const *inputs)
+{
+	const struct pf_reader_opts *opts = &convert->reading.opts;
+	struct stat out;
+	if ((convert->output ? stat(convert->output, &out) : fstat(STDOUT_FILENO, &out)) != 0 ||
+	    !S_ISREG(out.st_mode))
+		return false;
+	for (; *inputs; inputs++)
+		if (is_part_of(*inputs, &out))
+			return true;
+	return (opts->kallsyms && leads_to(AT_FDCWD, opts->kallsyms, &out)) ||
+	       (opts->vmlinux && leads_to(AT_FDCWD, opts->vmlinux, &out)) ||
+	       (opts->map_dir && is_in_folder(opts->map_dir, false, &out));
 }
 
 static int read_input(const struct pf_reading *reading, const char *input, struct pf_profile **ret)
@@ -93,18 +138,17 @@ static int add_input(const struct pf_convert *convert, const char *input,
 static int check_inputs(const struct pf_convert *convert, const char *const *inputs)
 {
 	size_t count = 0, standard = 0;
-	for (; inputs[count]; count++) {
+	for (; inputs[count]; count++)
 		standard += strcmp(inputs[count], "-") == 0;
-		if (convert->output && is_part_of(inputs[count], convert->output)) {
-			pf_cli_say("%s is an input, and will not be overwritten", convert->output);
-			return PF_EXIT_FAILED;
-		}
-	}
 	if (convert->diff && count != 2)
 		pf_cli_usage_error("--diff needs two inputs, BEFORE and AFTER");
 	if (standard > 1)
 		pf_cli_usage_error("standard input can be read only once");
-	return PF_EXIT_DONE;
+	if (!is_overwritten(convert, inputs))
+		return PF_EXIT_DONE;
+	pf_cli_say("%s is an input, and will not be overwritten",
+		   convert->output ? convert->output : "standard output");
+	return PF_EXIT_FAILED;
 }
 
 int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write, void *context)

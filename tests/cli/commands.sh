@@ -65,7 +65,17 @@ test_an_input_is_never_overwritten() {
 	cp "$example" folder/perf.data
 	run 1 collapse-stacks -o folder/perf.data folder
 	cmp "$example" folder/perf.data
+	# shellcheck disable=SC2094
+	collapse-stacks in >>in && fail "appended to its input"
+	run 1 collapse-stacks --kallsyms in -o in folder
 	assert_eq "$(cat in)" 'a 1'
+	mkdir -p threads/perf.data
+	cp "$example" threads/perf.data/data
+	touch threads/perf.data/data.0 folder/perf-1.map folder/perf.folded
+	run 1 collapse-stacks -o threads/perf.data/data threads
+	run 1 collapse-stacks -o threads/perf.data/data.0 threads/perf.data/data
+	run 1 collapse-stacks -o folder/perf-1.map folder/perf.data
+	run 0 collapse-stacks -o folder/perf.folded folder
 }
 
 test_a_failed_write_leaves_no_file_and_no_success() {
