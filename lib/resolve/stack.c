@@ -106,9 +106,10 @@ static size_t follow(struct walk *walk, struct pf_words chain, bool kernel_only)
 	size_t index = 0;
 	while (index < chain.count) {
 		uint64_t word = pf_record_word(walk->record, chain, index);
-		if (word == PF_CONTEXT_DEFERRED)
+		if (word == PF_CONTEXT_DEFERRED && index + 2 == chain.count)
 			return chain.count;
-		if (word >= PF_CONTEXT_FIRST) {
+		/* The user's part comes last, and junk in it can look like a marker. */
+		if (word >= PF_CONTEXT_FIRST && (walk->exact || walk->space != walk->user)) {
 			enter(walk, word == PF_CONTEXT_KERNEL ? PF_MODE_KERNEL :
 				    word == PF_CONTEXT_USER   ? PF_MODE_USER :
 								PF_MODE_HYPERVISOR);
@@ -199,8 +200,11 @@ static void follow_chain(struct walk *walk)
 		enter(walk, PF_MODE_USER);
 		follow(walk, record->sample.deferred, false);
 	} else if (pf_unlikely(is_at_limit(record, walk->addresses))) {
-		mark_truncated(walk->resolver, "the call chain reached its depth limit",
-			       "raise the sysctl kernel.perf_event_max_stack and record again");
+		mark_truncated(
+			walk->resolver, "the call chain reached its depth limit",
+			record->attr->max_stack && record->attr->max_stack < DEFAULT_MAX_STACK ?
+				"record with a larger N in --call-graph fp,N" :
+				"raise the sysctl kernel.perf_event_max_stack and record again");
 	}
 	push_ip(walk);
 }

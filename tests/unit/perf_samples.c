@@ -213,8 +213,22 @@ START_TEST(an_events_exact_name_chooses_it_alone)
 }
 END_TEST
 
+START_TEST(junk_in_the_users_chain_is_no_marker)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_scene(&perf);
+	pf_test_perf_sample(&perf,
+			    &(struct pf_test_sample){
+				    AT(10), 0x1010, 1,
+				    .chain = PF_TEST_WORDS(PERF_CONTEXT_USER, 0x1010, UINT64_MAX,
+							   0x1021, PERF_CONTEXT_KERNEL, 0x1031) });
+	ck_assert_str_eq(pf_test_read_perf(&perf, (struct pf_reader_opts){ 0 }).folded,
+			 "app;[a.so];[unknown];[a.so];[unknown];[a.so] 1\n");
+}
+END_TEST
+
 PF_TEST_SUITE("perf_samples", hybrid_cores_are_summed, a_leader_samples_for_its_group,
 	      deferred_chains_join_their_samples, a_branch_record_in_call_stack_mode_is_the_stack,
 	      other_branch_records_are_not_stacks, a_chain_is_truncated_only_at_the_depth_limit,
 	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds,
-	      an_events_exact_name_chooses_it_alone)
+	      an_events_exact_name_chooses_it_alone, junk_in_the_users_chain_is_no_marker)
