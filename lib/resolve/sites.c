@@ -8,9 +8,10 @@
 #include "jit/jit.h"
 
 #define NO_MAPPING_REASON "the address is outside every recorded mapping"
-#define NO_MAPPING_REMEDY                                                                         \
-	"its mapping may have been lost, or overwritten under --overwrite: record with a larger " \
-	"-m"
+#define NO_MAPPING_REMEDY                                                                       \
+	"its mapping may have been lost or overwritten (record with a larger -m), or be in an " \
+	"earlier "                                                                              \
+	"piece of --switch-output"
 
 /* Gathers the frames that a source of names emits. */
 struct description {

@@ -161,6 +161,8 @@ test_stats_and_maps_tell_where_names_come_from() {
 	need strip
 	compile app
 	strip app
+	# perf's cache may hold an unstripped build with the same id.
+	export HOME=$PWD
 	record -g -o perf.data -- ./app
 	run 0 collapse-stacks --stats
 	assert_has err "samples read +$(perf_count perf.data)$"
