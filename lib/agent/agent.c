@@ -1,6 +1,6 @@
 /*
- * The JVMTI agent's entry points, options and events. It writes one log at a time, from start-up
- * or from an attach, until the JVM exits or another attach ends it. It never makes the JVM fail.
+ * The JVMTI agent's entry points and events. It writes one log at a time, from start-up or from
+ * an attach, until the JVM exits or another attach ends it. It never makes the JVM fail.
  */
 #include "agent/agent.h"
 
@@ -71,8 +71,7 @@ static void *watch(void *unused)
 		nanosleep(&pause, NULL);
 		pthread_mutex_lock(&agent.lock);
 		goes_on = agent.log && pf_agent_check_methods(&agent) &&
-			  (round % (PF_JVM_TICK_MS / WATCH_MS) ||
-			   pf_agent_write(&agent, PF_JVM_TICK, NULL));
+			  (round % (PF_JVM_TICK_MS / WATCH_MS) || pf_agent_tick(&agent));
 		is_watching = goes_on;
 		pf_agent_unlock(&agent);
 	}
@@ -280,43 +279,12 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 	return true;
 }
 
-static bool parse_options(const char *text, struct pf_agent_options *ret)
-{
-	bool vm; /* What a walker needs is always logged. */
-	const struct {
-		const char *word;
-		bool *value;
-	} words[] = { { "map", &ret->map },
-		      { "names", &ret->names },
-		      { "stop", &ret->stop },
-		      { "vm", &vm } };
-	*ret = (struct pf_agent_options){ .dir = "/tmp" };
-	for (text = text ? text : ""; *(text += strspn(text, ",")); text += strcspn(text, ",")) {
-		if (pf_string_starts(text, "dir=") && text[strlen("dir=")]) {
-			ret->dir = text + strlen("dir=");
-			break;
-		}
-		size_t len = strcspn(text, ","), i = 0;
-		while (i < PF_ARRAY_SIZE(words) &&
-		       (strlen(words[i].word) != len || strncmp(words[i].word, text, len) != 0))
-			i++;
-		if (i == PF_ARRAY_SIZE(words)) {
-			pf_agent_say("'%.*s' is none of map, names, stop, vm and dir=DIR; "
-				     "the JVM goes on without a log",
-				     (int)len, text);
-			return false;
-		}
-		*words[i].value = true;
-	}
-	return true;
-}
-
 /* Any result but JNI_OK would end the JVM. When the agent is named twice, the later one holds. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *jvm, char *text, void *reserved)
 {
 	struct pf_agent_options options;
 	(void)reserved;
-	if (parse_options(text, &options) && !options.stop &&
+	if (pf_agent_parse_options(text, &options) && !options.stop &&
 	    (agent.jvmti || join_jvm(jvm, &options)) && pf_agent_open(&agent, &options, false))
 		set_event(JVMTI_EVENT_VM_INIT, JVMTI_ENABLE);
 	return JNI_OK;
@@ -327,7 +295,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *jvm, char *text, void *reserved)
 	struct pf_agent_options options;
 	JNIEnv *jni = NULL;
 	(void)reserved;
-	if (!parse_options(text, &options) ||
+	if (!pf_agent_parse_options(text, &options) ||
 	    (*jvm)->GetEnv(jvm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
 		return JNI_ERR;
 	if (agent.jvmti)

@@ -11,10 +11,11 @@
 #include "jit/jvm_format.h"
 
 #include <jvmti.h>
+#include <limits.h>
 #include <pthread.h>
 
 struct pf_agent_options {
-	const char *dir;
+	char dir[PATH_MAX];
 	bool map, names, stop;
 };
 
@@ -54,6 +55,11 @@ struct pf_agent {
 	struct pf_agent_log *log; /* NULL while nothing is logged. */
 };
 
+/* ---- options.c ---- */
+
+/* @text may be NULL. If it is refused, says why. */
+bool pf_agent_parse_options(const char *text, struct pf_agent_options *ret);
+
 /* ---- log.c ---- */
 
 /* Writes one line to the JVM's standard error. */
@@ -72,6 +78,8 @@ bool pf_agent_is_logging(struct pf_agent *agent);
 /* Writes a record that holds the time and @fields, which may be NULL. */
 bool pf_agent_write(struct pf_agent *agent, enum pf_jvm_record type, const struct pf_buf *fields);
 bool pf_agent_write_map(struct pf_agent *agent, const struct pf_buf *lines);
+/* Shows that the agent lives, or ends a log that has grown as large as a reader will take. */
+bool pf_agent_tick(struct pf_agent *agent);
 /* Gives up on the log because of the errno @error, and returns false. */
 bool pf_agent_fail(struct pf_agent *agent, int error);
 

@@ -13,6 +13,7 @@ lib_agent_libperfflame_agent_la_SOURCES = \
 	lib/agent/hotspot.h \
 	lib/agent/log.c \
 	lib/agent/methods.c \
+	lib/agent/options.c \
 	lib/agent/perf_map.c \
 	lib/agent/vmstructs.c \
 	lib/agent/vmstructs.h \

@@ -22,6 +22,8 @@
 
 /* The mapping that announces the log is rounded up to a page. */
 #define ANNOUNCEMENT_SIZE 1
+/* Readers take 4 GiB. The rest is room for what comes between two ticks. */
+#define MAX_LOG_SIZE ((int64_t)3 << 30)
 
 void pf_agent_say(const char *fmt, ...)
 {
@@ -44,7 +46,10 @@ static int create_file(const char *path)
 		return -1;
 	if (lstat(path, &st) == 0 && S_ISREG(st.st_mode) && st.st_uid == geteuid())
 		unlink(path);
-	return open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_APPEND | O_CLOEXEC, 0644);
+	PF_AUTO_CLOSE int fd =
+		open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_APPEND | O_CLOEXEC, 0644);
+	/* In the place of a closed standard stream, the file would get the program's output. */
+	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
 static void log_destroy(struct pf_agent_log *log)
@@ -104,6 +109,13 @@ bool pf_agent_write_map(struct pf_agent *agent, const struct pf_buf *lines)
 		return pf_agent_fail(agent, ENOMEM);
 	return pf_file_write(agent->log->map_fd, pf_buf_text(lines), lines->len) ||
 	       pf_agent_fail(agent, errno);
+}
+
+bool pf_agent_tick(struct pf_agent *agent)
+{
+	if (lseek(agent->log->fd, 0, SEEK_END) > MAX_LOG_SIZE)
+		return pf_agent_fail(agent, EFBIG);
+	return pf_agent_write(agent, PF_JVM_TICK, NULL);
 }
 
 static bool write_start(struct pf_agent *agent, bool attached)

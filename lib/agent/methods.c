@@ -32,6 +32,11 @@ static void add_lines(const struct pf_agent *agent, jmethodID id, struct pf_buf 
 	pf_agent_add_part(fields, &part);
 }
 
+static void add_place(struct pf_buf *fields, struct pf_hotspot_method place)
+{
+	pf_agent_add(fields, place.address, place.bytecodes ^ place.address, place.size);
+}
+
 /* A method that the JVM cannot name gets an empty name, so that it is asked about only once. */
 static void describe_method(const struct pf_agent *agent, jmethodID id, bool is_pinned,
 			    struct description *class)
@@ -41,7 +46,7 @@ static void describe_method(const struct pf_agent *agent, jmethodID id, bool is_
 	struct pf_hotspot_method place = pf_hotspot_method(&agent->vm, id, is_pinned);
 	pf_agent_add_text(&class->fields, name);
 	pf_agent_add_text(&class->fields, descriptor);
-	pf_agent_add(&class->fields, place.address, place.bytecodes ^ place.address, place.size);
+	add_place(&class->fields, place);
 	add_lines(agent, id, &class->fields);
 
 	struct pf_agent_method method = { id, place.address, .is_current = true };
@@ -163,8 +168,8 @@ static bool check_method(struct pf_agent *agent, size_t index)
 		return true;
 	method->address = place.address;
 	method->is_current = false;
-	pf_agent_add(&fields, agent->log->checked, index + 1, place.address,
-		     place.bytecodes ^ place.address, place.size);
+	pf_agent_add(&fields, agent->log->checked, index + 1);
+	add_place(&fields, place);
 	return pf_agent_write(agent, PF_JVM_MOVE, &fields);
 }
 

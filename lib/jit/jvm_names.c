@@ -131,8 +131,7 @@ static void emit_compiled(struct pf_jvm_log *log, struct pf_jvm_code *code, uint
 static void emit_stub(const struct pf_jvm_log *log, const struct pf_jvm_code *code,
 		      struct pf_code_namer *namer)
 {
-	/* Adapters may carry a signature and an address, or not, by how the agent learnt of them.
-	 */
+	/* Only some of the JVM's reports add a signature and an address to this name. */
 	static const char adapters[] = "I2C/C2I adapters";
 	const char *name = code->flags & PF_JVM_INTERPRETER	  ? "Interpreter" :
 			   pf_string_starts(code->name, adapters) ? adapters :

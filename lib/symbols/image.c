@@ -4,9 +4,9 @@
 #include "symbols/dwarf.h"
 #include "symbols/inlines.h"
 #include "symbols/plt.h"
-
 #include "symbols/symtab.h"
 #include "symbols/unpack.h"
+
 #include <errno.h>
 
 #define GET_DEBUG_FILE "install its debug package, or use --debug-dir or --debuginfod"

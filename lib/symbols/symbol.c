@@ -1,5 +1,4 @@
-/* Choosing among aliases. It is done at look-up, so that names that are never hit are never read.
- */
+/* Choosing among aliases. It is done at look-up, so names that are never hit are never read. */
 #include "symbols/symbol.h"
 
 #include "symbols/demangle.h"

@@ -316,6 +316,16 @@ static enum pf_hotspot_step skip_native(const struct walk *walk, struct state *s
 	return land(walk, state, false);
 }
 
+/*
+ * Only an intrinsic such as Math.sin makes a call without a frame. Its helper may have overwritten
+ * the method's register, and then stands right under the caller, as it does in compiled code.
+ */
+static bool is_nameless_intrinsic(const struct site *site, const struct state *state,
+				  const struct pf_hotspot_frame *frame)
+{
+	return site->rule.shape == PF_HOTSPOT_ENTERING && state->is_return && !frame->place;
+}
+
 static enum pf_hotspot_step step_state(const struct walk *walk, struct state *state,
 				       struct pf_hotspot_frame *frame)
 {
@@ -335,7 +345,8 @@ static enum pf_hotspot_step step_state(const struct walk *walk, struct state *st
 						    PF_HOTSPOT_OK :
 						    identify(walk, &site->rule, state, frame);
 		/* An interpreted frame that cannot be read is lost with the rest. */
-		frame->kind = step ? PF_HOTSPOT_FRAME_NONE : PF_HOTSPOT_FRAME_JAVA;
+		bool is_hidden = step || is_nameless_intrinsic(site, state, frame);
+		frame->kind = is_hidden ? PF_HOTSPOT_FRAME_NONE : PF_HOTSPOT_FRAME_JAVA;
 		if (step)
 			return step;
 	}

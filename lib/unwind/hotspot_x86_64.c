@@ -197,8 +197,7 @@ static void add_compiled(const struct pf_jvm_code *code, uint64_t offset, bool i
 /* The end of an adapter moves the return address through rax, and the caller's rsp to r13. */
 static void add_adapter_end(struct pf_jvm_bytes end, size_t done, struct pf_hotspot_rule *rule)
 {
-	/* Either lea r13, [rsp + 8]; pop rax, or pop rax; mov r13, rsp. Then sub rsp and a store.
-	 */
+	/* Either lea r13, [rsp + 8]; pop rax, or pop rax; mov r13, rsp. Then a sub and a store. */
 	size_t pop = TAKE(&end, "\x4c\x8d\x6c\x24\x08", 5) ? 5 : 0;
 	if (done == 1) {
 		add_exit(rule, in(RAX, 0), in(RSP, 0), in(RBP, 0));
@@ -371,8 +370,7 @@ static void add_interpreted(const struct pf_jvm_machine *machine, const struct p
 			       rule))
 			return;
 	}
-	/* Adapters and locals may have moved rsp since the call, so the frame keeps the caller's.
-	 */
+	/* Adapters and locals may have moved rsp, so the frame keeps the caller's. */
 	int32_t sender = -8 * (int32_t)PF_MIN(machine->sender_sp_slot, INT16_MAX);
 	add_exit(rule, at(RBP, 8), at(RBP, sender), at(RBP, 0));
 }

@@ -90,6 +90,37 @@ test_a_stale_log_makes_way_without_being_written_to() {
 	assert_eq "$(head -c 8 a,b=c/*.jvm)" PFJVMLOG
 }
 
+test_options_may_follow_the_folder() {
+	need_jvm
+	mkdir logs,map
+	run 0 java "-agentpath:$agent=dir=logs,map,vm,map" "${quick[@]}"
+	assert_eq "$(cat out err)" ""
+	assert_has logs,map/perf-*.map ' Interpreter$'
+}
+
+# Starts a JVM that goes on until it is killed, with its standard streams closed.
+run_in_silence() {
+	exec java "-agentpath:$agent=map,dir=." -Xint Paths 600000 <&- >&- 2>&-
+}
+
+has_map() {
+	[ -s "perf-$pid.map" ]
+}
+
+has_no_log_open() {
+	[ -z "$(find "/proc/$pid/fd" -lname '*.jvm')" ]
+}
+
+test_the_log_takes_no_standard_stream_and_ends_before_it_is_too_large() {
+	need_jvm
+	background run_in_silence
+	await has_map
+	assert_eq "$(find "/proc/$pid/fd" -name '[012]' '(' -lname '*.jvm' -o -lname '*.map' ')')" ""
+	truncate -s 3100M "perfflame-$pid.jvm"
+	await has_no_log_open
+	kill -0 "$pid"
+}
+
 attach() {
 	jcmd -J-XX:TieredStopAtLevel=1 "$pid" JVMTI.agent_load "$agent" "\"$1\"" >reply
 	assert_has reply 'return code: 0'
@@ -117,7 +148,7 @@ attached_twice() {
 	attach stop
 	await has_no_agent_thread
 	assert_lacks "/proc/$pid/maps" '\.jvm$'
-	assert_eq "$(find "/proc/$pid/fd" -lname '*.jvm')" ""
+	has_no_log_open
 	record_attached killed
 	kill -KILL "$pid"
 	for folder in first second killed; do

@@ -30,11 +30,13 @@ test_interpreted_methods_are_named_and_zlib_stands_under_its_caller() {
 }
 
 unusual_paths() {
-	record_java "$snapshots" -Xbatch Paths 150
+	record_java "$snapshots" -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Paths::sines Paths 150
 	fold --stats
 	assert_has out "^initializer;java\.lang\.Thread\.run_.*;Paths\.lambda.main.0_\[0\];Paths.Initialized\.<clinit>_\[.\];Paths\.spin"
 	assert_has out "^throwing;java\.lang\.Thread\.run_.*;Paths\.throwing$java_frame;(Paths\.fail$java_frame;){11}java\.lang\.IllegalStateException\.<init>"
 	assert_has out "^copying;java\.lang\.Thread\.run_.*;Paths\.copying$java_frame;"
+	assert_has out "^sines;java\.lang\.Thread\.run_.*;Paths\.sines_\[0\];"
+	assert_between "$(share out ';Interpreter[; ]' '^sines;')" 0 10
 	assert_has out "^handles;java\.lang\.Thread\.run_.*;Paths\.handles$java_frame;.*;Paths\.spin"
 	assert_has out "^deep;\[truncated\];(Paths\.descend$java_frame;)+Paths\.spin"
 	assert_lacks out '^deep;java.*Paths\.spin'

@@ -49,6 +49,13 @@ public class Paths {
         while (goesOn()) System.arraycopy(from, 0, to, 0, from.length - (int) (sink & 1));
     }
 
+    /** The interpreter runs Math.sin without a frame. */
+    static void sines() {
+        while (goesOn()) {
+            for (int i = 0; i < 100; i++) sink += (long) Math.sin(1e30 * i);
+        }
+    }
+
     static void handles() {
         try {
             MethodHandle handle = MethodHandles.lookup()
@@ -88,6 +95,7 @@ public class Paths {
         run("initializer", millis, () -> Initialized.touch());
         run("throwing", millis, Paths::throwing);
         run("copying", millis, Paths::copying);
+        run("sines", millis, Paths::sines);
         run("handles", millis, Paths::handles);
         run("deep", millis, () -> descend(3000));
         if (Runtime.version().feature() >= 21) {
