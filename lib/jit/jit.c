@@ -94,7 +94,7 @@ static void seek_again(struct pf_jit *jit)
 		jit->sources[i].sought = false;
 }
 
-void pf_jit_announce(struct pf_jit *jit, const char *path)
+void pf_jit_announce(struct pf_jit *jit, const char *path, uint64_t time)
 {
 	for (size_t i = 0; i < FORMAT_COUNT; i++) {
 		struct source *source = &jit->sources[i];
@@ -102,6 +102,7 @@ void pf_jit_announce(struct pf_jit *jit, const char *path)
 		if (!pid)
 			continue;
 		jit->inner_pid = pid;
+		source->file.announced_at = time;
 		free(source->announced);
 		source->announced = strdup(path);
 		if (!source->announced)

@@ -37,8 +37,11 @@ void pf_jit_destroy(struct pf_jit *jit);
 
 /* Whether a mapping of @path is how a runtime announces a side file, such as jit-123.dump. */
 bool pf_jit_is_announcement(const char *path);
-/* Tells of such a mapping. Its name may hold the pid that the process has in its container. */
-void pf_jit_announce(struct pf_jit *jit, const char *path);
+/*
+ * Tells of such a mapping, made at @time, or before the recording if that is 0. Its name may hold
+ * the pid that the process has in its container.
+ */
+void pf_jit_announce(struct pf_jit *jit, const char *path, uint64_t time);
 
 /*
  * Emits the frames at @address as of @time, outermost first, with their kind and module. For a

@@ -79,7 +79,9 @@ struct pf_jvm_log {
 	struct pf_jvm_machine machine;
 	struct pf_diag *diag;
 	const char *module; /* The file's name, which frames carry. */
-	bool is_timed;	    /* The samples have the log's clock. */
+	bool is_timed;	    /* The times below are of the samples' clock. */
+	bool is_aligned;    /* They are only nearly so: shift was added to those in the file. */
+	uint64_t shift;
 	bool is_attached, is_stopped;
 	bool has_machine; /* The JVM got as far as running Java. */
 	uint64_t first_time, last_time;
@@ -104,6 +106,7 @@ enum pf_jvm_note {
 	PF_JVM_NOTE_COARSE,
 	PF_JVM_NOTE_FRAME_POINTERS,
 	PF_JVM_NOTE_UNTIMED,
+	PF_JVM_NOTE_ALIGNED,
 	PF_JVM_NOTE_EARLY,
 	PF_JVM_NOTE_LATE,
 	PF_JVM_NOTE_NO_WALKER,

@@ -9,6 +9,9 @@
 #define MAX_LAG (5 * PF_NS_PER_S)
 /* If new code came before the old one's unloading was logged, this long before is in doubt. */
 #define DOUBT (PF_NS_PER_S / 2)
+/* Aligned clocks may differ by this much from the start, and then drift by one part in so many. */
+#define SKEW (PF_NS_PER_S / 20)
+#define DRIFT 1000
 
 static struct pf_jvm_code *code_of(const struct pf_code *entry)
 {
@@ -18,6 +21,12 @@ static struct pf_jvm_code *code_of(const struct pf_code *entry)
 static uint64_t before(uint64_t time, uint64_t span)
 {
 	return time > span ? time - span : 0;
+}
+
+/* The earliest that a sample may put what the log has at @time. */
+static uint64_t at_earliest(const struct pf_jvm_log *log, uint64_t time)
+{
+	return log->is_aligned ? before(time, SKEW + before(time, log->first_time) / DRIFT) : time;
 }
 
 /* Without the log's clock, only an address that no other method has had can be named. */
@@ -45,7 +54,9 @@ struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t addr
 	if (code && !code->name) {
 		later.is_doubtful = true;
 		if (code->is_overtaken || match.code->unload > match.next->load)
-			from = before(match.until, DOUBT);
+			from = at_earliest(log, before(match.until, DOUBT));
+		else if (log->is_aligned)
+			from = at_earliest(log, match.until);
 	} else if (!code || !next->name) {
 		/* A stub that a method replaces was a compiler's buffer, in which nothing ran. */
 		later.code = next;
@@ -192,9 +203,8 @@ static const struct pf_jvm_place *choose_place(const struct pf_jvm_log *log,
 	/* Methods that were there before the log began, or were redefined, are logged late. */
 	if (next == first)
 		return first;
-	return next == end || time < next->earliest || is_same_method(log, next - 1, next) ?
-		       next - 1 :
-		       NULL;
+	bool is_sure = next == end || time < at_earliest(log, next->earliest);
+	return is_sure || is_same_method(log, next - 1, next) ? next - 1 : NULL;
 }
 
 const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,

@@ -25,6 +25,10 @@ static const struct {
 				  "the recording does not have the clock of the JVM's log, so "
 				  "addresses that the JVM reused stay unnamed; record with "
 				  "perf record -k mono" },
+	[PF_JVM_NOTE_ALIGNED] = { false,
+				  "the recording does not have the clock of the JVM's log, so an "
+				  "address has no name shortly before the JVM reuses it; record "
+				  "with perf record -k mono" },
 	[PF_JVM_NOTE_EARLY] = { true, "some samples are older than the JVM's log, and may be "
 				      "misnamed; load the agent before recording" },
 	[PF_JVM_NOTE_LATE] = { true,
@@ -151,6 +155,8 @@ static uint64_t check_time(struct pf_jvm_log *log, uint64_t time, bool is_live)
 		pf_jvm_log_note(log, PF_JVM_NOTE_UNTIMED);
 		return UINT64_MAX;
 	}
+	if (log->is_aligned)
+		pf_jvm_log_note(log, PF_JVM_NOTE_ALIGNED);
 	if (time < log->first_time && log->first_time - time > STOP_MARGIN)
 		pf_jvm_log_note(log, PF_JVM_NOTE_EARLY);
 	if (time < end)
@@ -183,7 +189,9 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 		answer.remedy = "record with perf record -k mono";
 	} else if (match.is_doubtful) {
 		answer.reason = "the JVM was replacing the code at the address";
-		answer.remedy = "a larger -XX:ReservedCodeCacheSize makes that rarer";
+		answer.remedy = log->is_aligned ?
+					"record with perf record -k mono" :
+					"a larger -XX:ReservedCodeCacheSize makes that rarer";
 	} else if (is_ours) {
 		/* A map written at exit would name whatever came there later. */
 		answer.reason = "the JVM did not report the code at the address";

@@ -96,7 +96,8 @@ static bool read_class(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t t
 
 static bool read_move(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
 {
-	struct pf_jvm_place place = { .earliest = pf_cursor_varint(cur), .latest = time };
+	struct pf_jvm_place place = { .earliest = pf_cursor_varint(cur) + log->shift,
+				      .latest = time };
 	place.method = take_method(log, cur);
 	return read_place(log, cur, place);
 }
@@ -185,6 +186,20 @@ static const struct record_kind {
 	[PF_JVM_END] = { "end", read_end },
 };
 
+/*
+ * The agent maps its log right after writing the start record, so the recording of that mapping
+ * shows the same moment by the samples' clock. A later attach may have replaced the log that was
+ * mapped, so this holds only for one that began with the JVM.
+ */
+static void align_clock(struct pf_jvm_log *log, uint64_t mapped_at)
+{
+	if (log->is_timed || log->is_attached || !mapped_at)
+		return;
+	log->is_timed = log->is_aligned = true;
+	log->shift = mapped_at - log->first_time;
+	log->first_time = log->last_time = mapped_at;
+}
+
 static struct pf_error *read_record(struct pf_jvm_log *log, uint64_t type, struct pf_cursor cur)
 {
 	if (type >= PF_ARRAY_SIZE(kinds) || !kinds[type].name)
@@ -192,7 +207,7 @@ static struct pf_error *read_record(struct pf_jvm_log *log, uint64_t type, struc
 	const struct record_kind *kind = &kinds[type];
 	if (kind->is_kept && !(cur.data = pf_arena_copy(&log->arena, cur.data, cur.len)))
 		return pf_error_nomem();
-	uint64_t time = pf_cursor_varint(&cur);
+	uint64_t time = pf_cursor_varint(&cur) + log->shift;
 	if (kind->read && !kind->read(log, &cur, time))
 		return pf_error_nomem();
 	if (cur.overrun)
@@ -220,6 +235,8 @@ static struct pf_error *read_records(struct pf_jvm_log *log, struct pf_side_file
 		if (fields.overrun)
 			return NULL;
 		PF_TRY(read_record(log, type, fields));
+		if (type == PF_JVM_START)
+			align_clock(log, file->announced_at);
 		log->offset = body + len;
 	}
 }
@@ -248,7 +265,7 @@ struct pf_error *pf_jvm_log_read(void *state, struct pf_side_file *file)
 	struct pf_jvm_log *log = state;
 	log->diag = file->diag;
 	log->module = pf_path_base(file->path);
-	log->is_timed = file->request->monotonic;
+	log->is_timed = file->request->monotonic || log->is_aligned;
 	if (!log->offset)
 		PF_TRY(read_header(log, file));
 	size_t indexed = log->codes.codes.len;

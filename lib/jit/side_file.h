@@ -17,9 +17,10 @@ struct pf_side_file {
 	const struct pf_reader_opts *opts;
 	const struct pf_jit_request *request;
 	struct pf_diag *diag;
-	char *path;    /* NULL until it is found. */
-	char *refusal; /* Why a file of the right name was not taken, or NULL. */
-	int fd;	       /* Open from pf_side_file_find() to pf_side_file_close(). */
+	char *path;	       /* NULL until it is found. */
+	char *refusal;	       /* Why a file of the right name was not taken, or NULL. */
+	int fd;		       /* Open from pf_side_file_find() to pf_side_file_close(). */
+	uint64_t announced_at; /* When it was mapped, by the samples' clock. 0: unknown. */
 	uint64_t size;
 	struct pf_buf window;
 	uint64_t window_offset;

@@ -77,7 +77,7 @@ static struct pf_error *note_record(void *context, const struct pf_record *recor
 	struct pf_jit *jit;
 	if (record->type == PF_RECORD_MMAP && pf_jit_is_announcement(record->mapping.path)) {
 		PF_TRY(note_process(survey, record->pid, &jit));
-		pf_jit_announce(jit, record->mapping.path);
+		pf_jit_announce(jit, record->mapping.path, record->time);
 	} else if (record->type == PF_RECORD_MMAP && is_targets_code(survey->recorder, record)) {
 		PF_TRY(pf_gather_binary(survey->recorder, &survey->binaries, &record->mapping));
 	} else if (record->type == PF_RECORD_SAMPLE) {

@@ -136,7 +136,7 @@ struct pf_error *pf_resolver_map(struct pf_resolver *resolver, const struct pf_r
 	if (!thread)
 		return pf_error_nomem();
 	if (pf_jit_is_announcement(mapping->path) && pf_resolver_jit(resolver, thread->process))
-		pf_jit_announce(thread->process->jit, mapping->path);
+		pf_jit_announce(thread->process->jit, mapping->path, record->time);
 	return add_mapping(resolver, thread->process,
 			   is_anonymous(mapping->path) ? PF_MODULE_ANONYMOUS : PF_MODULE_FILE,
 			   mapping);

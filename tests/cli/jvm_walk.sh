@@ -110,6 +110,14 @@ test_both_occupants_of_a_reused_address_get_their_names() {
 	with_each_jdk reused_code
 }
 
+test_reused_addresses_get_names_under_another_clock() {
+	need_walks
+	record_java "${snapshots#-k mono}" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 6 100
+	fold
+	assert_right_names 5
+	assert_has err 'note: .*no name shortly before the JVM reuses it.*-k mono'
+}
+
 reused_methods() {
 	record_java "$snapshots" -Xint Churn unload 6 40
 	fold

@@ -420,7 +420,7 @@ START_TEST(an_announcement_tells_the_path_and_the_inner_pid)
 	start();
 	assert_at(0x1000, 1, "?");
 	assert_at(0x2000, 1, "?");
-	pf_jit_announce(rig.jit, path);
+	pf_jit_announce(rig.jit, path, 0);
 	assert_at(0x1000, 1, "f");
 	assert_at(0x2000, 1, "g");
 }
