@@ -12,7 +12,7 @@
 #define PF_TEST_JVM_SNAPSHOT 1000
 #define PF_TEST_JVM_REGISTERS 16
 
-/* Set opts.flags, opts.log, opts.context and request, if need be, and zero the rest. */
+/* Set opts.flags, opts.log, opts.context, request and file.announced_at, or leave them 0. */
 struct pf_test_jvm {
 	struct pf_reader_opts opts;
 	struct pf_jit_request request;
@@ -45,9 +45,12 @@ static inline struct pf_error *pf_test_jvm_feed(struct pf_test_jvm *jvm, const v
 {
 	if (!jvm->file.path) {
 		pf_diag_init(&jvm->diag, NULL, jvm->opts.log, jvm->opts.context);
-		jvm->file = (struct pf_side_file){ &jvm->opts, &jvm->request, &jvm->diag,
+		jvm->file = (struct pf_side_file){ &jvm->opts,
+						   &jvm->request,
+						   &jvm->diag,
 						   strdup("perfflame-1.jvm"),
-						   .fd = memfd_create("log", MFD_CLOEXEC) };
+						   .fd = memfd_create("log", MFD_CLOEXEC),
+						   .announced_at = jvm->file.announced_at };
 		jvm->walker.log = &jvm->log;
 		jvm->namer = (struct pf_code_namer){ pf_test_jvm_collect, &jvm->text,
 						     .flags = jvm->opts.flags };

@@ -198,6 +198,29 @@ START_TEST(another_clock_names_only_what_was_never_reused)
 	pf_test_jvm_deinit(&jvm);
 }
 
+START_TEST(another_clock_is_aligned_at_the_mapping_of_the_log)
+{
+	const uint64_t mapped = 7000 * MS;
+	for (int attached = 0; attached <= 1; attached++) {
+		begin(attached, PF_JVM_NON_SAFEPOINTS);
+		jvm.request.monotonic = false;
+		jvm.file.announced_at = mapped;
+		add_compiled(T0, CALLER, 4, 0);
+		PF_TEST_JVM_RECORD(&bytes, PF_JVM_UNLOAD, T0 + 1000 * MS, CODE, false);
+		add_compiled(T0 + 1010 * MS, MIDDLE, 4, 0);
+		add_class(T0 + 2000 * MS, "LNew;", "late", PLACE, true);
+		assert_ok(feed());
+		assert_has(at(0, mapped + 940 * MS), attached ? "another clock" : "caller");
+		assert_has(at(0, mapped + 960 * MS), attached ? "another clock" : "replacing");
+		assert_has(at(0, mapped + 1000 * MS), attached ? "another clock" : "middle");
+		assert_has(method_at(PLACE, mapped + 1940 * MS), attached ? "doubtful" : "caller");
+		assert_has(method_at(PLACE, mapped + 1960 * MS), "doubtful");
+		assert_has(method_at(PLACE, mapped + 2000 * MS), attached ? "doubtful" : "late");
+		assert_said("-k mono");
+		pf_test_jvm_deinit(&jvm);
+	}
+}
+
 START_TEST(methods_change_places_by_unloading_and_by_redefinition)
 {
 	begin(false, 0);
@@ -293,6 +316,7 @@ PF_TEST_SUITE("jvm_log", a_scope_ends_at_its_pc, options_add_lines_and_signature
 	      code_runs_before_its_load_but_not_before_the_last_unload,
 	      an_unload_that_was_overtaken_leaves_a_time_without_a_name,
 	      another_clock_names_only_what_was_never_reused,
+	      another_clock_is_aligned_at_the_mapping_of_the_log,
 	      methods_change_places_by_unloading_and_by_redefinition,
 	      samples_outside_the_log_and_missing_frame_pointers_are_told,
 	      a_log_may_be_cut_anywhere_and_go_on_later, later_records_and_fields_are_skipped,
