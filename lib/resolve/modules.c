@@ -59,6 +59,8 @@ static struct pf_module *find_module(struct pf_resolver *resolver, enum pf_modul
 				      mapping->start,
 				      deleted ? 1 : trusted_until(resolver),
 				      pid };
+	/* What perf reads from /proc has no time, and may number the same file otherwise. */
+	module->by_inode = mapping->inode && resolver->time;
 	return resolver->modules.items[id] = module;
 }
 
@@ -81,6 +83,7 @@ void pf_modules_deinit(struct pf_resolver *resolver)
 			pf_map_deinit(&resolver->modules.items[i]->sites);
 	free(resolver->modules.items);
 	pf_intern_deinit(&resolver->module_keys);
+	pf_intern_deinit(&resolver->named_paths);
 }
 
 static struct pf_error *add_mapping(struct pf_resolver *resolver, struct pf_process *process,
@@ -142,6 +145,24 @@ struct pf_error *pf_resolver_map(struct pf_resolver *resolver, const struct pf_r
 			   mapping);
 }
 
+/* The table of build ids knows only the last file that had a name, so it vouches for them all. */
+static void check_replaced(struct pf_resolver *resolver, const struct pf_module *module)
+{
+	struct pf_intern *paths = &resolver->named_paths;
+	if (!module->match.binary || !module->by_inode || resolver->told_replaced)
+		return;
+	if (!pf_intern_find(paths, module->path, strlen(module->path))) {
+		if (!pf_intern_add_string(paths, module->path))
+			pf_diag_nomem(resolver->diag);
+		return;
+	}
+	resolver->told_replaced = true;
+	pf_diag_warn(resolver->diag,
+		     "several files were mapped as %s, and all are named from one; if they differ, "
+		     "some names are wrong: record with --buildid-mmap",
+		     module->path);
+}
+
 struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct pf_module *module)
 {
 	if (module->searched)
@@ -165,6 +186,7 @@ struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct p
 	};
 	module->match =
 		pf_binary_find(resolver->where->binaries, resolver->opts, &request, resolver->diag);
+	check_replaced(resolver, module);
 	return module->match;
 }
 

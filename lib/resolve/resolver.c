@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define MAX_THREADS ((size_t)1 << 21)
-#define MAX_MODULES ((size_t)1 << 21)
+#define MAX_THREADS ((size_t)1 << 20)
+#define MAX_MODULES ((size_t)1 << 20)
 #define MAX_LISTED ((size_t)1 << 22)
 
 static void resolver_deinit(struct pf_resolver *resolver)

@@ -25,6 +25,7 @@ struct pf_module {
 	uint64_t start;		 /* Of its first mapping. */
 	uint64_t recorded_until; /* See struct pf_binary_request. */
 	uint32_t pid;		 /* The first process to map it. */
+	bool by_inode; /* The kernel told it from other files of its name, but gave no build id. */
 	bool searched;
 	struct pf_binary_match match;
 	struct pf_map sites; /* By file offset; in the kernel, by address. */
@@ -90,6 +91,8 @@ struct pf_resolver {
 
 	struct pf_tasks tasks;
 	struct pf_intern module_keys;
+	struct pf_intern named_paths; /* Of the modules, known by_inode, that have a binary. */
+	bool told_replaced;
 	PF_ARRAY(struct pf_module *) modules; /* By key id. */
 
 	/* The kernel is a process of its own, with a module for addresses outside its mappings. */

@@ -184,4 +184,19 @@ test_cpu_frames_appear_only_where_a_cpu_was_recorded() {
 	assert_eq "$(share out '^CPU-[0-9]+;')" 100.00
 }
 
+test_a_program_replaced_during_the_recording_is_not_misnamed_silently() {
+	need_perf
+	export HOME=$PWD
+	compile app -DWORK=original
+	compile next -DWORK=impostor
+	record -g -o perf.data -- sh -c './app && mv next app && ./app'
+	run 0 collapse-stacks perf.data
+	assert_has err 'warning: .*several files were mapped as .*/app,'
+	compile next -DWORK=third
+	record -g --buildid-mmap -o perf.data -- sh -c './app && mv next app && ./app' || return 0
+	run 0 collapse-stacks perf.data
+	assert_lacks err 'several files'
+	assert_between "$(share out 'main;third[; ]')" 10 70
+}
+
 run_tests
