@@ -151,7 +151,12 @@ bool pf_sink_admit(struct pf_sink *sink, const struct pf_sample *sample)
 	struct pf_event *event = &sink->events.items[sample->event];
 	struct pf_tally tally = tally_of(sink, sample);
 	event->total.count += tally.count;
-	event->total.weight += tally.weight;
+	if (pf_unlikely(__builtin_add_overflow(event->total.weight, tally.weight,
+					       &event->total.weight)) &&
+	    sink->mode == PF_SINK_COUNT && event->unit)
+		return refuse(sink,
+			      pf_error_create("the weights of %s add up to more than 2^64 - 1",
+					      event->name));
 	if (pf_unlikely(sink->first_time == PF_ABSENT))
 		sink->first_time = sample->time;
 	/* Folded text is summed even so, for only the profile can add fractions. */

@@ -227,8 +227,26 @@ START_TEST(junk_in_the_users_chain_is_no_marker)
 }
 END_TEST
 
+START_TEST(a_total_that_overflows_is_not_listed)
+{
+	struct pf_test_perf perf = { 0 };
+	struct pf_reader *reader;
+	struct pf_output *out;
+	pf_test_scene(&perf);
+	pf_test_hit(&perf, AT(10), 0x1010, UINT64_MAX);
+	pf_test_hit(&perf, AT(11), 0x1010, 2);
+	assert_has(pf_test_read_perf(&perf, WITH_ADDRS()).messages, "error: ");
+	assert_ok(pf_reader_create(pf_test_path("perf.data"), NULL, &reader));
+	assert_ok(pf_output_create(pf_test_path("events"), &out));
+	assert_error(pf_reader_write_events(reader, out), "add up to more than");
+	pf_output_destroy(out);
+	pf_reader_destroy(reader);
+}
+END_TEST
+
 PF_TEST_SUITE("perf_samples", hybrid_cores_are_summed, a_leader_samples_for_its_group,
 	      deferred_chains_join_their_samples, a_branch_record_in_call_stack_mode_is_the_stack,
 	      other_branch_records_are_not_stacks, a_chain_is_truncated_only_at_the_depth_limit,
 	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds,
-	      an_events_exact_name_chooses_it_alone, junk_in_the_users_chain_is_no_marker)
+	      an_events_exact_name_chooses_it_alone, junk_in_the_users_chain_is_no_marker,
+	      a_total_that_overflows_is_not_listed)
