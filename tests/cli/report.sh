@@ -257,6 +257,7 @@ test_growth_is_in_points_of_share() {
 	assert_json '[.profiles[0].budgets[] | [.percent, .change]]' '[[40,30],[0,-10]]'
 	report 3 --baseline before --fail-if-grew 'new>0.09' after
 	assert_has err 'grew from 0.00% to 0.10%'
+	assert_has r/summary.md '\+0\.10 points'
 	assert_json '[.profiles[0].diff.changes[] | [.name, .self.change, .total.change, .self.within_noise]]' \
 		'[["gc",30,30,null],["main",-20.1,0,null],["gone",-10,-10,null],["new",0.1,0.1,null]]'
 	assert_has r/after.diff.svg '<title>gone \('

@@ -125,10 +125,14 @@ const char *pf_budget_result(const struct pf_budget *budget)
 
 void pf_budget_add_value(const struct pf_budget *budget, double value, struct pf_buf *text)
 {
-	if (budget->is_growth)
-		pf_amount_add_change(text, value);
-	else
+	if (!budget->is_growth) {
 		pf_amount_add_percent(text, value);
+		return;
+	}
+	/* In the words of the option, so that it is not taken for a relative change. */
+	pf_amount_add_change(text, value);
+	pf_buf_truncate(text, text->len - strlen("%"));
+	pf_buf_add_string(text, " points");
 }
 
 static void warn_of_excess(const struct pf_budget *budget, const struct pf_check *check,
