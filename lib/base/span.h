@@ -165,13 +165,14 @@ static inline struct pf_span pf_span_take_last_word(struct pf_span *rest)
 static inline bool pf_span_decimal(struct pf_span span, uint64_t *ret)
 {
 	uint64_t value = 0;
+	if (!span.len)
+		return false;
 	for (size_t i = 0; i < span.len; i++)
 		if (!pf_char_is_digit(span.text[i]) || __builtin_mul_overflow(value, 10, &value) ||
 		    __builtin_add_overflow(value, span.text[i] - '0', &value))
 			return false;
-	if (span.len)
-		*ret = value;
-	return span.len;
+	*ret = value;
+	return true;
 }
 
 /* False unless it is one to sixteen lower-case hex digits. */
