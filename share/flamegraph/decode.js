@@ -134,8 +134,8 @@ function readStacks(header, reader) {
   const scale = whole && wholeBefore ? whole / wholeBefore : 1;
   // A stack that disappeared keeps the share that it had.
   const width = weight.map((value, stack) => value || weightBefore[stack] * scale);
-  const running = weight.map((_, stack) =>
-    Number(header.names.categories[tree.name[tree.leaf[stack]]] !== header.colors.offCpu),
+  const running = width.map((value, stack) =>
+    header.names.categories[tree.name[tree.leaf[stack]]] === header.colors.offCpu ? 0 : value,
   );
   const columns = { count, weight, countBefore, weightBefore, width, running };
   return { tree: tree.finish(columns), columns, whole, wholeBefore };

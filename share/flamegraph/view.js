@@ -131,11 +131,12 @@ export class View {
     );
   }
 
-  /** The frame's own, unless it holds nothing but waiting. @param {number} frame */
+  /** The frame's own, unless over nine tenths of it is waiting. @param {number} frame */
   categoryOf(frame) {
     const { names, colors } = this.profile;
     const own = names.categories[this.tree.name[frame]];
-    return colors.categories[own].isNote || this.tree.total("running", frame) ? own : colors.offCpu;
+    const waits = 10 * this.tree.total("running", frame) < this.tree.total("width", frame);
+    return waits && !colors.categories[own].isNote ? colors.offCpu : own;
   }
 
   /** @param {number} count @param {number} weight @param {number} whole */

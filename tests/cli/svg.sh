@@ -167,7 +167,7 @@ test_colour_shows_kind_and_the_legend_says_which() {
 }
 
 test_frames_that_only_wait_have_the_hue_of_waiting() {
-	printf 'main;nap;[blocked] 1\nmain;spin 1\n' >in
+	printf 'main;nap;[blocked] 19\nmain;nap 1\nmain;spin 20\n' >in
 	draw
 	assert_eq "$(attribute nap fill)" "$(attribute '[blocked]' fill)"
 	assert_has out "<circle [^>]*/><text[^>]*>off CPU<"

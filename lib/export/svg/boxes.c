@@ -24,7 +24,7 @@ static bool add_up(struct pf_graph *graph)
 		sums.before.count += stack->before.count;
 		sums.before.weight += stack->before.weight;
 		sums.width += stack->width;
-		sums.running += !is_waiting(graph, stack);
+		sums.running += is_waiting(graph, stack) ? 0 : stack->width;
 		graph->sums[i + 1] = sums;
 	}
 	graph->full_width = sums.width + (double)(graph->whole - sums.now.weight);

@@ -53,7 +53,9 @@ double pf_graph_largest_change(const struct pf_graph *graph)
 enum pf_category pf_graph_category(const struct pf_graph *graph, const struct pf_box *box)
 {
 	enum pf_category own = graph->names.items[box->name].category;
-	bool waits = graph->sums[box->first].running == graph->sums[box->end].running;
+	const struct pf_sums *first = &graph->sums[box->first], *end = &graph->sums[box->end];
+	/* Even a frame that does nothing but wait runs a little, on its way in and out. */
+	bool waits = 10 * (end->running - first->running) < end->width - first->width;
 	return waits && own != PF_CATEGORY_LABEL && own != PF_CATEGORY_TRUNCATED ?
 		       PF_CATEGORY_OFF_CPU :
 		       own;

@@ -41,7 +41,7 @@ struct pf_graph_stack {
 struct pf_sums {
 	struct pf_tally now, before;
 	double width;
-	size_t running; /* Stacks that are not off the CPU. */
+	double running; /* The part of the width that is not off the CPU. */
 };
 
 /* A frame that is wide enough for the picture. */
