@@ -18,7 +18,7 @@ static void add_excerpt(struct pf_buf *part, const uint8_t *code, size_t size, s
 {
 	if (offset >= size)
 		return;
-	len = PF_MIN(len, size - offset);
+	len = pf_min(len, size - offset);
 	pf_agent_add(part, offset, len);
 	pf_buf_add(part, code + offset, len);
 }
@@ -94,7 +94,7 @@ static jmethodID add_scopes(const struct pf_agent *agent, const struct pf_agent_
 				id == load->method ? 0 : pf_agent_method_number(agent, id);
 			if (!number && id && id != load->method)
 				return id;
-			pf_agent_add(part, number, PF_MAX(scope->bcis[j], 0));
+			pf_agent_add(part, number, pf_max(scope->bcis[j], 0));
 		}
 		last = scope;
 	}

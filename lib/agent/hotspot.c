@@ -227,7 +227,7 @@ bool pf_hotspot_blob(const struct pf_hotspot *vm, uintptr_t start, bool is_metho
 	int32_t words = (int32_t)get(vm, blob, PF_VM_BLOB_FRAME_SIZE);
 	uint64_t complete = get(vm, blob, PF_VM_BLOB_FRAME_COMPLETE);
 	bool is_negative = complete >> (8 * vm->members[PF_VM_BLOB_FRAME_COMPLETE].size - 1);
-	ret->frame_size = PF_MAX(words, 0) * sizeof(void *);
+	ret->frame_size = pf_max(words, 0) * sizeof(void *);
 	ret->frame_complete = is_negative ? 0 : complete;
 	if (is_method)
 		read_method_blob(vm, blob, start, ret);
@@ -272,7 +272,7 @@ void pf_hotspot_probe_methods(struct pf_hotspot *vm, const void *id, const char 
 {
 	const struct pf_vm_field pointer = { .size = sizeof(void *) }, *members = vm->members;
 	char text[32];
-	size_t len = PF_MIN(strlen(name), sizeof(text));
+	size_t len = pf_min(strlen(name), sizeof(text));
 	if (!vm->known)
 		return;
 	uintptr_t method = pf_vm_peek_field((uintptr_t)id, pointer);

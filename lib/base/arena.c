@@ -36,7 +36,7 @@ void *pf_arena_alloc(struct pf_arena *arena, size_t size)
 	size = size ? (size + 7) & ~(size_t)7 : 8;
 	if (size > arena->left) {
 		arena->block_size =
-			PF_MIN(PF_MAX(arena->block_size * 2, FIRST_BLOCK), LARGEST_BLOCK);
+			pf_min(pf_max(arena->block_size * 2, FIRST_BLOCK), LARGEST_BLOCK);
 		size_t room = arena->block_size - sizeof(struct pf_arena_block);
 		if (size > room / 4)
 			return add_block(arena, size);

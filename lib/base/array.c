@@ -3,7 +3,7 @@
 
 bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size)
 {
-	size_t count = PF_MAX(want, PF_MAX(*cap + *cap / 2, 8));
+	size_t count = pf_max(want, pf_max(*cap + *cap / 2, 8));
 	void *old;
 	memcpy(&old, items, sizeof(old));
 	void *grown = reallocarray(old, count, item_size);

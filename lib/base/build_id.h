@@ -14,7 +14,7 @@ struct pf_build_id {
 
 static inline struct pf_build_id pf_build_id_make(const void *bytes, size_t len)
 {
-	struct pf_build_id id = { .len = PF_MIN(len, PF_BUILD_ID_MAX) };
+	struct pf_build_id id = { .len = pf_min(len, PF_BUILD_ID_MAX) };
 	memcpy(id.bytes, bytes, id.len);
 	return id;
 }

@@ -80,9 +80,9 @@ static const char *run_gzip(struct pf_decoder *decoder, ZSTD_inBuffer *in, ZSTD_
 		inflateReset(gzip);
 	}
 	gzip->next_in = (const Bytef *)in->src + in->pos;
-	gzip->avail_in = PF_MIN(in->size - in->pos, UINT_MAX);
+	gzip->avail_in = pf_min(in->size - in->pos, UINT_MAX);
 	gzip->next_out = (Bytef *)out->dst + out->pos;
-	gzip->avail_out = PF_MIN(out->size - out->pos, UINT_MAX);
+	gzip->avail_out = pf_min(out->size - out->pos, UINT_MAX);
 	int result = inflate(gzip, Z_NO_FLUSH);
 	in->pos = gzip->next_in - (const Bytef *)in->src;
 	out->pos = gzip->next_out - (Bytef *)out->dst;

@@ -23,7 +23,7 @@ struct pf_error *pf_opts_copy(void *ours, size_t size, const void *theirs)
 				return pf_error_usage(
 					"the options need a libperfflame newer than %s",
 					pf_version());
-		memcpy(ours, theirs, PF_MIN(size, their_size));
+		memcpy(ours, theirs, pf_min(size, their_size));
 	}
 	memcpy(ours, &size, sizeof(size));
 	return NULL;
@@ -34,5 +34,5 @@ unsigned int pf_opts_jobs(uint32_t jobs)
 	cpu_set_t cores;
 	if (!jobs && sched_getaffinity(0, sizeof(cores), &cores) == 0)
 		jobs = CPU_COUNT(&cores);
-	return PF_MIN(PF_MAX(jobs, 1), MAX_JOBS);
+	return pf_min(pf_max(jobs, 1), MAX_JOBS);
 }

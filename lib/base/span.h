@@ -59,7 +59,7 @@ static inline bool pf_span_equal(struct pf_span a, struct pf_span b)
 /* Byte order. */
 static inline int pf_span_compare(struct pf_span a, struct pf_span b)
 {
-	int order = a.text == b.text ? 0 : memcmp(a.text, b.text, PF_MIN(a.len, b.len));
+	int order = a.text == b.text ? 0 : memcmp(a.text, b.text, pf_min(a.len, b.len));
 	return order ? order : PF_COMPARE(a.len, b.len);
 }
 

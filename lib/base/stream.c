@@ -97,13 +97,13 @@ struct pf_error *pf_stream_peek(struct pf_stream *stream, size_t want, const uin
 		have += got;
 	}
 	*bytes = (const uint8_t *)pf_buf_text(ahead) + stream->ahead_pos;
-	*len = PF_MIN(have, want);
+	*len = pf_min(have, want);
 	return NULL;
 }
 
 struct pf_error *pf_stream_read(struct pf_stream *stream, void *bytes, size_t want, size_t *got)
 {
-	size_t ready = PF_MIN(want, stream->ahead.len - stream->ahead_pos);
+	size_t ready = pf_min(want, stream->ahead.len - stream->ahead_pos);
 	if (ready)
 		memcpy(bytes, stream->ahead.data + stream->ahead_pos, ready);
 	stream->ahead_pos += ready;

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #define PF_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define PF_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define PF_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define pf_min(a, b) ((a) < (b) ? (a) : (b))
+#define pf_max(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for qsort. */
 #define PF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PF_PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))

@@ -42,7 +42,7 @@ static int token_byte(const struct token *token, size_t at)
 /* 0 also when one is the start of the other. */
 static int compare_token_starts(const struct token *a, const struct token *b)
 {
-	size_t common = PF_MIN(a->label->len, b->label->len);
+	size_t common = pf_min(a->label->len, b->label->len);
 	int order = memcmp(a->label->text, b->label->text, common);
 	return order ? order : token_byte(a, common) - token_byte(b, common);
 }
@@ -125,7 +125,7 @@ static uint32_t shared_depth(const struct writer *writer, const struct pf_line *
 			     const struct pf_line *b)
 {
 	const uint32_t *ranks = writer->labels.ranks;
-	uint32_t depth = 0, limit = PF_MIN(a->depth, b->depth);
+	uint32_t depth = 0, limit = pf_min(a->depth, b->depth);
 	while (depth < limit && (a->frames[depth] == b->frames[depth] ||
 				 ranks[a->frames[depth]] == ranks[b->frames[depth]]))
 		depth++;
@@ -142,14 +142,14 @@ static int compare_texts(const void *left, const void *right, void *context)
 		struct pf_line start = *lines[i];
 		/* Three frames decide, unless the labels themselves hold ';'. */
 		if (!writer->profile->is_compat)
-			start.depth = PF_MIN(start.depth, depth + 3);
+			start.depth = pf_min(start.depth, depth + 3);
 		pf_buf_truncate(texts[i], 0);
 		add_frames(writer, &start, depth, texts[i]);
 		if (!writer->profile->is_compat)
 			add_weights(writer, &start, texts[i]);
 	}
 	int order = memcmp(pf_buf_text(texts[0]), pf_buf_text(texts[1]),
-			   PF_MIN(texts[0]->len, texts[1]->len));
+			   pf_min(texts[0]->len, texts[1]->len));
 	return order ? order : PF_COMPARE(texts[0]->len, texts[1]->len);
 }
 

@@ -37,7 +37,7 @@ static const struct pf_line *pick_pivot(struct sorter *sorter, struct group grou
 static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
 		       const struct pf_line *pivot, uint32_t depth)
 {
-	for (uint32_t last = PF_MIN(line->depth, pivot->depth) - 1; depth <= last; depth++) {
+	for (uint32_t last = pf_min(line->depth, pivot->depth) - 1; depth <= last; depth++) {
 		while (depth < last && line->frames[depth] == pivot->frames[depth])
 			depth++;
 		uint32_t ours = rank_at(sorter, line, depth),

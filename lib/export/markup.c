@@ -90,6 +90,6 @@ void pf_markup_add_ascii(struct pf_buf *buf, const char *markup, size_t len)
 			pf_buf_add_char(buf, markup[at]);
 		else
 			pf_buf_printf(buf, "&#x%x;", size ? code : 0xfffd);
-		at += PF_MAX(size, 1);
+		at += pf_max(size, 1);
 	}
 }

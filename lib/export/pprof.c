@@ -300,7 +300,7 @@ struct pf_error *pf_profile_write_pprof(const struct pf_profile *profile, const 
 	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile };
 	writer.divisor = common_divisor(&profile->now, pf_power_of_ten(profile->decimals));
 	writer.divisor = common_divisor(&profile->before, writer.divisor);
-	if (PF_MAX(profile->now.total.weight, profile->before.total.weight) / writer.divisor >
+	if (pf_max(profile->now.total.weight, profile->before.total.weight) / writer.divisor >
 	    INT64_MAX)
 		return pf_error_create("the weights add up to more than pprof's 63 bits hold");
 	PF_TRY(pf_stacks_order(profile, &writer.stacks));

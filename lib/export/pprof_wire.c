@@ -38,7 +38,7 @@ static void compress_fields(struct pf_wire *wire)
 {
 	for (size_t at = 0; at < wire->fields.len; at += CHUNK_SIZE)
 		compress_bytes(wire, wire->fields.data + at,
-			       PF_MIN(CHUNK_SIZE, wire->fields.len - at), Z_NO_FLUSH);
+			       pf_min(CHUNK_SIZE, wire->fields.len - at), Z_NO_FLUSH);
 	pf_buf_truncate(&wire->fields, 0);
 }
 

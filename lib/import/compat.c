@@ -208,8 +208,8 @@ static bool parse_frame(struct pf_span line, struct frame_line *frame)
 	if (!word || !open || open - line.text < 2)
 		return false;
 	size_t start = word + pf_span_lead(pf_span_skip(line, word), pf_char_is_blank);
-	start = PF_MIN(start, (size_t)(open - line.text) - 1);
-	frame->address = (struct pf_span){ line.text, PF_MIN(word, start) };
+	start = pf_min(start, (size_t)(open - line.text) - 1);
+	frame->address = (struct pf_span){ line.text, pf_min(word, start) };
 	frame->symbol = pf_span_between(line.text + start, open);
 	frame->module = pf_span_between(open + 2, close);
 	return true;

@@ -114,7 +114,7 @@ static struct pf_error *push_frame(struct folded_reader *reader, struct pf_span 
 /* Makes @text the previous text, and returns how many bytes at its start were so already. */
 static size_t advance(struct pf_buf *previous, struct pf_span text)
 {
-	size_t limit = PF_MIN(previous->len, text.len), shared = 0;
+	size_t limit = pf_min(previous->len, text.len), shared = 0;
 	while (shared + COMPARE_STEP <= limit &&
 	       memcmp(previous->data + shared, text.text + shared, COMPARE_STEP) == 0)
 		shared += COMPARE_STEP;
@@ -190,7 +190,7 @@ static const char *take_weights(struct folded_reader *reader, struct pf_span *li
 		return fault;
 	if (reader->sink->profile->is_diff && pf_folded_take_weight(line, &before))
 		return "a diff needs two weights on each line";
-	sample->decimals = PF_MAX(now.decimals, before.decimals);
+	sample->decimals = pf_max(now.decimals, before.decimals);
 	if (!rescale(now, sample->decimals, &sample->tally.weight) ||
 	    !rescale(before, sample->decimals, &sample->before))
 		return "the weights do not fit in 64 bits";

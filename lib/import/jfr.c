@@ -72,7 +72,7 @@ static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *di
 			return pf_error_at(offset, "the samples, stacks and names are past the "
 						   "limit for a file of this size");
 		offset += chunk->size;
-		pf_diag_progress(diag, PF_MIN(offset, reader->file_size), reader->file_size);
+		pf_diag_progress(diag, pf_min(offset, reader->file_size), reader->file_size);
 	} while (!chunk->cut && offset < reader->file_size && !reader->sink->stopped);
 	return NULL;
 }
@@ -195,7 +195,7 @@ static bool needs_exact_order(const struct pf_sink *sink)
 /* The samples of an event that is not shown wait as one: only their total and start matter. */
 static void absorb(struct pending *summary, const struct pf_jfr_sample *sample)
 {
-	summary->time = PF_MIN(summary->time, sample->time);
+	summary->time = pf_min(summary->time, sample->time);
 	summary->tally.count += sample->tally.count;
 	summary->tally.weight += sample->tally.weight;
 }
@@ -245,7 +245,7 @@ static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_s
 		return NULL;
 	reader->credit -= (int64_t)(pf_intern_len(&reader->names.stacks, pending.stack.frames) /
 				    sizeof(uint32_t));
-	reader->first_event = PF_MIN(reader->first_event, pending.event);
+	reader->first_event = pf_min(reader->first_event, pending.event);
 	return reader->names.failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() :
 										 NULL;
 }
@@ -284,7 +284,7 @@ struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
 	PF_TRY(pf_stream_as_file(stream, &reader.fd, &reader.file_size));
 	reader.allowance =
 		FREE_CREDIT +
-		CREDIT_PER_BYTE * (int64_t)PF_MIN(reader.file_size,
+		CREDIT_PER_BYTE * (int64_t)pf_min(reader.file_size,
 						  USUAL_EXPANSION * pf_stream_taken(stream));
 	PF_TRY(each_chunk(&reader, NULL, survey_chunk));
 	PF_TRY(declare_events(&reader));

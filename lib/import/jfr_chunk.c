@@ -161,7 +161,7 @@ struct pf_error *pf_jfr_chunk_load(struct pf_jfr_chunk *chunk, int fd, uint64_t 
 		return pf_error_at(offset, "the chunk is larger than the limit of %" PRIu64 " GiB",
 				   MAX_CHUNK_SIZE >> 30);
 	PF_TRY(read_bytes(chunk, fd, chunk->size));
-	chunk->events.pos = PF_MIN(HEADER_SIZE, chunk->events.len);
+	chunk->events.pos = pf_min(HEADER_SIZE, chunk->events.len);
 	fault = find_metadata(chunk, diag);
 	return fault ? abandon(chunk, diag, fault) : NULL;
 }

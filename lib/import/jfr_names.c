@@ -141,7 +141,7 @@ static uint32_t find_site(struct pf_jfr_names *names, struct pf_jfr_value frame)
 	struct site site = { identify(method), identify(type) };
 	if (pf_sink_flag(names->sink, PF_READ_SRCLINE | PF_READ_CONTEXT)) {
 		int32_t line = (int32_t)pf_jfr_get_number(frame, "lineNumber");
-		site.line = PF_MAX(line, 0);
+		site.line = pf_max(line, 0);
 	}
 	uint32_t *slot = find_slot(names, &names->sites, &site, sizeof(site));
 	if (slot && !*slot)

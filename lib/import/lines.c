@@ -19,7 +19,7 @@
 /* Without a mark, UTF-16 shows by a NUL beside each ASCII character. */
 static enum pf_encoding sniff_encoding(const uint8_t *bytes, size_t len)
 {
-	size_t units = PF_MIN(len, SNIFF_SIZE) / 2, little = 0, big = 0;
+	size_t units = pf_min(len, SNIFF_SIZE) / 2, little = 0, big = 0;
 	if (units && bytes[0] == 0xff && bytes[1] == 0xfe)
 		return PF_ENCODING_UTF16_LE;
 	if (units && bytes[0] == 0xfe && bytes[1] == 0xff)
@@ -28,7 +28,7 @@ static enum pf_encoding sniff_encoding(const uint8_t *bytes, size_t len)
 		little += bytes[2 * i] && !bytes[2 * i + 1];
 		big += !bytes[2 * i] && bytes[2 * i + 1];
 	}
-	if (units < 3 || PF_MAX(little, big) <= units * 3 / 4)
+	if (units < 3 || pf_max(little, big) <= units * 3 / 4)
 		return PF_ENCODING_BYTES;
 	return little > big ? PF_ENCODING_UTF16_LE : PF_ENCODING_UTF16_BE;
 }

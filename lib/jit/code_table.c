@@ -174,6 +174,6 @@ struct pf_code_match pf_code_table_find(const struct pf_code_table *table, uint6
 	if (match.code)
 		match.until = match.code->unload;
 	if (match.next)
-		match.until = PF_MIN(match.until, match.next->load);
+		match.until = pf_min(match.until, match.next->load);
 	return match;
 }

@@ -195,7 +195,7 @@ static struct pf_jit_answer ask_sources(struct pf_jit *jit, uint64_t address, ui
 		jit->namer.module = pf_path_base(source->file.path);
 		answer = formats[i]->describe(source->state, &source->file, address, time,
 					      &jit->namer);
-		answer.until = PF_MIN(answer.until, until);
+		answer.until = pf_min(answer.until, until);
 	}
 	if (!answer.named && !answer.reason)
 		explain_absence(jit, &answer);
@@ -210,14 +210,14 @@ struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint6
 	if (!jit->request.live)
 		return ask_sources(jit, address, time);
 	if (time >= jit->next_poll) {
-		jit->next_poll = time + PF_MIN(POLL_NS, UINT64_MAX - time);
+		jit->next_poll = time + pf_min(POLL_NS, UINT64_MAX - time);
 		seek_again(jit);
 		catch_up(jit);
 	}
 	struct pf_jit_answer answer = ask_sources(jit, address, time);
 	if (!answer.named && catch_up(jit))
 		answer = ask_sources(jit, address, time);
-	answer.until = PF_MIN(answer.until, jit->next_poll);
+	answer.until = pf_min(answer.until, jit->next_poll);
 	return answer;
 }
 

@@ -92,7 +92,7 @@ static struct pf_error *read_header(struct jitdump *dump, struct pf_side_file *f
 static struct pf_error *place(struct jitdump *dump, uint64_t index, struct pf_code code,
 			      uint64_t size)
 {
-	code.end = code.start + PF_MIN(size, UINT64_MAX - code.start);
+	code.end = code.start + pf_min(size, UINT64_MAX - code.start);
 	code.unload = PF_CODE_FOREVER;
 	if (!pf_code_table_add(&dump->table, code) ||
 	    !pf_map_set(&dump->by_index, index, dump->table.codes.len))
@@ -202,9 +202,9 @@ static struct pf_error *read_record(struct jitdump *dump, struct pf_side_file *f
 	if (!lines && type != RECORD_LOAD && type != RECORD_MOVE)
 		return NULL;
 	struct pf_cursor cur;
-	size = PF_MIN(size, lines ? MAX_LINE_TABLE : MAX_NAME);
+	size = pf_min(size, lines ? MAX_LINE_TABLE : MAX_NAME);
 	PF_TRY(pf_side_file_view(file, dump->offset, size, &cur));
-	cur.len = PF_MIN(cur.len, size);
+	cur.len = pf_min(cur.len, size);
 	cur.swap = dump->swap;
 	pf_cursor_take(&cur, 2, sizeof(uint32_t));
 	uint64_t time = pf_cursor_u64(&cur);

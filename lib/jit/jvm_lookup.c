@@ -63,8 +63,8 @@ struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t addr
 		from = next->flags & PF_JVM_FOUND ? 0 : before(match.next->load, MAX_LAG);
 	}
 	if (!next->name)
-		from = PF_MAX(from, log->methods.items[next->method - 1].born);
-	found.until = PF_MIN(found.until, from);
+		from = pf_max(from, log->methods.items[next->method - 1].born);
+	found.until = pf_min(found.until, from);
 	return time >= from ? later : found;
 }
 

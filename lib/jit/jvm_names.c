@@ -150,7 +150,7 @@ static void emit_stub(const struct pf_jvm_log *log, const struct pf_jvm_code *co
 static uint64_t check_time(struct pf_jvm_log *log, uint64_t time, bool is_live)
 {
 	uint64_t margin = log->is_stopped ? STOP_MARGIN : MARGIN;
-	uint64_t end = log->last_time + PF_MIN(margin, UINT64_MAX - log->last_time);
+	uint64_t end = log->last_time + pf_min(margin, UINT64_MAX - log->last_time);
 	if (!log->is_timed) {
 		pf_jvm_log_note(log, PF_JVM_NOTE_UNTIMED);
 		return UINT64_MAX;
@@ -175,7 +175,7 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 	bool is_ours = address >= log->machine.code_low && address < log->machine.code_high;
 	if (match.code || match.is_doubtful || is_ours) {
 		uint64_t until = check_time(log, time, file->request->live);
-		answer.until = PF_MIN(answer.until, until);
+		answer.until = pf_min(answer.until, until);
 	}
 	if (match.code && match.code->name) {
 		emit_stub(log, match.code, namer);

@@ -212,7 +212,7 @@ static struct pf_error *read_record(struct pf_jvm_log *log, uint64_t type, struc
 		return pf_error_nomem();
 	if (cur.overrun)
 		return pf_error_at(log->offset, "damaged %s record", kind->name);
-	log->last_time = PF_MAX(log->last_time, time);
+	log->last_time = pf_max(log->last_time, time);
 	return NULL;
 }
 

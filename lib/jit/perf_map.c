@@ -91,7 +91,7 @@ static struct pf_error *read_lines(struct perf_map *map, struct pf_side_file *fi
 		} else if (map->offset + cur.len >= file->size) {
 			return add_line(map, text, cur.len, false, file->request->live);
 		} else {
-			want = PF_MIN(2 * cur.len, PF_MAX_LINE + 1);
+			want = pf_min(2 * cur.len, PF_MAX_LINE + 1);
 		}
 	}
 	return NULL;

@@ -23,10 +23,10 @@ struct pf_error *pf_side_file_view(struct pf_side_file *file, uint64_t offset, s
 		return pf_error_create("larger than the limit of %" PRIu64 " GiB",
 				       PF_MAX_SIDE_FILE >> 30);
 	uint64_t left = offset < file->size ? file->size - offset : 0;
-	want = PF_MIN(want, left);
+	want = pf_min(want, left);
 	if (!window->data || offset < file->window_offset ||
 	    offset + want > file->window_offset + window->len) {
-		size_t len = PF_MIN(PF_MAX(want, READ_AHEAD), left);
+		size_t len = pf_min(pf_max(want, READ_AHEAD), left);
 		window->len = 0;
 		if (!pf_buf_reserve(window, len))
 			return pf_error_nomem();

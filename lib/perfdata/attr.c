@@ -49,7 +49,7 @@ void pf_attr_parse(struct pf_cursor *whole, struct pf_attr *ret)
 	uint8_t bytes[KNOWN_SIZE] = { 0 };
 	size_t size = pf_cursor_left(whole);
 	if (size)
-		memcpy(bytes, pf_cursor_take(whole, size, 1), PF_MIN(size, sizeof(bytes)));
+		memcpy(bytes, pf_cursor_take(whole, size, 1), pf_min(size, sizeof(bytes)));
 	struct pf_cursor cur = { bytes, sizeof(bytes), .swap = whole->swap };
 	struct pf_attr attr = { .size = size };
 	attr.type = pf_cursor_u32(&cur);
@@ -72,7 +72,7 @@ void pf_attr_parse(struct pf_cursor *whole, struct pf_attr *ret)
 	 */
 	if (pf_attr_flag(&attr, PF_ATTR_FREQ) && pf_attr_is_clock(&attr) && attr.sample_period)
 		attr.sample_period = PF_NS_PER_S / attr.sample_period;
-	attr.sample_period = PF_MAX(attr.sample_period, 1);
+	attr.sample_period = pf_max(attr.sample_period, 1);
 	locate_fields(&attr);
 	*ret = attr;
 }

@@ -174,7 +174,7 @@ struct pf_error *pf_header_read_file(struct pf_header *header, int fd, uint64_t 
 		take_feature_bits(&cur, present);
 	PF_TRY(read_attrs(&file, attrs, stride));
 	if (data.offset < header_size || data.offset > size)
-		return pf_error_at(PF_MIN(data.offset, size),
+		return pf_error_at(pf_min(data.offset, size),
 				   "the records are said to start outside the file");
 	header->is_directory = present[PF_FEATURE_DIR_FORMAT];
 	header->unfinished = !data.size;

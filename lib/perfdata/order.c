@@ -186,7 +186,7 @@ static struct pf_error *add_parts(struct pf_order *order, const char *path)
 	for (int i = 0; i < count; i++) {
 		long number = strtol(entries[i]->d_name + strlen(PART_PREFIX), NULL, 10);
 		if (number < MAX_FOLDER_FILES)
-			last = PF_MAX(last, number);
+			last = pf_max(last, number);
 		free(entries[i]);
 	}
 	for (int i = 0; i <= last; i++)
@@ -209,7 +209,7 @@ static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stre
 	if (order->segments.len == 1)
 		return NULL;
 	order->queue_limit =
-		PF_MIN(FOLDER_QUEUE + order->segments.len * FOLDER_QUEUE_PER_FILE, MAX_QUEUE);
+		pf_min(FOLDER_QUEUE + order->segments.len * FOLDER_QUEUE_PER_FILE, MAX_QUEUE);
 	return NULL;
 }
 

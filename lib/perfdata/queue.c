@@ -53,7 +53,7 @@ void pf_queue_recycle(struct pf_queue *queue, struct pf_batch *batch)
 
 bool pf_queue_hand_out(struct pf_queue *queue, struct pf_batch *batch)
 {
-	size_t most = PF_MIN(queue->ready - queue->first, BATCH_RECORDS), blocks = 0;
+	size_t most = pf_min(queue->ready - queue->first, BATCH_RECORDS), blocks = 0;
 	if (!pf_array_reserve(&batch->entries, most))
 		return false;
 	while (batch->entries.len < most && blocks < BATCH_BLOCKS) {

@@ -68,7 +68,7 @@ static inline bool pf_queue_add(struct pf_queue *queue, struct pf_block *block, 
 {
 	block->queued++;
 	block->used = true;
-	queue->newest = PF_MAX(queue->newest, time);
+	queue->newest = pf_max(queue->newest, time);
 	return pf_array_push(&queue->entries, (struct pf_entry){ time, block, position, attr });
 }
 

@@ -158,7 +158,7 @@ static struct pf_error *take_own_record(struct pf_segment *segment, struct pf_wi
 
 static struct pf_error *skip_payload(struct pf_segment *segment, struct pf_window *window)
 {
-	size_t len = PF_MIN(window->skip, window->end - window->start);
+	size_t len = pf_min(window->skip, window->end - window->start);
 	if (window->keep)
 		pf_buf_add(&segment->header->tracing_data, window->block->bytes + window->start,
 			   len);
@@ -273,7 +273,7 @@ static struct pf_error *refill(struct pf_segment *segment)
 	struct pf_window *window = &segment->plain;
 	PF_TRY(make_room(segment, window, segment->offset));
 	uint8_t *to = window->block->bytes + window->end;
-	size_t want = PF_MIN(PF_BLOCK_SIZE - window->end, segment->end - segment->offset), got = 0;
+	size_t want = pf_min(PF_BLOCK_SIZE - window->end, segment->end - segment->offset), got = 0;
 	if (segment->stream) {
 		PF_TRY(pf_stream_read(segment->stream, to, want, &got));
 	} else {
@@ -295,7 +295,7 @@ static struct pf_error *refill(struct pf_segment *segment)
 /* Holds the work to the size of the input itself, through both layers of compression. */
 static struct pf_error *check_expansion(const struct pf_segment *segment)
 {
-	uint64_t paid = PF_MIN(segment->offset, segment->packed_size);
+	uint64_t paid = pf_min(segment->offset, segment->packed_size);
 	if (segment->records > FREE_RECORDS + paid * MAX_RECORDS_PER_BYTE)
 		return pf_error_at(segment->offset,
 				   "it expands to more than the limit of %d records for each byte",

@@ -189,7 +189,7 @@ uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
 	for (size_t i = 0; filter && i < filter->rules[PF_RULE_TIME].len; i++) {
 		const struct pf_clause *range = &filter->rules[PF_RULE_TIME].items[i];
 		if (range->to > elapsed)
-			next = PF_MIN(next, range->from > elapsed ? range->from : range->to);
+			next = pf_min(next, range->from > elapsed ? range->from : range->to);
 	}
 	return next;
 }

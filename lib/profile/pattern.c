@@ -103,7 +103,7 @@ static int count_step(pcre2_callout_block *step, void *context)
 {
 	struct attempt *attempt = context;
 	size_t here = step->current_position;
-	size_t distance = PF_MAX(here, attempt->position) - PF_MIN(here, attempt->position);
+	size_t distance = pf_max(here, attempt->position) - pf_min(here, attempt->position);
 	attempt->position = here;
 	*attempt->work += 1 + distance / BYTES_PER_STEP;
 	return *attempt->work > WORK_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
@@ -133,7 +133,7 @@ static struct pf_error *failure(const struct pf_pattern *pattern, int code, stru
 	if (code == PCRE2_ERROR_NOMEMORY)
 		return pf_error_nomem();
 	return pf_error_create("pattern '%s' on '%.*s': %s", pattern->text,
-			       (int)PF_MIN(subject.len, 80), subject.text, explain(code, &reason));
+			       (int)pf_min(subject.len, 80), subject.text, explain(code, &reason));
 }
 
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,

@@ -99,7 +99,7 @@ static struct pf_error *align_scales(struct pf_profile *profile, uint64_t *weigh
 			       NULL;
 	}
 	uint64_t factor = pf_power_of_ten(decimals - profile->decimals);
-	if (PF_MAX(profile->now.total.weight, profile->before.total.weight) > UINT64_MAX / factor)
+	if (pf_max(profile->now.total.weight, profile->before.total.weight) > UINT64_MAX / factor)
 		return overflow(decimals);
 	scale_column(&profile->now, factor);
 	scale_column(&profile->before, factor);

@@ -293,7 +293,7 @@ static void add_activity(struct pf_activity *activity, uint64_t elapsed, uint64_
 		activity->bin_ns *= 2;
 	}
 	activity->weight[elapsed / activity->bin_ns] += weight;
-	activity->duration = PF_MAX(activity->duration, elapsed);
+	activity->duration = pf_max(activity->duration, elapsed);
 }
 
 /* Counts a sample that is going to be in the profile. */

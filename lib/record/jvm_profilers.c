@@ -120,7 +120,7 @@ static void add_jfr_settings(const struct pf_recorder *recorder, char separator,
 	/* These would put the user's secrets in a file that is made to be passed on. */
 	static const char *const private_events[] = { "InitialEnvironmentVariable",
 						      "InitialSystemProperty", "SystemProcess" };
-	uint32_t period_ms = PF_MAX(1000 / (recorder->opts.frequency ?: JFR_FREQUENCY), 1);
+	uint32_t period_ms = pf_max(1000 / (recorder->opts.frequency ?: JFR_FREQUENCY), 1);
 	pf_buf_printf(text, "%csettings=profile%cdumponexit=true%cmaxsize=0", separator, separator,
 		      separator);
 	pf_buf_printf(text, "%cjdk.ExecutionSample#period=%" PRIu32 "ms", separator, period_ms);

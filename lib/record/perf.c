@@ -110,7 +110,7 @@ static uint64_t buffer_kb(void)
 	struct rlimit limit = { 0 };
 	uint64_t cpus = get_nprocs(), spare = MAX_TOTAL_BUFFER_KB;
 	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
-		spare = PF_MIN(spare, limit.rlim_cur >> 10);
+		spare = pf_min(spare, limit.rlim_cur >> 10);
 	uint64_t size = MAX_BUFFER_KB;
 	while (size > DEFAULT_BUFFER_KB + spare / cpus)
 		size /= 2;

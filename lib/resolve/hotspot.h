@@ -21,5 +21,5 @@ static inline void pf_java_trim(const struct pf_walk *walk)
 {
 	struct pf_ids *frames = &walk->resolver->trace.frames;
 	if (pf_unlikely(walk->shown))
-		frames->len = PF_MIN(frames->len, walk->shown);
+		frames->len = pf_min(frames->len, walk->shown);
 }

@@ -92,7 +92,7 @@ static struct pf_error *add_mapping(struct pf_resolver *resolver, struct pf_proc
 {
 	struct pf_mapping mapping = { recorded->start,
 				      recorded->start +
-					      PF_MIN(recorded->len, UINT64_MAX - recorded->start),
+					      pf_min(recorded->len, UINT64_MAX - recorded->start),
 				      type == PF_MODULE_FILE ? recorded->offset : recorded->start };
 	if (!recorded->removed) {
 		mapping.module = find_module(resolver, type, recorded, process->pid);

@@ -141,7 +141,7 @@ static uint64_t time_to_edge(const struct pf_sink *sink, int64_t time)
 		return UINT64_MAX;
 	if (time < sink->first_time && pf_filter_has(sink->opts->filter, PF_RULE_TIME))
 		return sink->first_time - time;
-	uint64_t elapsed = time - PF_MIN(time, sink->first_time);
+	uint64_t elapsed = time - pf_min(time, sink->first_time);
 	return pf_filter_next_edge(sink->opts->filter, elapsed) - elapsed;
 }
 
@@ -153,7 +153,7 @@ static struct pf_error *emit(struct pf_resolver *resolver, const struct wait *wa
 	piece.event = 0;
 	PF_TRY(attach_stack(resolver, wait, &piece));
 	for (uint64_t left = wait->sample.tally.weight; left; left -= piece.tally.weight) {
-		piece.tally.weight = PF_MIN(left, time_to_edge(sink, piece.time));
+		piece.tally.weight = pf_min(left, time_to_edge(sink, piece.time));
 		if (pf_sink_admit(sink, &piece))
 			PF_TRY(pf_stitch_add(resolver, &piece, wait->stack.cut));
 		piece.time = (int64_t)(piece.time + piece.tally.weight);
@@ -196,7 +196,7 @@ static struct pf_error *begin_wait(struct pf_resolver *resolver, struct waiter *
 static void close_wait(struct wait *wait, uint64_t time)
 {
 	wait->is_open = false;
-	wait->sample.tally.weight = time - PF_MIN(time, (uint64_t)wait->sample.time);
+	wait->sample.tally.weight = time - pf_min(time, (uint64_t)wait->sample.time);
 }
 
 static struct pf_error *end_wait(struct pf_resolver *resolver, uint32_t key, uint64_t time)
@@ -349,7 +349,7 @@ struct pf_error *pf_offcpu_take(struct pf_resolver *resolver, const struct pf_re
 		record->type == PF_RECORD_SWITCH || record->type == PF_RECORD_SWITCH_CPU_WIDE;
 	bool has_time = record->attr->sample_type & PF_FIELD_TIME;
 	if (has_time)
-		offcpu->last_time = PF_MAX(offcpu->last_time, record->time);
+		offcpu->last_time = pf_max(offcpu->last_time, record->time);
 	if (record->type == PF_RECORD_EXIT && offcpu->plan.source == PF_WAITS_SWITCHES)
 		return forget(resolver, record->tid);
 	if (!is_switch && record->type != PF_RECORD_SAMPLE)

@@ -42,7 +42,7 @@ bool pf_offcpu_decode(const struct pf_record *record, struct pf_diag *diag, stru
 		attr->sample_type &= ~(uint64_t)PF_FIELD_TIME;
 		ret->cpu = PF_NO_ID;
 	} else {
-		ret->time -= PF_MIN(ret->sample.period, ret->time);
+		ret->time -= pf_min(ret->sample.period, ret->time);
 	}
 	return true;
 }

@@ -72,7 +72,7 @@ static size_t push_cached(struct walk *walk, struct pf_words chain, size_t index
 	const struct pf_resolver *resolver = walk->resolver;
 	struct pf_caller_line *callers = resolver->callers;
 	struct pf_ids *frames = &walk->resolver->trace.frames;
-	size_t end = PF_MIN(chain.count, index + (frames->cap - frames->len)), len = frames->len;
+	size_t end = pf_min(chain.count, index + (frames->cap - frames->len)), len = frames->len;
 	uint32_t *items = frames->items, tag = walk->space->tag;
 	if (walk->exact) {
 		uint32_t frame =

@@ -120,14 +120,14 @@ void pf_stitch_learn(struct pf_resolver *resolver, const struct pf_thread *threa
 	struct pf_stitcher *stitcher = resolver->stitcher;
 	struct pf_trace *trace = &resolver->trace;
 	/* Serials are never used twice, and an exec gives the thread a process with a newer one. */
-	struct node node = { .place.thread = PF_MAX(thread->serial, thread->process->serial),
+	struct node node = { .place.thread = pf_max(thread->serial, thread->process->serial),
 			     .is_cut = step != PF_STEP_ROOT };
 	if (trace->truncated && step != PF_STEP_PAST_COPY)
 		stitcher->marks.len = 0;
 	for (size_t end = trace->frames.len; stitcher->marks.len;) {
 		const struct mark *mark = &stitcher->marks.items[--stitcher->marks.len];
 		/* The walk may have taken back frames that it does not show. */
-		size_t first = PF_MIN(mark->first_frame, end);
+		size_t first = pf_min(mark->first_frame, end);
 		const uint32_t *frames = trace->frames.items;
 		node.place = (struct place){ node.place.thread, mark->pc, mark->sp,
 					     first < end ? frames[end - 1] : 0 };

@@ -59,7 +59,7 @@ static uint64_t address_mask(const struct pf_space *space, uint64_t known)
 static void prefetch_stack(const struct pf_perf_sample *sample)
 {
 	enum { CACHE_LINE = 64, MOST_USED = 2048 };
-	for (size_t at = 0; at < PF_MIN(sample->stack_size, MOST_USED); at += CACHE_LINE)
+	for (size_t at = 0; at < pf_min(sample->stack_size, MOST_USED); at += CACHE_LINE)
 		__builtin_prefetch(sample->stack + at);
 }
 

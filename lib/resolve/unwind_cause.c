@@ -27,7 +27,7 @@ static uint32_t too_deep(const struct pf_walk *walk)
 		 room);
 	if (room < MAX_COPY)
 		snprintf(remedy, sizeof(remedy), "record with --call-graph dwarf,%zu%s",
-			 PF_MIN(PF_MAX(4 * room, 8192), MAX_COPY), stitch);
+			 pf_min(pf_max(4 * room, 8192), MAX_COPY), stitch);
 	else
 		snprintf(remedy, sizeof(remedy), USE_FRAME_POINTERS "%s", stitch);
 	unwinder->too_deep_room = room;

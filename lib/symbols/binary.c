@@ -111,7 +111,7 @@ static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t flag
 			     chain->trouble);
 	}
 	if (flags & PF_READ_NO_INLINE)
-		chain->len = PF_MIN(chain->len, 1);
+		chain->len = pf_min(chain->len, 1);
 }
 
 /* NULL when memory runs out. */

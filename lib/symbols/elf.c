@@ -273,7 +273,7 @@ enum pf_elf_status pf_elf_open(const char *path, struct pf_diag *diag, struct pf
 		return errno == ENOENT || errno == ENOTDIR ? PF_ELF_ABSENT : PF_ELF_DENIED;
 	uint8_t magic[8];
 	ssize_t got = file.st_size ? pf_file_read_at(fd, magic, sizeof(magic), 0) : 0;
-	struct pf_cursor start = { magic, PF_MAX(got, 0) };
+	struct pf_cursor start = { magic, pf_max(got, 0) };
 	enum pf_elf_status status = PF_ELF_FOREIGN;
 	if (is_elf(start))
 		status = open_plain(path, fd, diag, ret);

@@ -274,7 +274,7 @@ static uint64_t find_code_start(const struct pf_elf *elf)
 	uint64_t start = UINT64_MAX;
 	for (struct pf_section section = { 0 }; pf_elf_next_section(elf, &section);)
 		if (pf_section_is_code(&section))
-			start = PF_MIN(start, section.header.sh_addr);
+			start = pf_min(start, section.header.sh_addr);
 	return start;
 }
 

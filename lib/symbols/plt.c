@@ -151,7 +151,7 @@ static bool read_stubs(const struct loader *loader, const struct pf_section *sec
 	uint64_t base = section->header.sh_addr;
 	for (struct pf_cursor cur = pf_elf_contents(loader->elf, section); pf_cursor_left(&cur);) {
 		const char *name = (is_arm ? decode_arm64 : decode_x86)(loader, cur, base);
-		size_t size = PF_MIN(pf_cursor_left(&cur), is_arm ? ARM64_STUB_MAX : X86_STUB_MAX);
+		size_t size = pf_min(pf_cursor_left(&cur), is_arm ? ARM64_STUB_MAX : X86_STUB_MAX);
 		if (name && !pf_ranges_add(stubs, base + cur.pos, size, name, PF_SYMBOL_PLT))
 			return false;
 		pf_cursor_take(&cur, is_arm && !name ? 4 : X86_STUB_ALIGN, 1);

@@ -29,8 +29,8 @@ static inline uint64_t pf_range_end(const struct pf_range *range)
 
 static inline void pf_range_set_size(struct pf_range *range, uint64_t size)
 {
-	size = PF_MIN(size, UINT64_MAX - range->start);
-	range->size = PF_MIN(size, UINT32_MAX);
+	size = pf_min(size, UINT64_MAX - range->start);
+	range->size = pf_min(size, UINT32_MAX);
 }
 
 /* False when memory runs out, or there are PF_MAX_RANGES already. */

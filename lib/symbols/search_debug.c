@@ -26,7 +26,7 @@ static bool has_checksum(const struct pf_elf *elf, uint32_t checksum)
 	const size_t step = (size_t)4 << 20;
 	uint32_t sum = 0;
 	for (size_t at = 0; at < elf->size; at += step) {
-		struct pf_cursor part = pf_elf_bytes(elf, at, PF_MIN(step, elf->size - at));
+		struct pf_cursor part = pf_elf_bytes(elf, at, pf_min(step, elf->size - at));
 		sum = crc32(sum, part.data, part.len);
 		pf_elf_release(elf, part);
 	}

@@ -71,7 +71,7 @@ static uint64_t count_dynamic(const struct pf_elf *elf)
 	uint64_t last = 0;
 	for (; buckets && !cur.overrun; buckets--) {
 		uint32_t first = pf_cursor_u32(&cur);
-		last = PF_MAX(last, first);
+		last = pf_max(last, first);
 	}
 	pf_cursor_take(&cur, last - unhashed, sizeof(uint32_t));
 	while (!(pf_cursor_u32(&cur) & 1) && !cur.overrun) /* The low bit ends a chain. */
@@ -219,7 +219,7 @@ static bool locate(const struct pf_symtab *table, const struct pf_elf *code,
 	if (offset >= place->size)
 		return false;
 	uint64_t size = symbol->st_size ?: table->dynamic ? MAX_DYNAMIC_REACH : MAX_REACH;
-	symbol->st_size = PF_MIN(size, place->size - offset);
+	symbol->st_size = pf_min(size, place->size - offset);
 	return true;
 }
 
@@ -333,14 +333,14 @@ bool pf_symtab_finish(const struct pf_elf *code, struct pf_ranges *symbols)
 		uint64_t start = symbols->items[first].start;
 		for (; next < symbols->len && symbols->items[next].start == start; next++)
 			if (!(symbols->items[next].tag & PF_SYMBOL_UNSIZED))
-				covered = PF_MAX(covered, pf_range_end(&symbols->items[next]));
+				covered = pf_max(covered, pf_range_end(&symbols->items[next]));
 		/* Within a function, a symbol without a size is only a label. */
 		uint64_t end = covered > start ? start : first_start_after(&starts, start);
 		if (next < symbols->len)
-			end = PF_MIN(end, symbols->items[next].start);
+			end = pf_min(end, symbols->items[next].start);
 		for (struct pf_range *at = symbols->items + first; at < symbols->items + next; at++)
 			if (at->tag & PF_SYMBOL_UNSIZED)
-				at->size = PF_MIN(at->size, end - start);
+				at->size = pf_min(at->size, end - start);
 	}
 	pf_ranges_link(symbols);
 	return true;

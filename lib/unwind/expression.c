@@ -137,7 +137,7 @@ static uint64_t combine(struct evaluator *ev, unsigned int atom)
 	case DW_OP_shr:
 		return b < 64 ? a >> b : 0;
 	case DW_OP_shra:
-		return signed_a >> PF_MIN(b, 63);
+		return signed_a >> pf_min(b, 63);
 	default:
 		return compare(ev, atom, signed_a, signed_b);
 	}

@@ -143,7 +143,7 @@ static void read_prologue(struct pf_cfi_rule *rule, struct code code, uint64_t s
 {
 	const uint8_t push_fp = 0x55;
 	uint8_t bytes[MAX_PROLOGUE];
-	size_t len = PF_MIN(code.address - start, sizeof(bytes));
+	size_t len = pf_min(code.address - start, sizeof(bytes));
 	if (len && (!pf_binary_read(code.binary, start, bytes, len) ||
 		    makes_frame(rule->arch, bytes, len)))
 		return;

@@ -91,7 +91,7 @@ static void study_site(const struct walk *walk, const struct state *state, struc
 		site->is_deopt = offset == code->deopt || offset == code->deopt_handle;
 		/* At a call that the JVM lists, nothing has been pushed. */
 		if (is_listed)
-			site->rule.exit_count = PF_MIN(site->rule.exit_count, 1);
+			site->rule.exit_count = pf_min(site->rule.exit_count, 1);
 	}
 }
 

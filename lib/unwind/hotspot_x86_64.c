@@ -30,7 +30,7 @@
 /* Where @pattern first is, if it starts within @limit bytes. */
 static size_t find(struct pf_jvm_bytes bytes, size_t limit, const char *pattern, size_t len)
 {
-	size_t span = limit < bytes.len ? PF_MIN(bytes.len, limit + len) : bytes.len;
+	size_t span = limit < bytes.len ? pf_min(bytes.len, limit + len) : bytes.len;
 	const uint8_t *at = span ? memmem(bytes.data, span, pattern, len) : NULL;
 	return at ? (size_t)(at - bytes.data) : NOWHERE;
 }
@@ -86,7 +86,7 @@ static void add_frameless(struct pf_hotspot_rule *rule, int32_t depth)
 /* The caller's stack begins @size bytes above @base. Below are the return address and rbp. */
 static void add_frame(struct pf_hotspot_rule *rule, uint8_t base, uint32_t size)
 {
-	int32_t top = (int32_t)PF_MIN(size, INT32_MAX);
+	int32_t top = (int32_t)pf_min(size, INT32_MAX);
 	add_exit(rule, at(base, top - 8), in(base, top), at(base, top - 16));
 }
 
@@ -94,7 +94,7 @@ static void add_frame(struct pf_hotspot_rule *rule, uint8_t base, uint32_t size)
 static bool match_epilogue(const struct pf_jvm_code *code, uint64_t offset,
 			   struct pf_hotspot_rule *rule)
 {
-	for (size_t back = 1; back <= PF_MIN(offset, MAX_EPILOGUE); back++) {
+	for (size_t back = 1; back <= pf_min(offset, MAX_EPILOGUE); back++) {
 		struct pf_jvm_bytes bytes = pf_jvm_find_bytes(code, offset - back);
 		const uint8_t *start = bytes.data;
 		if (!take_adjustment(&bytes, (char)0xc4, code->frame_size - 16))
@@ -127,7 +127,7 @@ static bool match_prologue(const struct pf_jvm_code *code, uint64_t offset,
 		return true;
 	}
 	uint64_t done = offset - code->entry;
-	for (size_t i = 0; done < MAX_PROLOGUE && i < PF_MIN(head.len, MAX_PROLOGUE); i++) {
+	for (size_t i = 0; done < MAX_PROLOGUE && i < pf_min(head.len, MAX_PROLOGUE); i++) {
 		struct pf_jvm_bytes rest = { head.data + i, head.len - i };
 		bool pushes = TAKE(&rest, ENTER, 4) || TAKE(&rest, "\x55", 1);
 		size_t sub = rest.data - head.data;
@@ -155,7 +155,7 @@ static bool take_stack_op(struct pf_jvm_bytes *bytes, uint8_t opcode)
 static uint32_t count_arguments(const struct pf_jvm_code *code, uint64_t offset)
 {
 	/* The second push starts 1 or 2 bytes before the call, and the last pop 6 or 7 after. */
-	for (size_t back = 0; back <= PF_MIN(offset, 9); back++) {
+	for (size_t back = 0; back <= pf_min(offset, 9); back++) {
 		struct pf_jvm_bytes bytes = pf_jvm_find_bytes(code, offset - back);
 		const uint8_t *start = bytes.data;
 		if (!take_stack_op(&bytes, PUSH) || !TAKE(&bytes, "\xe8", 5))
@@ -242,7 +242,7 @@ static size_t count_pops(struct pf_jvm_bytes bytes)
 static int32_t count_pushes(struct pf_jvm_bytes head, uint64_t offset)
 {
 	size_t i = 0;
-	head.len = PF_MIN(head.len, offset);
+	head.len = pf_min(head.len, offset);
 	while (i < head.len && i < MAX_EPILOGUE && (head.data[i] & ~7) == PUSH)
 		i++;
 	size_t sub = i ? FIND(head, MAX_PREAMBLE, "\x48\x83\xec") : NOWHERE;
@@ -317,7 +317,7 @@ static bool match_tail(struct pf_jvm_bytes tail, size_t done, struct pf_hotspot_
 		return false;
 	/* jmp REGISTER, or jmp [rbx + N] into a compiled loop. */
 	size_t jump = 4;
-	while (jump + 1 < PF_MIN(tail.len, MAX_TAIL) &&
+	while (jump + 1 < pf_min(tail.len, MAX_TAIL) &&
 	       (code[jump] != 0xff || ((code[jump + 1] & ~7) != 0xe0 && code[jump + 1] != 0xa3)))
 		jump++;
 	if (done > (size_t)(code + jump - start))
@@ -363,7 +363,7 @@ static void add_interpreted(const struct pf_jvm_machine *machine, const struct p
 	struct pf_jvm_bytes all = pf_jvm_find_bytes(code, 0);
 	if (strstr(code->name, "method entry point") && match_entry(all, offset, rule))
 		return;
-	for (size_t done = 1; offset < all.len && done <= PF_MIN(offset, MAX_TAIL); done++) {
+	for (size_t done = 1; offset < all.len && done <= pf_min(offset, MAX_TAIL); done++) {
 		size_t from = offset - done;
 		if (all.data[from] == LEAVE &&
 		    match_tail((struct pf_jvm_bytes){ all.data + from, all.len - from }, done,
@@ -371,7 +371,7 @@ static void add_interpreted(const struct pf_jvm_machine *machine, const struct p
 			return;
 	}
 	/* Adapters and locals may have moved rsp, so the frame keeps the caller's. */
-	int32_t sender = -8 * (int32_t)PF_MIN(machine->sender_sp_slot, INT16_MAX);
+	int32_t sender = -8 * (int32_t)pf_min(machine->sender_sp_slot, INT16_MAX);
 	add_exit(rule, at(RBP, 8), at(RBP, sender), at(RBP, 0));
 }
 

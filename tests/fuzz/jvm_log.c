@@ -8,7 +8,7 @@
 static void ask(struct pf_test_jvm *jvm)
 {
 	struct pf_jvm_log *log = &jvm->log;
-	for (size_t i = 0; i < PF_MIN(log->codes.codes.len, MAX_QUESTIONS); i++) {
+	for (size_t i = 0; i < pf_min(log->codes.codes.len, MAX_QUESTIONS); i++) {
 		const struct pf_code code = log->codes.codes.items[i];
 		const uint64_t times[] = { code.load - 1, code.load, code.unload - 1 };
 		for (size_t j = 0; j < PF_ARRAY_SIZE(times); j++) {
@@ -18,7 +18,7 @@ static void ask(struct pf_test_jvm *jvm)
 				abort();
 		}
 	}
-	for (size_t i = 0; i < PF_MIN(log->places.len, MAX_QUESTIONS); i++) {
+	for (size_t i = 0; i < pf_min(log->places.len, MAX_QUESTIONS); i++) {
 		const struct pf_jvm_place wanted = log->places.items[i];
 		bool is_method;
 		const struct pf_jvm_place *place =

@@ -12,7 +12,8 @@ static void pf_fuzz_take_frame(void *total, const struct pf_frame_info *frame)
 }
 
 /* Reads it in two steps, as a live recording would. Seeds keep their code below 0x100. */
-static inline void pf_fuzz_side_file(const struct pf_jit_format *format, const uint8_t *data, size_t size)
+static inline void pf_fuzz_side_file(const struct pf_jit_format *format, const uint8_t *data,
+				     size_t size)
 {
 	const uint32_t flags[] = { 0, PF_READ_SRCLINE | PF_READ_SIGNATURES, PF_READ_NO_INLINE };
 	size_t total = 0;

@@ -11,7 +11,7 @@ enum { AARCH64 = 1, SIGNAL = 2, SWAP = 4, STACK_START = 0x80, MAX_STEPS = 8 };
 static struct pf_cursor take_part(struct pf_cursor *input)
 {
 	size_t len = pf_cursor_u8(input);
-	return pf_cursor_split(input, PF_MIN(len, pf_cursor_left(input)));
+	return pf_cursor_split(input, pf_min(len, pf_cursor_left(input)));
 }
 
 /* libdw makes a table as long as the highest register number, which can take it 2 GB. */

@@ -134,7 +134,7 @@ static void compare(struct oracle *oracle, const struct pf_record *record)
 
 	const struct walk *ours = &oracle->ours, *theirs = &oracle->theirs;
 	size_t agreed = 0;
-	while (agreed < PF_MIN(ours->depth, theirs->depth) &&
+	while (agreed < pf_min(ours->depth, theirs->depth) &&
 	       ours->pcs[agreed] == theirs->pcs[agreed])
 		agreed++;
 	enum verdict verdict = (agreed < ours->depth ? OURS_LONGER : SAME) |

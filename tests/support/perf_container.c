@@ -107,7 +107,7 @@ static void compress_records(struct pf_test_perf *perf)
 	perf->records = (struct pf_buf){ 0 };
 	for (size_t at = 0; at < plain.len; at += COMPRESSED_CHUNK) {
 		char packed[2 * COMPRESSED_CHUNK];
-		ZSTD_inBuffer in = { plain.data + at, PF_MIN(COMPRESSED_CHUNK, plain.len - at) };
+		ZSTD_inBuffer in = { plain.data + at, pf_min(COMPRESSED_CHUNK, plain.len - at) };
 		ZSTD_outBuffer out = { packed, sizeof(packed) };
 		ZSTD_compressStream2(stream, &out, &in, ZSTD_e_flush);
 		bool sized = perf->compression == COMPRESSED2_RECORD;

@@ -131,7 +131,7 @@ static void add_payloads(struct pf_test_perf *perf, const struct pf_test_event *
 	}
 	if (event->fields & PERF_SAMPLE_STACK_USER) {
 		size_t room = sample->stack ? event->stack_user : 0,
-		       used = PF_MIN(sample->stack_size, room);
+		       used = pf_min(sample->stack_size, room);
 		pf_test_perf_add(perf, room, 8);
 		add_padded(perf, sample->stack, used, room);
 		add_if(perf, room, used);

@@ -65,7 +65,7 @@ static struct pf_error *read_all(const struct pf_buf *file, struct pf_buf *got)
 		assert_ok(pf_stream_peek(stream, 1 + pf_test_random(&seed, 70000), &ahead,
 					 &ahead_len));
 		PF_AUTO_BUF struct pf_buf peeked = { 0 };
-		pf_buf_add(&peeked, ahead, PF_MIN(ahead_len, want));
+		pf_buf_add(&peeked, ahead, pf_min(ahead_len, want));
 		ck_assert(pf_buf_reserve(got, want));
 		assert_ok(pf_stream_read(stream, got->data + got->len, want, &len));
 		ck_assert(len >= peeked.len &&

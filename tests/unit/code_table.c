@@ -6,7 +6,8 @@
 #define SPACE 64
 #define TIMES 24
 
-static const struct pf_code *search(const struct pf_code_table *table, uint64_t address, uint64_t time)
+static const struct pf_code *search(const struct pf_code_table *table, uint64_t address,
+				    uint64_t time)
 {
 	const struct pf_code *last = NULL;
 	for (size_t i = 0; i < table->codes.len; i++) {
@@ -21,7 +22,7 @@ static const struct pf_code *search(const struct pf_code_table *table, uint64_t 
 static bool agrees(const struct pf_code_table *table, uint64_t address, uint64_t time)
 {
 	struct pf_code_match match = pf_code_table_find(table, address, time);
-	for (uint64_t later = time; later < PF_MIN(match.until, 2 * TIMES); later++)
+	for (uint64_t later = time; later < pf_min(match.until, 2 * TIMES); later++)
 		if (search(table, address, later) != match.code)
 			return false;
 	return match.until > time;
@@ -37,7 +38,8 @@ START_TEST(agrees_with_a_plain_search)
 			for (uint64_t i = 0; i < SPACE * TIMES; i++)
 				right &= agrees(&table, i % SPACE, i / SPACE);
 			ck_assert_msg(right, "round %d with %d entries", round, added);
-			struct pf_code code = { .start = rand_r(&seed) % SPACE, .load = rand_r(&seed) % TIMES };
+			struct pf_code code = { .start = rand_r(&seed) % SPACE,
+						.load = rand_r(&seed) % TIMES };
 			code.end = code.start + rand_r(&seed) % (added % 4 ? 6 : SPACE);
 			code.unload = added % 3 ? PF_CODE_FOREVER : code.load + rand_r(&seed) % 8;
 			ck_assert(pf_code_table_add(&table, code));
@@ -67,7 +69,8 @@ START_TEST(one_address_may_have_very_many_occupants)
 	PF_CLEANUP(pf_code_table_deinit) struct pf_code_table table = { 0 };
 	bool right = true;
 	for (uint64_t i = 0; i < COUNT; i++)
-		right &= pf_code_table_add(&table, (struct pf_code){ 0, 1 + i % 100, i, PF_CODE_FOREVER, i });
+		right &= pf_code_table_add(
+			&table, (struct pf_code){ 0, 1 + i % 100, i, PF_CODE_FOREVER, i });
 	ck_assert(pf_code_table_index(&table));
 	for (uint64_t i = 0; i < COUNT; i++)
 		right &= pf_code_table_find(&table, 0, i).code->value == i;

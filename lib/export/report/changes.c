@@ -70,7 +70,7 @@ static bool consider(struct comparison *comparison, struct pf_span name,
 				  round(fabs(change.total.after - change.total.before) * 1e9) },
 				name,
 				comparison->all.len };
-	if (PF_MAX(rank.measures[0], rank.measures[1]) < LEAST_CHANGE * 1e9)
+	if (pf_max(rank.measures[0], rank.measures[1]) < LEAST_CHANGE * 1e9)
 		return true;
 	return pf_array_push(&comparison->all, change) && pf_array_push(&comparison->ranks, rank);
 }

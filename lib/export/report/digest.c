@@ -112,7 +112,7 @@ static bool rank_causes(struct pf_digest *digest, const struct pf_quality *quali
 		if (quality->causes.items[i].samples)
 			ok = pf_array_push(&causes, &quality->causes.items[i]);
 	pf_array_sort(&causes, compare_causes);
-	for (; digest->cause_count < PF_MIN(causes.len, PF_MOST_CAUSES); digest->cause_count++)
+	for (; digest->cause_count < pf_min(causes.len, PF_MOST_CAUSES); digest->cause_count++)
 		digest->causes[digest->cause_count] = causes.items[digest->cause_count];
 	free(causes.items);
 	return ok;
@@ -125,7 +125,7 @@ static void bin_activity(struct pf_digest *digest, const struct pf_profile *prof
 		return;
 	size_t bins = fine->duration / fine->bin_ns + 1, step = 1;
 	while (bins / step >
-	       PF_MAX(profile->now.total.count / LEAST_SAMPLES_PER_BIN, 2 * LEAST_BINS))
+	       pf_max(profile->now.total.count / LEAST_SAMPLES_PER_BIN, 2 * LEAST_BINS))
 		step *= 2;
 	digest->activity.bin_ns = fine->bin_ns * step;
 	digest->activity.duration = fine->duration;

@@ -111,7 +111,7 @@ static void sort_front(struct pf_rank *items, size_t len, size_t most, size_t me
 {
 	for (size_t i = 1; i < len; i++) {
 		struct pf_rank rank = items[i];
-		size_t at = PF_MIN(i, most - 1);
+		size_t at = pf_min(i, most - 1);
 		if (at < i && compare_ranks(&rank, &items[at], measure) >= 0)
 			continue;
 		items[i] = items[at];

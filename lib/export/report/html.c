@@ -124,7 +124,7 @@ void pf_html_add_timeline(struct pf_buf *html, const struct pf_digest *digest)
 	const uint64_t *bins = digest->activity.weight;
 	uint64_t peak = 1;
 	for (size_t i = 0; i < digest->bin_count; i++)
-		peak = PF_MAX(peak, bins[i]);
+		peak = pf_max(peak, bins[i]);
 	pf_buf_printf(html,
 		      "<svg class=\"timeline\" role=\"img\" aria-label=\"Weight over time\" "
 		      "viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\"><path d=\"M0 %d",

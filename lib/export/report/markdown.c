@@ -21,7 +21,7 @@ static size_t longest_run(const char *text, const char *byte)
 {
 	size_t longest = 0;
 	for (; *text; text++)
-		longest = PF_MAX(longest, strspn(text, byte));
+		longest = pf_max(longest, strspn(text, byte));
 	return longest;
 }
 
@@ -29,7 +29,7 @@ static size_t longest_run(const char *text, const char *byte)
 static void add_code(struct pf_buf *text, struct pf_span name)
 {
 	PF_AUTO_BUF struct pf_buf clean = { 0 }, fence = { 0 };
-	size_t len = PF_MIN(name.len, MOST_TEXT);
+	size_t len = pf_min(name.len, MOST_TEXT);
 	while (len < name.len && len > MOST_TEXT - 3 && (name.text[len] & 0xc0) == 0x80)
 		len--;
 	pf_markup_add_clean(&clean, name.text, len);
@@ -111,7 +111,7 @@ static void add_changes(struct pf_buf *text, const struct pf_changes *changes)
 					"| Largest changes | Self | Change | Total | Change |\n"
 					"|---|--:|--:|--:|--:|\n" :
 					"No function's share has changed.\n");
-	for (size_t i = 0; i < PF_MIN(changes->len, MOST_FUNCTIONS); i++) {
+	for (size_t i = 0; i < pf_min(changes->len, MOST_FUNCTIONS); i++) {
 		add_code_cell(text, changes->items[i].name);
 		add_shift_cell(text, changes->items[i].self);
 		add_shift_cell(text, changes->items[i].total);
@@ -122,7 +122,7 @@ static void add_changes(struct pf_buf *text, const struct pf_changes *changes)
 static void add_top(struct pf_buf *text, const struct pf_digest *digest)
 {
 	pf_buf_add_string(text, "| Top functions | Self | Total |\n|---|--:|--:|\n");
-	for (size_t i = 0; i < PF_MIN(digest->top.len, MOST_FUNCTIONS); i++) {
+	for (size_t i = 0; i < pf_min(digest->top.len, MOST_FUNCTIONS); i++) {
 		const struct pf_function *function =
 			&digest->functions.by_name[digest->top.items[i].id];
 		add_code_cell(text, digest->top.items[i].name);

@@ -60,7 +60,7 @@ static void *serve(void *context)
 
 struct pf_error *pf_pipeline_run(const struct pf_pipeline *pipeline)
 {
-	size_t jobs = PF_MAX(PF_MIN(pipeline->jobs, pipeline->count), 1), others = 0;
+	size_t jobs = pf_max(pf_min(pipeline->jobs, pipeline->count), 1), others = 0;
 	PF_AUTO_FREE struct slot *slots = calloc(jobs * PF_PIPELINE_AHEAD, sizeof(*slots));
 	PF_AUTO_FREE pthread_t *threads = calloc(jobs, sizeof(*threads));
 	if (!slots || !threads)

@@ -135,7 +135,7 @@ static struct pf_error *work_on_input(void *context, size_t index, void **ret)
 	entry->stem = run->stems[index];
 
 	struct pf_reader_opts opts = run->reader;
-	opts.jobs = PF_MAX(run->jobs / inputs->len, 1);
+	opts.jobs = pf_max(run->jobs / inputs->len, 1);
 	opts.log = hold_message;
 	opts.context = &result->messages;
 	opts.progress = NULL;

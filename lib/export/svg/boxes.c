@@ -55,7 +55,7 @@ static bool close_box(struct pf_graph *graph, struct pf_box box, uint32_t end, d
 	/* Merged from the leaf, all the time is spent in the first row; the rest are callers. */
 	if (graph->from_leaf && box.depth)
 		box.self = box.depth == 1 ? to->now.weight - from->now.weight : 0;
-	graph->rows = PF_MAX(graph->rows, box.depth + 1);
+	graph->rows = pf_max(graph->rows, box.depth + 1);
 	return pf_array_push(&graph->boxes, box);
 }
 

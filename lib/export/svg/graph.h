@@ -87,7 +87,7 @@ static inline uint32_t pf_graph_shared(const struct pf_graph *graph, const struc
 				       const struct pf_graph_stack *b, uint32_t level,
 				       uint32_t limit)
 {
-	limit = PF_MIN(limit, PF_MIN(a->depth, b->depth));
+	limit = pf_min(limit, pf_min(a->depth, b->depth));
 	while (level < limit &&
 	       pf_graph_name_at(graph, a, level) == pf_graph_name_at(graph, b, level))
 		level++;

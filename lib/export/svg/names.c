@@ -66,7 +66,7 @@ static uint32_t choose_shade(const struct pf_graph *graph, const struct pf_name 
 			     graph->profile->now.total.weight * 31 + graph->names.len);
 	if (!graph->style->hash)
 		return XXH64(name->text, name->len, 0);
-	size_t len = PF_MIN(name->len, HASHED_CHARACTERS);
+	size_t len = pf_min(name->len, HASHED_CHARACTERS);
 	return XXH64(name->text, len, 0) % 24 + XXH64(name->text + name->len - len, len, 0) % 8;
 }
 
@@ -74,7 +74,7 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 {
 	struct pf_name name = { .category = use->category };
 	pf_buf_truncate(scratch, 0);
-	pf_markup_add_clean(scratch, use->text.text, PF_MIN(use->text.len, MAX_SHOWN_BYTES));
+	pf_markup_add_clean(scratch, use->text.text, pf_min(use->text.len, MAX_SHOWN_BYTES));
 	if (use->text.len > MAX_SHOWN_BYTES)
 		pf_buf_add_string(scratch, PF_GRAPH_ELLIPSIS);
 	name.len = scratch->len;

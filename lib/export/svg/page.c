@@ -45,7 +45,7 @@ static void add_flaw(struct pf_buf *text, const struct pf_quality *quality, enum
 	if (!quality->flawed[flaw])
 		return;
 	pf_buf_add_string(text, share < 0.01 ? SEPARATOR "under " : SEPARATOR);
-	pf_amount_add_percent(text, PF_MAX(share, 0.01));
+	pf_amount_add_percent(text, pf_max(share, 0.01));
 	pf_buf_add_string(text, what);
 }
 

@@ -230,7 +230,7 @@ static void add_base64(struct pf_buf *text, const uint8_t *bytes, size_t len)
 	static const char digits[] =
 		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	for (size_t at = 0; at < len; at += 3) {
-		size_t count = PF_MIN(len - at, 3);
+		size_t count = pf_min(len - at, 3);
 		uint32_t bits = 0;
 		char group[] = "====\n";
 		for (size_t i = 0; i < count; i++)

@@ -34,8 +34,8 @@ static struct pf_error *settle_totals(struct pf_graph *graph)
 			     sum);
 		total = 0;
 	}
-	graph->whole = PF_MAX(total, profile->now.total.weight);
-	graph->before = profile->is_diff ? PF_MAX(total, profile->before.total.weight) : 0;
+	graph->whole = pf_max(total, profile->now.total.weight);
+	graph->before = profile->is_diff ? pf_max(total, profile->before.total.weight) : 0;
 	return NULL;
 }
 
