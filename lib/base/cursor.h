@@ -65,7 +65,7 @@ static inline struct pf_cursor pf_cursor_split(struct pf_cursor *cur, uint64_t l
 {
 	struct pf_cursor part = { .origin = pf_cursor_offset(cur), .swap = cur->swap };
 	part.data = pf_cursor_take(cur, len, 1);
-	part.len = cur->overrun ? 0 : len;
+	part.len = part.data ? len : 0;
 	part.overrun = cur->overrun;
 	return part;
 }

@@ -121,8 +121,8 @@ struct pf_error *pf_stream_read(struct pf_stream *stream, void *bytes, size_t wa
 
 static struct pf_error *detect_codec(struct pf_stream *stream)
 {
-	const uint8_t *magic;
-	size_t len;
+	const uint8_t *magic = NULL;
+	size_t len = 0;
 	PF_TRY(pf_stream_peek(stream, MAGIC_SIZE, &magic, &len));
 	enum pf_codec codec = pf_codec_detect(magic, len);
 	if (codec == PF_CODEC_NONE)
