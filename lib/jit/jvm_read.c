@@ -129,6 +129,8 @@ static bool read_compiled(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_
 	struct pf_jvm_code code = take_code(cur);
 	uint32_t *fields[] = { &code.tier,  &code.entry,	&code.stubs,
 			       &code.deopt, &code.deopt_handle, &code.original_pc };
+	/* Only a stub, which has a name, can be part of the interpreter. */
+	code.flags &= ~PF_JVM_INTERPRETER;
 	code.method = take_method(log, cur);
 	for (size_t i = 0; i < PF_ARRAY_SIZE(fields); i++)
 		*fields[i] = (uint32_t)pf_cursor_varint(cur);
