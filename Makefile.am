@@ -63,3 +63,7 @@ include lib/export/report/local.mk
 include lib/record/local.mk
 include bin/local.mk
 include tests/local.mk
+
+# "make install prefix=DIR" may differ from what configure was told.
+install-data-hook:
+	sed -i 's|^prefix=.*|prefix=$(prefix)|' '$(DESTDIR)$(pkgconfigdir)/perfflame.pc'
