@@ -4,7 +4,6 @@
 # shellcheck source=tests/cli/record_lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/record_lib.sh"
 
-agent=$build/lib/agent/.libs/libperfflame-agent.so
 sources=$top/tests/programs/java
 # -Xbatch has the methods compiled early, however busy the machine is.
 # shellcheck disable=SC2034 # The tests use it.
@@ -14,8 +13,7 @@ export CLASSPATH=$scratch/classes
 
 need_jvm() {
 	need java javac
-	need_feature JDK
-	! grep -aq __asan_init "$agent" || skip "a JVM cannot load an agent that was built with a sanitizer"
+	need_loadable_agent
 	[ -d "$CLASSPATH" ] || javac -J-XX:TieredStopAtLevel=1 -d "$CLASSPATH" \
 		"$sources"/{Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
 }

@@ -19,7 +19,7 @@ each_jdk() {
 
 need_agent() {
 	need_recorder
-	need_feature JDK
+	need_loadable_agent
 }
 
 need_walker() {

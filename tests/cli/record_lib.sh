@@ -10,6 +10,13 @@ need_recorder() {
 	need_perf cpu-clock --user-callchains
 }
 
+agent=$build/lib/agent/.libs/libperfflame-agent.so
+
+need_loadable_agent() {
+	need_feature JDK
+	! grep -aq __asan_init "$agent" || skip "a JVM cannot load an agent that was built with a sanitizer"
+}
+
 # Waits until a command succeeds, for at most a minute.
 await() {
 	local tries
