@@ -125,7 +125,7 @@ static struct pf_error *detect_codec(struct pf_stream *stream)
 	size_t len = 0;
 	PF_TRY(pf_stream_peek(stream, MAGIC_SIZE, &magic, &len));
 	enum pf_codec codec = pf_codec_detect(magic, len);
-	if (codec == PF_CODEC_NONE)
+	if (!len || codec == PF_CODEC_NONE)
 		return NULL;
 	memcpy(stream->block, magic, len);
 	stream->packed = (struct pf_cursor){ stream->block, .len = len };

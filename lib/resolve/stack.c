@@ -191,14 +191,15 @@ static void follow_chain(struct walk *walk)
 	const struct pf_record *record = walk->record;
 	follow(walk, record->sample.chain, false);
 	if (pf_unlikely(pf_deferred_awaits_chain(record))) {
-		if (!record->sample.deferred.bytes)
-			mark_truncated(walk->resolver,
-				       "the deferred part of the call chain never came",
-				       "record with --call-graph fp, without defer");
 		if ((record->misc & PF_MISC_MODE) == PF_MODE_KERNEL)
 			push_ip(walk);
 		enter(walk, PF_MODE_USER);
-		follow(walk, record->sample.deferred, false);
+		if (record->sample.deferred.bytes)
+			follow(walk, record->sample.deferred, false);
+		else
+			mark_truncated(walk->resolver,
+				       "the deferred part of the call chain never came",
+				       "record with --call-graph fp, without defer");
 	} else if (pf_unlikely(is_at_limit(record, walk->addresses))) {
 		mark_truncated(
 			walk->resolver, "the call chain reached its depth limit",
