@@ -106,18 +106,15 @@ enum pf_attr_flag {
 	PF_ATTR_EXCLUDE_HOST = 19,
 	PF_ATTR_EXCLUDE_GUEST = 20,
 	PF_ATTR_EXCLUDE_CALLCHAIN_USER = 22,
-	PF_ATTR_COMM_EXEC = 24,
 	PF_ATTR_USE_CLOCKID = 25,
 	PF_ATTR_CONTEXT_SWITCH = 26,
-	PF_ATTR_WRITE_BACKWARD = 27,
 };
 
 enum pf_event_type {
 	PF_TYPE_HARDWARE,
 	PF_TYPE_SOFTWARE,
 	PF_TYPE_TRACEPOINT,
-	PF_TYPE_HW_CACHE,
-	PF_TYPE_RAW,
+	PF_TYPE_RAW = 4,
 };
 
 enum pf_software_event {
@@ -144,7 +141,6 @@ enum pf_feature {
 
 /* Call-chain words from here up are markers that tell whose addresses follow. */
 #define PF_CONTEXT_FIRST ((uint64_t)-4095)
-#define PF_CONTEXT_HYPERVISOR ((uint64_t)-32)
 #define PF_CONTEXT_KERNEL ((uint64_t)-128)
 #define PF_CONTEXT_USER ((uint64_t)-512)
 #define PF_CONTEXT_DEFERRED ((uint64_t)-640)

@@ -63,7 +63,7 @@ struct pf_test_perf {
 
 	struct pf_test_event events[PF_TEST_MAX_EVENTS];
 	size_t event_count;
-	struct pf_buf records, build_ids, tracing_data;
+	struct pf_buf records, tracing_data;
 	size_t open_record;
 };
 
@@ -73,9 +73,6 @@ static inline uint64_t pf_test_perf_id(uint32_t event)
 }
 
 void pf_test_perf_event(struct pf_test_perf *perf, struct pf_test_event event);
-/* Adds to the table of build ids. */
-void pf_test_perf_build_id(struct pf_test_perf *perf, const char *path, const char *hex,
-			   bool kernel);
 
 void pf_test_perf_sample(struct pf_test_perf *perf, const struct pf_test_sample *sample);
 /* A pid of -1 maps into the kernel. */

@@ -12,7 +12,6 @@
 
 enum {
 	TRACING_DATA = 1,
-	BUILD_ID = 2,
 	HOSTNAME = 3,
 	OS_RELEASE = 4,
 	ARCH = 6,
@@ -65,7 +64,6 @@ static void put_string(const struct pf_test_perf *perf, struct pf_buf *buf, cons
 static void make_features(struct pf_test_perf *perf, struct pf_buf *features)
 {
 	features[TRACING_DATA] = perf->tracing_data;
-	features[BUILD_ID] = perf->build_ids;
 	put_string(perf, &features[HOSTNAME], perf->hostname ? perf->hostname : "example");
 	put_string(perf, &features[OS_RELEASE], perf->os_release);
 	put_string(perf, &features[ARCH], perf->arch);
@@ -136,7 +134,7 @@ static void write_pipe(struct pf_test_perf *perf, const struct pf_buf *features,
 		if (i == TRACING_DATA) {
 			put_header(perf, file, TRACING_RECORD, 4);
 			put(file, features[i].len, 4);
-		} else if (i != BUILD_ID) {
+		} else {
 			put_header(perf, file, FEATURE_RECORD, 8 + features[i].len);
 			put(file, i, 8);
 		}

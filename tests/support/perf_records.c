@@ -2,7 +2,6 @@
 #include "support/perf_builder.h"
 
 #define FINISHED_ROUND 68
-#define BUILD_ID_RECORD 67
 #define BRANCH_COUNTERS (1 << 19)
 
 void pf_test_perf_put(const struct pf_test_perf *perf, struct pf_buf *buf, uint64_t value,
@@ -24,26 +23,6 @@ void pf_test_perf_event(struct pf_test_perf *perf, struct pf_test_event event)
 	if (!event.fields)
 		event.fields = PF_TEST_DEFAULT_FIELDS;
 	perf->events[perf->event_count++] = event;
-}
-
-void pf_test_perf_build_id(struct pf_test_perf *perf, const char *path, const char *hex,
-			   bool kernel)
-{
-	struct pf_buf *buf = &perf->build_ids;
-	size_t padded = (strlen(path) + 64) / 64 * 64, len = strlen(hex) / 2;
-	pf_test_perf_put(perf, buf, BUILD_ID_RECORD, 4);
-	pf_test_perf_put(perf, buf,
-			 1 << 15 | (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER), 2);
-	pf_test_perf_put(perf, buf, 8 + 4 + 24 + padded, 2);
-	pf_test_perf_put(perf, buf, UINT32_MAX, 4);
-	for (size_t i = 0; i < len; i++)
-		pf_test_perf_put(perf, buf,
-				 strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16), 1);
-	pf_test_perf_put(perf, buf, 0, 20 - len);
-	pf_test_perf_put(perf, buf, len, 1);
-	pf_test_perf_put(perf, buf, 0, 3);
-	pf_buf_add_string(buf, path);
-	pf_test_perf_put(perf, buf, 0, padded - strlen(path));
 }
 
 void pf_test_perf_begin(struct pf_test_perf *perf, uint32_t type, uint16_t misc)
