@@ -55,12 +55,12 @@ static struct pf_span text_of(struct pf_jfr_names *names, struct pf_jfr_value va
 }
 
 /* The text lives as long as the profile. */
-static struct pf_java_text keep_text(struct pf_jfr_names *names, struct pf_jfr_value value)
+static struct pf_span keep_text(struct pf_jfr_names *names, struct pf_jfr_value value)
 {
 	struct pf_intern *strings = &names->sink->profile->strings;
 	struct pf_span text = text_of(names, value);
 	uint32_t id = pf_intern_add(strings, text.text, text.len);
-	return (struct pf_java_text){ pf_intern_bytes(strings, id), pf_intern_len(strings, id) };
+	return (struct pf_span){ pf_intern_bytes(strings, id), pf_intern_len(strings, id) };
 }
 
 static void set_kind(struct pf_frame_info *info, struct pf_span type)
@@ -85,7 +85,7 @@ static void set_kind(struct pf_frame_info *info, struct pf_span type)
 }
 
 /* JFR records lines but no file names, so the outermost class stands for its file. */
-static const char *guess_file(struct pf_jfr_names *names, struct pf_java_text holder)
+static const char *guess_file(struct pf_jfr_names *names, struct pf_span holder)
 {
 	const char *base = pf_path_base(holder.text);
 	pf_buf_truncate(&names->parts, 0);

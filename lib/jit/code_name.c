@@ -220,7 +220,7 @@ bool pf_code_name_is_jvm(const char *name, size_t len)
 		return false;
 	/* A bare a.b or a::b could be any language's. */
 	const struct pf_java_method *method = &links->method;
-	struct pf_java_text holder = method->holder;
+	struct pf_span holder = method->holder;
 	return method->descriptor.len || method->parameters.len || method->file.len ||
 	       (links->frame.flags & PF_FRAME_ANNOTATED) || holder.text[holder.len - 1] == ';' ||
 	       memchr(holder.text, '.', holder.len) || memchr(holder.text, '/', holder.len);

@@ -61,7 +61,7 @@ void pf_java_add_class(struct pf_buf *buf, const char *text, size_t len)
 		add_plain_class(buf, text, len);
 }
 
-static void add_descriptor(struct pf_buf *buf, struct pf_java_text descriptor)
+static void add_descriptor(struct pf_buf *buf, struct pf_span descriptor)
 {
 	struct pf_java_type type;
 	pf_buf_add_char(buf, '(');
@@ -75,7 +75,7 @@ static void add_descriptor(struct pf_buf *buf, struct pf_java_text descriptor)
 	pf_buf_add_char(buf, ')');
 }
 
-static void add_parameters(struct pf_buf *buf, struct pf_java_text list)
+static void add_parameters(struct pf_buf *buf, struct pf_span list)
 {
 	const char *at = list.text + 1, *end = list.text + list.len - 1;
 	pf_buf_add_char(buf, '(');

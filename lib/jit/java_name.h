@@ -6,19 +6,15 @@
 #pragma once
 
 #include "base/buf.h"
-
-struct pf_java_text {
-	const char *text;
-	size_t len;
-};
+#include "base/span.h"
 
 /* The parts of a method's name, as they were written. Those that it lacks are empty. */
 struct pf_java_method {
-	struct pf_java_text holder; /* The class, in any form that pf_java_add_class() takes. */
-	struct pf_java_text name;
-	struct pf_java_text descriptor; /* "(J)J" */
-	struct pf_java_text parameters; /* "(long)", for want of a descriptor. */
-	struct pf_java_text file;
+	struct pf_span holder; /* The class, in any form that pf_java_add_class() takes. */
+	struct pf_span name;
+	struct pf_span descriptor; /* "(J)J" */
+	struct pf_span parameters; /* "(long)", for want of a descriptor. */
+	struct pf_span file;
 	uint32_t line;
 };
 

@@ -26,13 +26,13 @@ static bool takes(struct scan *scan, const char *word)
 }
 
 /* Takes bytes up to one of @stops, a suffix such as _[j], or the arrow of an inline chain. */
-static struct pf_java_text take_word(struct scan *scan, const char *stops)
+static struct pf_span take_word(struct scan *scan, const char *stops)
 {
 	const char *from = scan->at;
 	while (scan->at < scan->end && !is_one_of(*scan->at, stops) &&
 	       !(*scan->at == '_' && sees(scan, "_[")) && !(*scan->at == '-' && sees(scan, "->")))
 		scan->at++;
-	return (struct pf_java_text){ from, scan->at - from };
+	return (struct pf_span){ from, scan->at - from };
 }
 
 static const char *primitive(char code)
@@ -58,7 +58,7 @@ size_t pf_java_parse_type(const char *text, size_t len, struct pf_java_type *ret
 	const char *name = scan.at < scan.end ? primitive(*scan.at) : NULL;
 	if (!name)
 		return 0;
-	ret->name = (struct pf_java_text){ name, strlen(name) };
+	ret->name = (struct pf_span){ name, strlen(name) };
 	return scan.at + 1 - text;
 }
 
@@ -80,7 +80,7 @@ static bool take_descriptor(struct scan *scan, struct pf_java_method *method)
 		;
 	if (!takes(&ahead, ")") || !take_type(&ahead))
 		return false;
-	method->descriptor = (struct pf_java_text){ scan->at, ahead.at - scan->at };
+	method->descriptor = (struct pf_span){ scan->at, ahead.at - scan->at };
 	*scan = ahead;
 	return true;
 }
@@ -91,7 +91,7 @@ static bool take_position(struct scan *scan, struct pf_java_method *method)
 	struct scan ahead = *scan;
 	if (!takes(&ahead, "("))
 		return false;
-	struct pf_java_text file = take_word(&ahead, ":()");
+	struct pf_span file = take_word(&ahead, ":()");
 	if (!takes(&ahead, ":"))
 		return false;
 	bool negative = takes(&ahead, "-");
@@ -116,17 +116,17 @@ static bool take_parameters(struct scan *scan, struct pf_java_method *method)
 		ahead.at++;
 	if (!takes(&ahead, ")"))
 		return false;
-	method->parameters = (struct pf_java_text){ scan->at, ahead.at - scan->at };
+	method->parameters = (struct pf_span){ scan->at, ahead.at - scan->at };
 	*scan = ahead;
 	return true;
 }
 
-static bool take_constructor(struct scan *scan, struct pf_java_text *name)
+static bool take_constructor(struct scan *scan, struct pf_span *name)
 {
 	const char *from = scan->at;
 	if (!takes(scan, "<init>") && !takes(scan, "<clinit>"))
 		return false;
-	*name = (struct pf_java_text){ from, scan->at - from };
+	*name = (struct pf_span){ from, scan->at - from };
 	return true;
 }
 
@@ -142,7 +142,7 @@ static bool take_signed_method(struct scan *scan, struct pf_java_method *method)
 	struct scan ahead = *scan;
 	if (!sees(scan, "L") || !take_type(&ahead))
 		return false;
-	method->holder = (struct pf_java_text){ scan->at, ahead.at - scan->at };
+	method->holder = (struct pf_span){ scan->at, ahead.at - scan->at };
 	bool sure = ahead.at[-1] == ';';
 	if (!takes(&ahead, "::") && !(sure && (takes(&ahead, ".") || !sees(&ahead, "L"))))
 		return false;
@@ -154,7 +154,7 @@ static bool take_signed_method(struct scan *scan, struct pf_java_method *method)
 /* "acme/Engine.caller" or "acme.Engine::caller". Kotlin allows spaces in a method's name. */
 static bool take_plain_method(struct scan *scan, bool spaces, struct pf_java_method *method)
 {
-	struct pf_java_text word = take_word(scan, spaces ? ";:[]()<>,*" : " ;:[]()<>,*");
+	struct pf_span word = take_word(scan, spaces ? ";:[]()<>,*" : " ;:[]()<>,*");
 	if (takes(scan, ":::") || takes(scan, "::")) {
 		method->holder = word;
 		take_name(scan, method);
@@ -162,8 +162,8 @@ static bool take_plain_method(struct scan *scan, bool spaces, struct pf_java_met
 		const char *dot = memrchr(word.text, '.', word.len);
 		if (!dot)
 			return false;
-		method->holder = (struct pf_java_text){ word.text, dot - word.text };
-		method->name = (struct pf_java_text){ dot + 1, scan->at - dot - 1 };
+		method->holder = (struct pf_span){ word.text, dot - word.text };
+		method->name = (struct pf_span){ dot + 1, scan->at - dot - 1 };
 		if (!method->name.len)
 			take_constructor(scan, &method->name);
 	}
@@ -171,7 +171,7 @@ static bool take_plain_method(struct scan *scan, bool spaces, struct pf_java_met
 	       !memchr(method->name.text, '/', method->name.len);
 }
 
-static bool is_identifier(struct pf_java_text word)
+static bool is_identifier(struct pf_span word)
 {
 	return word.len && !is_one_of(word.text[0], "0123456789/. ");
 }

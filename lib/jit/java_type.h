@@ -4,7 +4,7 @@
 #include "jit/java_name.h"
 
 struct pf_java_type {
-	struct pf_java_text name; /* "long", or a class as it was written. */
+	struct pf_span name; /* "long", or a class as it was written. */
 	size_t dimensions;
 };
 

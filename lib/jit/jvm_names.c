@@ -68,9 +68,9 @@ static uint32_t find_line(const struct pf_jvm_method *method, uint32_t bytecode)
 	return (uint32_t)best_line;
 }
 
-static struct pf_java_text text_of(const char *text)
+static struct pf_span text_of(const char *text)
 {
-	return (struct pf_java_text){ text, strlen(text) };
+	return (struct pf_span){ text, strlen(text) };
 }
 
 /* @bytecode is NULL if the position is not known. */
