@@ -59,7 +59,8 @@ include lib/jit/local.mk
 include lib/agent/local.mk
 include lib/import/local.mk
 include lib/export/svg/local.mk
-include lib/export/report/local.mk
+include lib/export/local.mk
+include lib/report/local.mk
 include lib/record/local.mk
 include bin/local.mk
 include tests/local.mk

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/category.h"
-#include "export/report/functions.h"
+#include "report/functions.h"
 
 #define PF_MOST_FUNCTIONS 20
 #define PF_MOST_MODULES 10

@@ -1,5 +1,5 @@
 /* Summing a profile's stacks by function, and picking the top of such a table. */
-#include "export/report/functions.h"
+#include "report/functions.h"
 
 /* What the pass over the stacks needs of a frame, in one place. */
 struct frame_sum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "export/report/entry.h"
+#include "report/entry.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Sorting profiles by unit, and merging those that are alike. */
-#include "export/report/sums.h"
+#include "report/unit_sums.h"
 
-void pf_sums_deinit(struct pf_sums *sums)
+void pf_unit_sums_deinit(struct pf_unit_sums *sums)
 {
 	for (size_t i = 0; i < sums->len; i++) {
 		pf_entry_deinit(&sums->items[i].entry);
@@ -18,14 +18,14 @@ static const char *unit_word(const struct pf_profile *profile)
 	return profile->unit ? pf_profile_unit(profile) : "folded text";
 }
 
-struct pf_error *pf_sums_add(struct pf_sums *sums, const struct pf_profile *profile)
+struct pf_error *pf_unit_sums_add(struct pf_unit_sums *sums, const struct pf_profile *profile)
 {
 	size_t index = 0;
 	while (index < sums->len && strcmp(sums->items[index].unit, unit_word(profile)) != 0)
 		index++;
 	if (!pf_array_extend(sums, index + 1))
 		return pf_error_nomem();
-	struct pf_sum *sum = &sums->items[index];
+	struct pf_unit_sum *sum = &sums->items[index];
 	if (!sum->entry.summed++) {
 		sum->unit = strdup(unit_word(profile));
 		PF_TRY(sum->unit ? pf_profile_create(&sum->entry.profile) : pf_error_nomem());
@@ -35,11 +35,12 @@ struct pf_error *pf_sums_add(struct pf_sums *sums, const struct pf_profile *prof
 	return pf_error_keep(pf_profile_merge(sum->entry.profile, profile), "", &sum->entry.error);
 }
 
-struct pf_error *pf_sums_name(struct pf_sums *sums, struct pf_outdir *folder, const char *lone_stem)
+struct pf_error *pf_unit_sums_name(struct pf_unit_sums *sums, struct pf_outdir *folder,
+				   const char *lone_stem)
 {
 	bool alone = sums->len == 1;
 	for (size_t i = 0; i < sums->len; i++) {
-		struct pf_sum *sum = &sums->items[i];
+		struct pf_unit_sum *sum = &sums->items[i];
 		PF_AUTO_FREE char *wish = pf_string_format(PF_SUM_STEM "-%s", sum->unit);
 		sum->title = pf_string_format("Sum of %zu input%s%s%s", sum->entry.summed,
 					      sum->entry.summed == 1 ? "" : "s",

@@ -1,5 +1,5 @@
 /* Naming a report's files after their inputs, safely for links, shells and the inputs. */
-#include "export/report/outdir.h"
+#include "report/outdir.h"
 
 #include "base/buf.h"
 

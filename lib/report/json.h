@@ -1,7 +1,7 @@
 /* summary.json, written as its entries come: the inputs, and then the sums. */
 #pragma once
 
-#include "export/report/entry.h"
+#include "report/entry.h"
 
 struct pf_json {
 	struct pf_output *out;

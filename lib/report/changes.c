@@ -1,5 +1,5 @@
 /* Comparing two tables of functions by name. Shares are compared, so the totals may differ. */
-#include "export/report/changes.h"
+#include "report/changes.h"
 
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
  * The schema of docs/reports.md. A value that could not be made is NULL, which fails whatever it is
  * put into, so one check at the end finds it. Only the outermost braces are written by hand.
  */
-#include "export/report/json.h"
+#include "report/json.h"
 
 #include "base/text.h"
 #include "export/json_list.h"

@@ -3,7 +3,7 @@
 
 #include "base/intern.h"
 #include "base/output.h"
-#include "export/report/inputs.h"
+#include "report/inputs.h"
 
 #define PF_PAGE_FILE "index.html"
 #define PF_JSON_FILE "summary.json"

@@ -1,5 +1,5 @@
 /* The caller is one of the workers, and whichever finishes the oldest item takes the results. */
-#include "export/report/pipeline.h"
+#include "report/pipeline.h"
 
 #include <pthread.h>
 

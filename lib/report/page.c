@@ -1,9 +1,9 @@
 /* The frame of index.html: its style and script, the verdict, the budgets, and the parts in turn.
  */
-#include "export/report/page.h"
+#include "report/page.h"
 
 #include "export/markup.h"
-#include "export/report/html.h"
+#include "report/html.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * Finding the inputs in a folder. A file counts if its name or its first bytes say so: by the name
  * a ruined recording is still reported, and by the bytes one without an extension is found.
  */
-#include "export/report/inputs.h"
+#include "report/inputs.h"
 
 #include "base/buf.h"
 #include "import/import.h"

@@ -1,5 +1,5 @@
 /* Users' text goes only into code spans, where it can be no markup, link or mention. */
-#include "export/report/markdown.h"
+#include "report/markdown.h"
 
 #include "base/text.h"
 #include "export/amount.h"

@@ -1,8 +1,10 @@
 /* One profile's section of index.html. It folds away, so a page of hundreds stays short. */
+#include "report/card.h"
+
 #include "base/text.h"
 #include "export/amount.h"
 #include "export/markup.h"
-#include "export/report/html.h"
+#include "report/html.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The pieces that index.html is made of. Each appends markup, and escapes what is the user's. */
 #pragma once
 
-#include "export/report/entry.h"
+#include "report/entry.h"
 
 /* Starts a table whose @columns end in NULL. A column whose title starts with '#' has numbers. */
 void pf_html_begin_table(struct pf_buf *html, const char *class, const char *const *columns);
@@ -27,9 +27,6 @@ void pf_html_add_timeline(struct pf_buf *html, const struct pf_digest *digest);
 /* The entry's line in the table of profiles. */
 void pf_html_add_row(struct pf_buf *html, const struct pf_report *report,
 		     const struct pf_report_entry *entry);
-/* The section with all the entry's tables. */
-void pf_html_add_card(struct pf_buf *html, const struct pf_report *report,
-		      const struct pf_report_entry *entry);
 
 #define PF_HTML_COLUMNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define PF_HTML_ROW_COLUMNS                                                            \

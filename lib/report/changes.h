@@ -1,7 +1,7 @@
 /* The functions whose shares changed most since the baseline, and whether chance explains that. */
 #pragma once
 
-#include "export/report/functions.h"
+#include "report/functions.h"
 
 enum pf_noise { PF_NOISE_UNKNOWN, PF_NOISE_WITHIN, PF_NOISE_BEYOND };
 

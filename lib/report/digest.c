@@ -1,5 +1,5 @@
 /* Boiling a profile down to its top functions, kinds, modules, flaws and timeline. */
-#include "export/report/digest.h"
+#include "report/digest.h"
 
 /* With fewer samples in a bin, a timeline shows the sampling period and not the program. */
 #define LEAST_SAMPLES_PER_BIN 8

@@ -1,5 +1,5 @@
 /* Parsing RE>NUMBER, and measuring a profile against it. */
-#include "export/report/budget.h"
+#include "report/budget.h"
 
 #include "base/text.h"
 #include "export/amount.h"

@@ -1,10 +1,10 @@
 /* One profile of a report, an input or a sum of inputs: its numbers and its own files. */
 #pragma once
 
-#include "export/report/budget.h"
-#include "export/report/changes.h"
-#include "export/report/digest.h"
-#include "export/report/outdir.h"
+#include "report/budget.h"
+#include "report/changes.h"
+#include "report/digest.h"
+#include "report/outdir.h"
 
 struct pf_baseline {
 	const char *input;	    /* NULL if there is none. */

@@ -1,5 +1,5 @@
 /* From a profile to its digest, its comparison, its budgets and its graphs. */
-#include "export/report/entry.h"
+#include "report/entry.h"
 
 #include "export/amount.h"
 

@@ -1,5 +1,5 @@
 /* Cells, bars and the rows of the table of profiles. The page is whole without its script. */
-#include "export/report/html.h"
+#include "report/html.h"
 
 #include "base/text.h"
 #include "export/amount.h"

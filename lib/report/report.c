@@ -3,13 +3,14 @@
  * to say, and their part in the sums and summaries, is taken in the order of the arguments.
  */
 #include "base/opts.h"
-#include "export/report/html.h"
-#include "export/report/json.h"
-#include "export/report/markdown.h"
-#include "export/report/page.h"
-#include "export/report/pipeline.h"
-#include "export/report/sums.h"
 #include "input/reader.h"
+#include "report/card.h"
+#include "report/html.h"
+#include "report/json.h"
+#include "report/markdown.h"
+#include "report/page.h"
+#include "report/pipeline.h"
+#include "report/unit_sums.h"
 #include "symbols/binary.h"
 
 /* A binary stays indexed for at least this many inputs after the last one that needed it. */
@@ -23,7 +24,7 @@ struct run {
 	struct pf_binary_cache *cache;
 	struct pf_inputs baseline_inputs;
 	const char **stems, *sum_stem;
-	struct pf_sums sums;
+	struct pf_unit_sums sums;
 	struct pf_json json;
 	struct pf_page page;
 	struct pf_markdown markdown;
@@ -48,7 +49,7 @@ static void run_deinit(struct run *run)
 	pf_markdown_deinit(&run->markdown);
 	pf_page_deinit(&run->page);
 	pf_json_deinit(&run->json);
-	pf_sums_deinit(&run->sums);
+	pf_unit_sums_deinit(&run->sums);
 	free(run->stems);
 	pf_inputs_deinit(&run->baseline_inputs);
 	pf_binary_cache_destroy(run->cache);
@@ -184,7 +185,7 @@ static struct pf_error *take_input(void *context, void *pointer)
 		run->outcome.failed++;
 	} else {
 		record_checks(run, &result->entry);
-		PF_TRY(pf_sums_add(&run->sums, result->entry.profile));
+		PF_TRY(pf_unit_sums_add(&run->sums, result->entry.profile));
 	}
 	pf_binary_cache_age(run->cache, PF_PIPELINE_AHEAD * run->jobs + BINARY_PATIENCE);
 	pf_diag_progress(&run->diag, ++run->outcome.inputs, run->report.inputs.len);
@@ -277,7 +278,7 @@ static struct pf_error *list_inputs(struct run *run)
 
 static struct pf_error *list_sums(struct run *run)
 {
-	PF_TRY(pf_sums_name(&run->sums, &run->report.folder, run->sum_stem));
+	PF_TRY(pf_unit_sums_name(&run->sums, &run->report.folder, run->sum_stem));
 	pf_json_begin_sums(&run->json);
 	for (size_t i = 0; i < run->sums.len; i++) {
 		PF_CLEANUP(rendering_deinit) struct rendering rendering = { 0 };
