@@ -1,79 +1,35 @@
-/* Parsing a command line from tables of options, and the help that the same tables give. */
-#include "cli.h"
+/* Parsing a command line from tables of options. */
+#include "help.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define MAX_OPTIONS 128
 #define FIRST_VALUE 256
-#define HELP_COLUMN 28
-
-enum { HELP, VERSION };
 
 const char *const pf_cli_unwind_modes[] = { "auto", "fp", "dwarf", "vm", "vmx", NULL };
 
-static const struct pf_cli_option general_options[] = {
-	{ "help", NULL, "show this help", HELP, 'h' },
-	{ "version", NULL, "show the version", VERSION },
-	{ 0 },
-};
-
 /* The tables in getopt's form. */
 struct tables {
-	struct option longs[MAX_OPTIONS + 1];
-	char shorts[2 * MAX_OPTIONS + 2];
-	const struct pf_cli_option *options[MAX_OPTIONS];
-	const struct pf_cli_group *groups[MAX_OPTIONS];
+	struct option *longs;
+	char *shorts;
+	struct entry {
+		const struct pf_cli_option *option;
+		const struct pf_cli_group *group;
+	} * entries;
 	int count;
 };
 
-static void print_group(const struct pf_cli_group *group)
-{
-	printf("\n%s:\n", group->title);
-	for (const struct pf_cli_option *option = group->options; option->name; option++) {
-		if (!option->help)
-			continue;
-		int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
-		width += printf("--%s%s%s", option->name, option->argument ? " " : "",
-				option->argument ? option->argument : "");
-		if (width + 2 > HELP_COLUMN) {
-			putchar('\n');
-			width = 0;
-		}
-		printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
-	}
-}
-
-static void take_general(void *context, const struct pf_cli_option *option, const char *argument)
-{
-	const struct pf_cli *cli = context;
-	(void)argument;
-	if (option->key == VERSION) {
-		printf("%s (perfflame) %s\n", cli->name, pf_version());
-	} else {
-		fputs(cli->usage, stdout);
-		for (const struct pf_cli_group *group = cli->groups; group->title; group++)
-			print_group(group);
-		print_group(&(struct pf_cli_group){ "General", general_options });
-		printf("\nSee %s(1) for more.\n", cli->name);
-	}
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		exit(PF_EXIT_DONE);
-	pf_cli_say("cannot write standard output: %s", strerror(errno));
-	exit(PF_EXIT_FAILED);
-}
-
 static void add_group(struct tables *tables, const struct pf_cli_group *group)
 {
-	for (const struct pf_cli_option *option = group->options;
-	     option->name && tables->count < MAX_OPTIONS; option++) {
+	for (const struct pf_cli_option *option = group->options; option->name; option++) {
 		int index = tables->count++;
-		tables->options[index] = option;
-		tables->groups[index] = group;
+		tables->entries[index] = (struct entry){ option, group };
 		tables->longs[index] =
 			(struct option){ option->name,
 					 option->argument ? required_argument : no_argument, NULL,
@@ -84,6 +40,41 @@ static void add_group(struct tables *tables, const struct pf_cli_group *group)
 	}
 }
 
+static size_t count_options(const struct pf_cli_group *group)
+{
+	size_t count = 0;
+	while (group->options[count].name)
+		count++;
+	return count;
+}
+
+static void tables_init(struct tables *tables, const struct pf_cli *cli,
+			const struct pf_cli_group *general)
+{
+	size_t count = count_options(general);
+	for (const struct pf_cli_group *group = cli->groups; group->title; group++)
+		count += count_options(group);
+	*tables = (struct tables){ pf_cli_need(calloc(count + 1, sizeof(*tables->longs))),
+				   pf_cli_need(calloc(count + 1, 2)),
+				   pf_cli_need(calloc(count + 1, sizeof(*tables->entries))) };
+	tables->shorts[0] = cli->stops_at_operand ? '+' : 0;
+	for (const struct pf_cli_group *group = cli->groups; group->title; group++)
+		add_group(tables, group);
+	add_group(tables, general);
+}
+
+/*
+ * A file must not get the number of a closed standard stream, or warnings would land in it. Reading
+ * such an input and writing such an output still fail.
+ */
+static void reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY) != fd)
+			exit(PF_EXIT_FAILED);
+}
+
 /* A handler, unlike SIG_IGN, is not inherited by a command that we start. */
 static void ignore_signal(int signo)
 {
@@ -92,14 +83,17 @@ static void ignore_signal(int signo)
 
 char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 {
-	struct pf_cli_group general = { "", general_options, take_general, (void *)cli };
-	struct tables tables = { .shorts = { cli->stops_at_operand ? '+' : 0 } };
+	const struct pf_cli_group general = { "General", pf_cli_general_options, NULL,
+					      (void *)cli };
+	struct tables tables;
+	reserve_standard_streams();
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	/* A write past the limit on file size then fails, and is reported like any other. */
 	signal(SIGXFSZ, ignore_signal);
-	for (const struct pf_cli_group *group = cli->groups; group->title; group++)
-		add_group(&tables, group);
-	add_group(&tables, &general);
+	/* It is no option to getopt, for which "--comp" is short for --compat. */
+	if (argc > 2 && strcmp(argv[1], "--complete") == 0)
+		pf_cli_complete(cli, argv + 2);
+	tables_init(&tables, cli, &general);
 	argv[0] = program_invocation_short_name;
 	for (int value;
 	     (value = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
@@ -108,23 +102,27 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 			index++;
 		if (index == tables.count)
 			pf_cli_exit_with_hint();
-		tables.groups[index]->take(tables.groups[index]->context, tables.options[index],
-					   optarg);
+		const struct pf_cli_option *option = tables.entries[index].option;
+		const struct pf_cli_group *group = tables.entries[index].group;
+		(option->take ?: group->take)((char *)group->context + option->offset, option,
+					      optarg);
 	}
+	free(tables.longs);
+	free(tables.shorts);
+	free(tables.entries);
 	return argv + optind;
 }
 
-uint32_t pf_cli_choice(const struct pf_cli_option *option, const char *argument,
-		       const char *const *choices)
+uint32_t pf_cli_choice(const struct pf_cli_option *option, const char *argument)
 {
-	char list[128] = "";
-	for (uint32_t i = 0; choices[i]; i++) {
-		if (strcmp(argument, choices[i]) == 0)
+	const char *choice;
+	for (uint32_t i = 0; (choice = pf_cli_choice_at(option, i)); i++)
+		if (*choice && strcmp(argument, choice) == 0)
 			return i;
-		size_t len = strlen(list);
-		snprintf(list + len, sizeof(list) - len, "%s%s", i ? ", " : "", choices[i]);
-	}
-	pf_cli_usage_error("--%s: '%s' is not one of %s", option->name, argument, list);
+	char *list = pf_cli_list_choices(option);
+	pf_cli_say("--%s: '%s' is not one of %s", option->name, argument, list);
+	free(list);
+	pf_cli_exit_with_hint();
 }
 
 uint32_t pf_cli_count(const struct pf_cli_option *option, const char *argument, uint32_t max)
@@ -145,4 +143,39 @@ void pf_cli_append(const char ***list, const char *item)
 	*list = pf_cli_need(reallocarray(*list, len + 2, sizeof(**list)));
 	(*list)[len] = item;
 	(*list)[len + 1] = NULL;
+}
+
+void pf_cli_take_text(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	(void)option;
+	*(const char **)target = argument;
+}
+
+void pf_cli_take_switch(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	(void)option;
+	(void)argument;
+	*(bool *)target = true;
+}
+
+void pf_cli_take_flag(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	(void)argument;
+	*(uint32_t *)target |= option->key;
+}
+
+void pf_cli_take_list(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	(void)option;
+	pf_cli_append(target, argument);
+}
+
+void pf_cli_take_choice(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	*(uint32_t *)target = pf_cli_choice(option, argument);
+}
+
+void pf_cli_take_count(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	*(uint32_t *)target = pf_cli_count(option, argument, option->key);
 }

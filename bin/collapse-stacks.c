@@ -5,7 +5,7 @@ enum format { FOLDED, PPROF };
 
 struct command {
 	struct pf_convert convert;
-	enum format format;
+	uint32_t format; /* enum format */
 };
 
 static const char usage[] =
@@ -16,16 +16,10 @@ static const char usage[] =
 	"The default is standard input if that is a pipe or a file, else ./perf.data.\n";
 
 static const struct pf_cli_option options[] = {
-	{ "format", "FORMAT", "folded (default) or pprof" },
+	{ "format", "FORMAT", "what to write (default: folded)",
+	  PF_CLI_CHOICE(struct command, format), .choices = PF_CLI_CHOICES("folded", "pprof") },
 	{ 0 },
 };
-
-static void take_format(void *context, const struct pf_cli_option *option, const char *argument)
-{
-	static const char *const formats[] = { "folded", "pprof", NULL };
-	struct command *command = context;
-	command->format = pf_cli_choice(option, argument, formats);
-}
 
 static struct pf_error *write_profile(void *context, const struct pf_profile *profile,
 				      struct pf_output *out)
@@ -41,7 +35,7 @@ int main(int argc, char **argv)
 	struct command command = { 0 };
 	const struct pf_cli_group groups[] = {
 		{ "Output", pf_convert_options, pf_convert_take, &command.convert },
-		{ "Format", options, take_format, &command },
+		{ "Format", options, NULL, &command },
 		PF_READING_GROUPS(&command.convert.reading),
 		{ 0 },
 	};

@@ -30,16 +30,15 @@ static const struct pf_cli_option options[] = {
 	{ "output", "DIR", "the folder to record into (default: profile)", KEY_OUTPUT, 'o' },
 	{ "pid", "PID", "record a process that is running", KEY_PID, 'p' },
 	{ "duration", "SECONDS", "for this long", KEY_DURATION },
-	{ "profiler", "NAME", "perf (default), jfr or async-profiler", KEY_PROFILER },
-	{ "unwind", "MODE", "auto (default), fp, dwarf, vm or vmx", KEY_UNWIND },
+	{ "profiler", "NAME", "what records (default: perf)", KEY_PROFILER,
+	  .choices = PF_CLI_CHOICES("perf", "jfr", "async-profiler") },
+	{ "unwind", "MODE", "how to find the callers (default: auto)", KEY_UNWIND,
+	  .choices = pf_cli_unwind_modes },
 	{ "off-cpu", NULL, "also record time spent waiting, and draw wall time", KEY_OFF_CPU },
 	{ "frequency", "HZ", "samples a second, for each running thread", KEY_FREQUENCY, 'F' },
 	{ "jobs", "N", "the most threads to draw with (default: all cores)", KEY_JOBS, 'j' },
 	{ 0 },
 };
-
-/* In the order of enum pf_profiler. */
-static const char *const profilers[] = { "perf", "jfr", "async-profiler", NULL };
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
 #define SIGNAL_COUNT (sizeof(ending_signals) / sizeof(*ending_signals))
@@ -71,10 +70,10 @@ static void take(void *context, const struct pf_cli_option *option, const char *
 		opts->duration_ms = parse_duration(argument);
 		break;
 	case KEY_PROFILER:
-		opts->profiler = pf_cli_choice(option, argument, profilers);
+		opts->profiler = pf_cli_choice(option, argument);
 		break;
 	case KEY_UNWIND:
-		opts->unwind = pf_cli_choice(option, argument, pf_cli_unwind_modes);
+		opts->unwind = pf_cli_choice(option, argument);
 		break;
 	case KEY_OFF_CPU:
 		opts->flags |= PF_READ_OFF_CPU;

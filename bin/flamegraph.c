@@ -15,6 +15,11 @@ static const char usage[] =
 	"An INPUT is perf.data, a recording folder, perf script text, folded text or JFR.\n"
 	"The default is standard input if that is a pipe or a file, else ./perf.data.\n";
 
+static const char *const palettes[] = { "kind", "hot",	  "mem",    "io",     "wakeup", "chain",
+					"java", "js",	  "perl",   "red",    "green",	"blue",
+					"aqua", "yellow", "purple", "orange", NULL };
+static const char *const backgrounds[] = { "yellow", "blue", "green", "grey", "white", NULL };
+
 static const struct pf_cli_option options[] = {
 	{ "title", "TEXT", "the heading" },
 	{ "subtitle", "TEXT", "the line under it" },
@@ -26,14 +31,15 @@ static const struct pf_cli_option options[] = {
 	{ "fontsize", "PIXELS", "its size (default 12)" },
 	{ "fontwidth", "RATIO", "its average width over its size (default 0.59)" },
 	{ "nametype", "TEXT", "what the status line calls a frame" },
-	{ "colors", "PALETTE", "hot, mem, io, java, js... (default: by kind)" },
-	{ "color", "PALETTE", NULL, COLORS },
-	{ "bgcolors", "COLOR", "yellow, blue, green, grey or #rrggbb" },
-	{ "bgcolor", "COLOR", NULL, BACKGROUND },
+	{ "colors", "PALETTE", "the frames' colours (default: kind)", .choices = palettes },
+	{ "color", "PALETTE", NULL, COLORS, .choices = palettes },
+	{ "bgcolors", "COLOR", "the background, by name or as #rrggbb", .choices = backgrounds },
+	{ "bgcolor", "COLOR", NULL, BACKGROUND, .choices = backgrounds },
 	{ "hash", NULL, "give similar names similar colours" },
 	{ "random", NULL, "colour frames regardless of their names" },
 	{ "cp", NULL, "keep colours in ./palette.map" },
-	{ "sort", "ORDER", "name (default) or width" },
+	{ "sort", "ORDER", "the order of siblings (default: name)",
+	  .choices = PF_CLI_CHOICES("name", "width") },
 	{ "reverse", NULL, "merge stacks from the leaf" },
 	{ "inverted", NULL, "put the root at the top" },
 	{ "flamechart", NULL, "keep the order of time", CHART },

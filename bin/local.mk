@@ -4,6 +4,8 @@ bin_libcli_la_SOURCES = \
 	bin/cli.h \
 	bin/convert.c \
 	bin/convert.h \
+	bin/help.c \
+	bin/help.h \
 	bin/messages.c \
 	bin/reading.c \
 	bin/reading.h

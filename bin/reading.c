@@ -7,149 +7,96 @@
 
 #define MAX_JOBS 65536
 
-/* A key is one of these, a PF_READ_ flag marked as such, or a filter rule marked as such. */
-enum {
-	JOBS,
-	INPUT_FORMAT,
-	LIST_EVENTS,
-	EVENT,
-	WEIGHT,
-	FIELD_FRAME,
-	COUNT_NAME,
-	STATS,
-	PRINT_MAPS,
-	KERNEL,
-	JIT,
-	ALL,
-	NO_ANNOTATE,
-	INLINE,
-	UNWIND,
-	SYMFS,
-	DEBUG_DIR,
-	MAP_DIR,
-	KALLSYMS,
-	VMLINUX,
-	FLAG = 1 << 29,
-	RULE = 1 << 30,
-};
+#define TEXT(field) PF_CLI_TEXT(struct pf_reading, field)
+#define SWITCH(field) PF_CLI_SWITCH(struct pf_reading, field)
+#define FLAG(bits) PF_CLI_FLAG(struct pf_reading, opts.flags, bits)
+#define CHOICE(field) PF_CLI_CHOICE(struct pf_reading, field)
+#define RULE(rule) .key = (rule), .take = take_rule
+
+static void take_rule(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	struct pf_reading *reading = target;
+	if (!reading->filter)
+		pf_cli_check(pf_filter_create(&reading->filter));
+	pf_cli_check(pf_filter_add(reading->filter, option->key, argument));
+}
+
+static void take_inline(void *target, const struct pf_cli_option *option, const char *argument)
+{
+	struct pf_reading *reading = target;
+	(void)option;
+	(void)argument;
+	reading->opts.flags &= ~PF_READ_NO_INLINE;
+	reading->inline_asked = true;
+}
 
 /* clang-format off */
 const struct pf_cli_option pf_input_options[] = {
-	{ "input-format", "FORMAT", "perf, script, folded, diff or jfr (default: guess)", INPUT_FORMAT },
-	{ "list-events", NULL, "list each event with its samples and weight", LIST_EVENTS },
-	{ "event", "NAME|INDEX", "the event to show (default: the first with samples)", EVENT },
-	{ "event-filter", "NAME|INDEX", "the same", EVENT },
-	{ "weight", "WHAT", "period (default), samples or a tracepoint field", WEIGHT },
-	{ "field-frame", "FIELD", "add a tracepoint field's value as the leaf", FIELD_FRAME },
-	{ "off-cpu", NULL, "show the nanoseconds spent off the CPU", FLAG | PF_READ_OFF_CPU },
-	{ "wall", NULL, "show the nanoseconds spent on and off the CPU", FLAG | PF_READ_WALL },
-	{ "countname", "TEXT", "the unit of the weights in folded text", COUNT_NAME },
-	{ "unwind", "MODE", "auto (default), fp, dwarf, vm or vmx", UNWIND },
-	{ "stitch", NULL, "complete cut stacks from whole ones", FLAG | PF_READ_STITCH },
-	{ "compat", NULL, "match stackcollapse-perf.pl byte for byte", FLAG | PF_READ_COMPAT },
-	{ "strict", NULL, "fail on damaged input", FLAG | PF_READ_STRICT },
-	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", STATS },
-	{ "jobs", "N", "use at most N threads (default: all cores)", JOBS, 'j' },
+	{ "input-format", "FORMAT", "what the inputs are (default: told by their content)", CHOICE(opts.format),
+	  .choices = PF_CLI_CHOICES("auto", "perf", "script", "folded", "diff", "jfr") },
+	{ "list-events", NULL, "list each event with its samples and weight", SWITCH(list_events) },
+	{ "event", "NAME|INDEX", "the event to show (default: the first with samples)", TEXT(opts.event) },
+	{ "event-filter", "NAME|INDEX", "the same", TEXT(opts.event) },
+	{ "weight", "WHAT", "the weight (default: period), or a tracepoint field", TEXT(opts.weight),
+	  .choices = PF_CLI_CHOICES("period", "samples") },
+	{ "field-frame", "FIELD", "add a tracepoint field's value as the leaf", TEXT(opts.field_frame) },
+	{ "off-cpu", NULL, "show the nanoseconds spent off the CPU", FLAG(PF_READ_OFF_CPU) },
+	{ "wall", NULL, "show the nanoseconds spent on and off the CPU", FLAG(PF_READ_WALL) },
+	{ "countname", "TEXT", "the unit of the weights in folded text", TEXT(count_name) },
+	{ "unwind", "MODE", "how to find the callers (default: auto)", CHOICE(opts.unwind),
+	  .choices = pf_cli_unwind_modes },
+	{ "stitch", NULL, "complete cut stacks from whole ones", FLAG(PF_READ_STITCH) },
+	{ "compat", NULL, "match stackcollapse-perf.pl byte for byte", FLAG(PF_READ_COMPAT) },
+	{ "strict", NULL, "fail on damaged input", FLAG(PF_READ_STRICT) },
+	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", SWITCH(stats) },
+	{ "jobs", "N", "use at most N threads (default: all cores)", .letter = 'j',
+	  PF_CLI_COUNT(struct pf_reading, opts.jobs, MAX_JOBS) },
 	{ 0 },
 };
 
 const struct pf_cli_option pf_frame_options[] = {
-	{ "pid", NULL, "add the process id to the thread frame", FLAG | PF_READ_PID },
-	{ "tid", NULL, "add the process and thread ids", FLAG | PF_READ_TID },
-	{ "no-comm", NULL, "leave out the thread frame", FLAG | PF_READ_NO_COMM },
-	{ "cpu", NULL, "put a CPU-n frame before the thread", FLAG | PF_READ_CPU },
-	{ "jit", NULL, "mark JIT frames _[j] _[i] _[1] _[0] (default)", JIT },
-	{ "kernel", NULL, "also mark kernel frames _[k]", KERNEL },
-	{ "all", NULL, "also mark kernel and native inlined frames", ALL },
-	{ "no-annotate", NULL, "mark no frames", NO_ANNOTATE },
-	{ "inline", NULL, "show inlined functions (default)", INLINE },
-	{ "no-inline", NULL, "leave them out", FLAG | PF_READ_NO_INLINE },
-	{ "srcline", NULL, "add :file:line to each frame", FLAG | PF_READ_SRCLINE },
-	{ "context", NULL, "the same", FLAG | PF_READ_CONTEXT },
-	{ "addrs", NULL, "show the addresses of unnamed frames", FLAG | PF_READ_ADDRS },
-	{ "signatures", NULL, "keep parameter lists", FLAG | PF_READ_SIGNATURES },
+	{ "pid", NULL, "add the process id to the thread frame", FLAG(PF_READ_PID) },
+	{ "tid", NULL, "add the process and thread ids", FLAG(PF_READ_TID) },
+	{ "no-comm", NULL, "leave out the thread frame", FLAG(PF_READ_NO_COMM) },
+	{ "cpu", NULL, "put a CPU-n frame before the thread", FLAG(PF_READ_CPU) },
+	{ "jit", NULL, "mark JIT frames _[j] _[i] _[1] _[0] (default)", SWITCH(jit) },
+	{ "kernel", NULL, "also mark kernel frames _[k]", SWITCH(kernel) },
+	{ "all", NULL, "also mark kernel and native inlined frames", SWITCH(all) },
+	{ "no-annotate", NULL, "mark no frames", SWITCH(plain) },
+	{ "inline", NULL, "show inlined functions (default)", .take = take_inline },
+	{ "no-inline", NULL, "leave them out", FLAG(PF_READ_NO_INLINE) },
+	{ "srcline", NULL, "add :file:line to each frame", FLAG(PF_READ_SRCLINE) },
+	{ "context", NULL, "the same", FLAG(PF_READ_CONTEXT) },
+	{ "addrs", NULL, "show the addresses of unnamed frames", FLAG(PF_READ_ADDRS) },
+	{ "signatures", NULL, "keep parameter lists", FLAG(PF_READ_SIGNATURES) },
 	{ 0 },
 };
 
 const struct pf_cli_option pf_symbol_options[] = {
-	{ "symfs", "DIR", "look for binaries under DIR", SYMFS },
-	{ "debug-dir", "DIR", "also look for debug files in DIR", DEBUG_DIR },
-	{ "map-dir", "DIR", "look for JIT maps, jitdumps and JVM logs in DIR", MAP_DIR },
-	{ "kallsyms", "FILE", "the recorded kernel's symbols", KALLSYMS },
-	{ "vmlinux", "FILE", "the recorded kernel's image", VMLINUX },
-	{ "debuginfod", NULL, "fetch debug files from $DEBUGINFOD_URLS", FLAG | PF_READ_DEBUGINFOD },
-	{ "print-maps", NULL, "list the mappings and the source of their names", PRINT_MAPS },
+	{ "symfs", "DIR", "look for binaries under DIR", TEXT(opts.symfs) },
+	{ "debug-dir", "DIR", "also look for debug files in DIR", PF_CLI_LIST(struct pf_reading, debug_dirs) },
+	{ "map-dir", "DIR", "look for JIT maps, jitdumps and JVM logs in DIR", TEXT(opts.map_dir) },
+	{ "kallsyms", "FILE", "the recorded kernel's symbols", TEXT(opts.kallsyms) },
+	{ "vmlinux", "FILE", "the recorded kernel's image", TEXT(opts.vmlinux) },
+	{ "debuginfod", NULL, "fetch debug files from $DEBUGINFOD_URLS", FLAG(PF_READ_DEBUGINFOD) },
+	{ "print-maps", NULL, "list the mappings and the source of their names", SWITCH(print_maps) },
 	{ 0 },
 };
 
 const struct pf_cli_option pf_filter_options[] = {
-	{ "comm", "RE", "keep threads whose name matches", RULE | PF_RULE_COMM },
-	{ "only-pid", "N", "keep this process", RULE | PF_RULE_ONLY_PID },
-	{ "time", "FROM,TO", "keep these seconds, counted from the first sample", RULE | PF_RULE_TIME },
-	{ "include", "RE", "keep stacks with a matching frame", RULE | PF_RULE_INCLUDE },
-	{ "exclude", "RE", "drop stacks with a matching frame", RULE | PF_RULE_EXCLUDE },
-	{ "rename", "RE=TEXT", "replace what matches in each name", RULE | PF_RULE_RENAME },
-	{ "focus", "RE", "keep stacks from their first matching frame on", RULE | PF_RULE_FOCUS },
-	{ "hide", "RE", "remove matching frames", RULE | PF_RULE_HIDE },
-	{ "fold-recursion", NULL, "show direct recursion as one frame", RULE | PF_RULE_FOLD_RECURSION },
-	{ "merge-threads", NULL, "merge threads whose names differ only in numbers", RULE | PF_RULE_MERGE_THREADS },
+	{ "comm", "RE", "keep threads whose name matches", RULE(PF_RULE_COMM) },
+	{ "only-pid", "N", "keep this process", RULE(PF_RULE_ONLY_PID) },
+	{ "time", "FROM,TO", "keep these seconds, counted from the first sample", RULE(PF_RULE_TIME) },
+	{ "include", "RE", "keep stacks with a matching frame", RULE(PF_RULE_INCLUDE) },
+	{ "exclude", "RE", "drop stacks with a matching frame", RULE(PF_RULE_EXCLUDE) },
+	{ "rename", "RE=TEXT", "replace what matches in each name", RULE(PF_RULE_RENAME) },
+	{ "focus", "RE", "keep stacks from their first matching frame on", RULE(PF_RULE_FOCUS) },
+	{ "hide", "RE", "remove matching frames", RULE(PF_RULE_HIDE) },
+	{ "fold-recursion", NULL, "show direct recursion as one frame", RULE(PF_RULE_FOLD_RECURSION) },
+	{ "merge-threads", NULL, "merge threads whose names differ only in numbers", RULE(PF_RULE_MERGE_THREADS) },
 	{ 0 },
 };
 /* clang-format on */
-
-static void take_rule(struct pf_reading *reading, enum pf_rule rule, const char *argument)
-{
-	if (!reading->filter)
-		pf_cli_check(pf_filter_create(&reading->filter));
-	pf_cli_check(pf_filter_add(reading->filter, rule, argument));
-}
-
-void pf_reading_take(void *context, const struct pf_cli_option *option, const char *argument)
-{
-	static const char *const formats[] = { "auto", "perf", "script", "folded",
-					       "diff", "jfr",  NULL };
-	struct pf_reading *reading = context;
-	struct pf_reader_opts *opts = &reading->opts;
-	const char **texts[VMLINUX + 1] = {
-		[EVENT] = &opts->event,
-		[WEIGHT] = &opts->weight,
-		[FIELD_FRAME] = &opts->field_frame,
-		[COUNT_NAME] = &reading->count_name,
-		[SYMFS] = &opts->symfs,
-		[MAP_DIR] = &opts->map_dir,
-		[KALLSYMS] = &opts->kallsyms,
-		[VMLINUX] = &opts->vmlinux,
-	};
-	bool *switches[VMLINUX + 1] = {
-		[LIST_EVENTS] = &reading->list_events,
-		[STATS] = &reading->stats,
-		[PRINT_MAPS] = &reading->print_maps,
-		[KERNEL] = &reading->kernel,
-		[JIT] = &reading->jit,
-		[ALL] = &reading->all,
-		[NO_ANNOTATE] = &reading->plain,
-		[INLINE] = &reading->inline_asked,
-	};
-	int key = option->key;
-	if (key == INLINE)
-		opts->flags &= ~PF_READ_NO_INLINE;
-	if (key & RULE)
-		take_rule(reading, key & ~RULE, argument);
-	else if (key & FLAG)
-		opts->flags |= key & ~FLAG;
-	else if (texts[key])
-		*texts[key] = argument;
-	else if (switches[key])
-		*switches[key] = true;
-	else if (key == JOBS)
-		opts->jobs = pf_cli_count(option, argument, MAX_JOBS);
-	else if (key == INPUT_FORMAT)
-		opts->format = pf_cli_choice(option, argument, formats);
-	else if (key == UNWIND)
-		opts->unwind = pf_cli_choice(option, argument, pf_cli_unwind_modes);
-	else
-		pf_cli_append(&reading->debug_dirs, argument);
-}
 
 void pf_reading_finish(struct pf_reading *reading)
 {

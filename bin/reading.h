@@ -1,4 +1,4 @@
-/* The options that collapse-stacks, flamegraph and flamegraph-report share. */
+/* The options of every command that reads profiles. */
 #pragma once
 
 #include "cli.h"
@@ -17,16 +17,14 @@ struct pf_reading {
 extern const struct pf_cli_option pf_input_options[], pf_frame_options[], pf_symbol_options[],
 	pf_filter_options[];
 
-void pf_reading_take(void *reading, const struct pf_cli_option *option, const char *argument);
-
 /* The entries for a command's list of struct pf_cli_group. */
-#define PF_READING_GROUPS(reading)                                          \
-	{ "Input", pf_input_options, pf_reading_take, reading },            \
-		{ "Frames", pf_frame_options, pf_reading_take, reading },   \
-		{ "Symbols", pf_symbol_options, pf_reading_take, reading }, \
-	{                                                                   \
-		"Filters", pf_filter_options, pf_reading_take, reading      \
-	}
+/* clang-format off */
+#define PF_READING_GROUPS(reading)                       \
+	{ "Input", pf_input_options, NULL, reading },    \
+	{ "Frames", pf_frame_options, NULL, reading },   \
+	{ "Symbols", pf_symbol_options, NULL, reading }, \
+	{ "Filters", pf_filter_options, NULL, reading }
+/* clang-format on */
 
 /* Completes a zeroed @reading after the options have been parsed into it. */
 void pf_reading_finish(struct pf_reading *reading);

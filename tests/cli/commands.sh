@@ -33,6 +33,46 @@ test_each_option_is_in_its_man_page() {
 	done
 }
 
+test_completion_follows_from_the_options() {
+	local command
+	for command in "${commands[@]}"; do
+		"$command" --help >help
+		assert_eq "$("$command" --complete -)" "$(sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p' help)"
+		assert_eq "$("$command" --complete --unwind = v | xargs)" 'vm vmx'
+		assert_eq "$("$command" --complete -o --unw)" ''
+		assert_eq "$("$command" --complete -- --unw)" ''
+	done
+	assert_eq "$(flamegraph --complete in --sort = | xargs)" 'name width'
+	assert_eq "$(flamegraph --complete --title --sort --inv)" --inverted
+	assert_eq "$(flamegraph-record --complete -F 99 --prof)" --profiler
+	assert_eq "$(flamegraph-record --complete ls --prof)" ''
+	echo 'a 1' >in
+	run 1 collapse-stacks --comp in
+	assert_has err 'no samples: --compat'
+}
+
+test_each_value_that_is_offered_is_accepted() {
+	local command option value
+	for command in "${commands[@]}"; do
+		for option in $("$command" --complete -); do
+			for value in $("$command" --complete "$option" ''); do
+				run 0 "$command" "$option" "$value" --help
+				assert_has out "[:, ] $value(,|$)"
+			done
+		done
+	done
+}
+
+test_closed_standard_streams_are_not_reused() {
+	printf 'a;b 1\noops\n' >in
+	collapse-stacks -o result in 2>&-
+	assert_eq "$(cat result)" 'a;b 1'
+	collapse-stacks -o result in <&- >&- 2>&-
+	assert_eq "$(cat result)" 'a;b 1'
+	run 1 sh -c 'collapse-stacks in >&-'
+	assert_has err 'standard output'
+}
+
 test_the_default_input_is_a_pipe_or_else_perf_data() {
 	echo 'a;b 2' | collapse-stacks >out
 	assert_eq "$(cat out)" 'a;b 2'
