@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "jit/process.h"
 #include "record/attach.h"
-#include "record/runtimes.h"
+#include "record/recorder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -140,7 +140,7 @@ static struct pf_error *equip_jfr(struct pf_recorder *recorder, struct pf_string
 	/* Given a folder, each JVM chooses a name of its own. */
 	pf_strings_add(&options, "-XX:StartFlightRecording=filename=\"%s\"%s",
 		       recorder->folder.path, pf_buf_text(&settings));
-	pf_runtime_add_java_options(env, &options);
+	pf_jvm_add_options(env, &options);
 	return settings.failed ? pf_error_nomem() : NULL;
 }
 
@@ -218,7 +218,7 @@ static struct pf_error *prepare_async(struct pf_recorder *recorder)
 			     "/usr/local/lib/" ASYNC_LIBRARY, "/usr/lib/" ASYNC_LIBRARY);
 	if (places.failed)
 		return pf_error_nomem();
-	recorder->library = pf_runtime_choose_library(&places);
+	recorder->library = pf_jvm_choose_library(&places);
 	if (!recorder->library)
 		return pf_error_create(
 			"async-profiler was not found: put its asprof on PATH, or set "
@@ -250,7 +250,7 @@ static struct pf_error *equip_async(struct pf_recorder *recorder, struct pf_stri
 	add_async_settings(recorder, &settings);
 	pf_strings_add(&options, "-agentpath:%s=%s,file=%s/recording-%%p.jfr", recorder->library,
 		       pf_buf_text(&settings), recorder->folder.path);
-	pf_runtime_add_java_options(env, &options);
+	pf_jvm_add_options(env, &options);
 	return settings.failed ? pf_error_nomem() : NULL;
 }
 

@@ -7,6 +7,8 @@ lib_libcore_la_SOURCES += \
 	lib/record/gather.h \
 	lib/record/gather_binaries.c \
 	lib/record/gather_kernel.c \
+	lib/record/jvm_agent.c \
+	lib/record/jvm_agent.h \
 	lib/record/jvm_profilers.c \
 	lib/record/perf.c \
 	lib/record/recorder.c \

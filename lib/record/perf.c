@@ -32,12 +32,6 @@
 #define START_NS (60 * PF_NS_PER_S)
 #define STATUS_INTERRUPTED (128 + SIGINT)
 
-#ifdef __x86_64__
-#define CAN_WALK_JVM true
-#else
-#define CAN_WALK_JVM false
-#endif
-
 enum feature {
 	FEATURE_BUFFER = 1 << 0,    /* Needs locked memory. */
 	FEATURE_BUILD_IDS = 1 << 1, /* Linux 5.12 */
@@ -76,25 +70,12 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 			"perf is not installed, or not on PATH: install linux-perf (Debian), "
 			"linux-tools-generic (Ubuntu) or perf (Fedora); %s",
 			without_perf(recorder));
-	pf_runtime_find_agent(recorder);
-	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_runtime_is_java(opts->command[0]);
-	bool can_walk = CAN_WALK_JVM && recorder->library;
-	if (wants_walk(opts->unwind) && !can_walk)
-		return pf_error_create("--unwind vm needs %s; use --unwind fp",
-				       CAN_WALK_JVM ? "the JVM agent, which was not found" :
-						      "x86-64");
-	if (java && !recorder->library)
-		pf_diag_warn(&recorder->diag,
-			     "the JVM agent was not found, so inlined methods will be missing; "
-			     "build perfflame with a JDK installed, or set PERFFLAME_AGENT");
-	/* Every wait is in the C library, where a chain of frame pointers usually breaks. */
-	bool chain_will_do = opts->command && !pf_recorder_off_cpu(recorder) &&
-			     !pf_runtime_has_argument(opts->command, "-XX:-PreserveFramePointer");
+	recorder->library = pf_jvm_find_agent(&recorder->diag);
 	recorder->unwind = opts->unwind;
-	if (opts->unwind == PF_UNWIND_AUTO && !java)
-		recorder->unwind = PF_UNWIND_DWARF;
-	else if (opts->unwind == PF_UNWIND_AUTO)
-		recorder->unwind = can_walk && !chain_will_do ? PF_UNWIND_VM : PF_UNWIND_FP;
+	struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
+	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_jvm_is_command(opts->command[0]);
+	PF_TRY(pf_jvm_choose_unwind(&jvms, java, opts->command, pf_recorder_off_cpu(recorder)));
+	recorder->unwind = jvms.unwind == PF_UNWIND_AUTO ? PF_UNWIND_DWARF : jvms.unwind;
 	return NULL;
 }
 
@@ -324,18 +305,17 @@ static struct pf_error *stop(struct pf_recorder *recorder)
 	bool failed = counting && status && status != STATUS_INTERRUPTED;
 	struct pf_error *err = failed ? explain_exit(recorder, NULL) : NULL;
 	close_channels(recorder);
-	if (recorder->opts.pid && (counting || recorder->attached))
-		pf_runtime_detach(recorder);
+	pf_jvm_detach(PF_TAKE(recorder->jvm));
 	return err;
 }
 
 static struct pf_error *start(struct pf_recorder *recorder)
 {
-	if (recorder->opts.pid && pf_attach_is_jvm(recorder->pid)) {
-		pf_runtime_attach(recorder);
-		if (!recorder->attached && recorder->opts.unwind == PF_UNWIND_AUTO)
-			recorder->unwind = PF_UNWIND_FP;
-	}
+	const struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
+	recorder->jvm = recorder->opts.pid ? pf_jvm_attach(&jvms, recorder->pid) : NULL;
+	recorder->attached = recorder->jvm && pf_jvm_has_agent(recorder->jvm);
+	if (recorder->jvm && !recorder->attached && recorder->opts.unwind == PF_UNWIND_AUTO)
+		recorder->unwind = PF_UNWIND_FP;
 	recorder->perf_from = pf_clock_now();
 	struct pf_error *err = start_perf(recorder);
 	if (err) {

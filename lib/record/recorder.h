@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "record/child.h"
+#include "record/jvm_agent.h"
 #include "record/store.h"
 
 /* One way to record. */
@@ -38,16 +39,23 @@ struct pf_recorder {
 	uint32_t pid;
 	uint64_t alive_from; /* When the process started, in nanoseconds since the epoch. */
 
-	enum pf_unwind unwind; /* What perf records for. */
-	char *library;	       /* The agent that JVMs load, or NULL. */
-	bool attached;	       /* The process has loaded it. */
-	char *attached_file;   /* The JFR file that it writes, as it sees the path. */
+	enum pf_unwind unwind;	       /* What perf records for. */
+	char *library;		       /* The agent that JVMs load, or NULL. */
+	struct pf_jvm_attachment *jvm; /* The process, if it is a JVM that ran already. */
+	bool attached;		       /* It has loaded the agent. */
+	char *attached_file;	       /* The JFR file that it writes, as it sees the path. */
 	char *perf_path;
 	struct pf_child perf;
 	uint64_t perf_from, perf_until; /* By pf_clock_now(). */
 	bool perf_pinged;		/* So that the next ping waits for an answer. */
 	int perf_log, perf_control;	/* Open from perf's start until it is stopped. */
 };
+
+static inline struct pf_jvm_plan pf_recorder_jvm_plan(struct pf_recorder *recorder)
+{
+	return (struct pf_jvm_plan){ &recorder->diag, recorder->library, recorder->folder.path,
+				     recorder->unwind };
+}
 
 static inline bool pf_recorder_off_cpu(const struct pf_recorder *recorder)
 {
