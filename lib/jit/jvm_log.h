@@ -1,6 +1,9 @@
 /*
  * The log that the agent wrote for one JVM: its generated code and its methods, by address and
- * time. It is the state of pf_jvm_log_format. One thread at a time may use it.
+ * time. It is the state of pf_jvm_log_format.
+ *
+ * Reading needs the log to itself. Between reads, any number of threads may call the pf_jvm_find_
+ * functions, whose answers depend on their arguments alone, while one thread describes addresses.
  */
 #pragma once
 
@@ -44,6 +47,11 @@ struct pf_jvm_place {
 	bool has_lines;		   /* The method's line table fits this version of it. */
 };
 
+/* A run of the log's places. */
+struct pf_jvm_places {
+	uint32_t first, count;
+};
+
 /* A frame of an inline chain. */
 struct pf_jvm_scope {
 	uint32_t parent; /* Scopes are numbered from 1; 0 is none. */
@@ -53,6 +61,13 @@ struct pf_jvm_scope {
 /* The instructions that end at an offset, and their innermost scope. */
 struct pf_jvm_span {
 	uint32_t end, scope;
+};
+
+/* The decoded scopes of a compiled method. */
+struct pf_jvm_inlining {
+	const struct pf_jvm_scope *scopes;
+	size_t span_count;
+	struct pf_jvm_span spans[];
 };
 
 /* A compiled method or a stub. Offsets count from start, and 0 stands for none. */
@@ -68,11 +83,10 @@ struct pf_jvm_code {
 	uint32_t entry, stubs, deopt, deopt_handle;
 	uint32_t original_pc; /* From the stack pointer: where deoptimization saves the pc. */
 	bool is_overtaken;    /* Its place was reused before its unloading was logged. */
-	/* The scopes are decoded on first use, which empties encoded. */
+	uint64_t record;      /* Its offset in the log. */
 	struct pf_jvm_bytes encoded;
-	struct pf_jvm_span *spans;
-	struct pf_jvm_scope *scopes;
-	uint32_t span_count;
+	/* Few methods are ever asked about. The first thread to decode one publishes it here. */
+	_Atomic(struct pf_jvm_inlining *) inlining;
 };
 
 struct pf_jvm_log {
@@ -85,14 +99,12 @@ struct pf_jvm_log {
 	bool is_attached, is_stopped;
 	bool has_machine; /* The JVM got as far as running Java. */
 	uint64_t first_time, last_time;
-	uint64_t offset; /* Of the first record not read yet. */
-	uint32_t notes;	 /* A bit for each enum pf_jvm_note that was given. */
+	uint64_t offset;	/* Of the first record not read yet. */
+	_Atomic uint32_t notes; /* A bit for each enum pf_jvm_note that was given. */
 	PF_ARRAY(struct pf_jvm_method) methods;
-	PF_ARRAY(struct pf_jvm_place) places;
-	size_t sorted_places;
-	struct pf_map lone_places;  /* Those that were asked for and share no address. */
-	struct pf_code_table codes; /* The values point at struct pf_jvm_code. */
-	struct pf_map loaded;	    /* From a method's start to its index in codes, plus 1. */
+	PF_ARRAY(struct pf_jvm_place) places; /* By address, and then by time. */
+	struct pf_code_table codes;	      /* The values point at struct pf_jvm_code. */
+	struct pf_map loaded; /* From a method's start to its index in codes, plus 1. */
 	struct pf_arena arena;
 };
 
@@ -113,6 +125,11 @@ enum pf_jvm_note {
 	PF_JVM_NOTE_NO_LAYOUT,
 };
 
+static inline struct pf_jvm_code *pf_jvm_code_of(const struct pf_code *entry)
+{
+	return entry ? (struct pf_jvm_code *)(uintptr_t)entry->value : NULL;
+}
+
 /* The log of the process, or NULL if it left none. */
 static inline struct pf_jvm_log *pf_jvm_log_of(struct pf_jit *jit)
 {
@@ -128,20 +145,23 @@ void pf_jvm_log_deinit(void *state);
 
 struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t address, uint64_t time);
 /* The first span of a compiled method that ends after @offset, or NULL. */
-const struct pf_jvm_span *pf_jvm_find_span(struct pf_jvm_log *log, struct pf_jvm_code *code,
+const struct pf_jvm_span *pf_jvm_find_span(const struct pf_jvm_log *log, struct pf_jvm_code *code,
 					   uint64_t offset);
+/* The scope of that @number, from a span of @code or from another scope. */
+const struct pf_jvm_scope *pf_jvm_find_scope(const struct pf_jvm_code *code, uint32_t number);
 /* The logged instructions of @code from @offset on. Their len is 0 if there are none. */
 struct pf_jvm_bytes pf_jvm_find_bytes(const struct pf_jvm_code *code, uint64_t offset);
-/*
- * The method that was at @address at @time, or NULL if that is not known for sure. *@is_method
- * tells whether any method ever was.
- */
-const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
-					     uint64_t time, bool *is_method);
+/* All the methods that ever had @address. */
+struct pf_jvm_places pf_jvm_find_places(const struct pf_jvm_log *log, uint64_t address);
+/* The one of @places that was there at @time, or NULL if that is not known for sure. */
+const struct pf_jvm_place *pf_jvm_choose_place(const struct pf_jvm_log *log,
+					       struct pf_jvm_places places, uint64_t time);
+/* Is for the reader, once it has added places. */
+void pf_jvm_sort_places(struct pf_jvm_log *log);
 
 /* ---- jvm_names.c ---- */
 
-/* Tells the user, once. */
+/* Tells the user, once. Any thread may call it. */
 void pf_jvm_log_note(struct pf_jvm_log *log, enum pf_jvm_note note);
 /* Emits the interpreted frame of the method at @place, which is at the index @bytecode. */
 void pf_jvm_emit_interpreted(const struct pf_jvm_log *log, const struct pf_jvm_place *place,

@@ -13,11 +13,6 @@
 #define SKEW (PF_NS_PER_S / 20)
 #define DRIFT 1000
 
-static struct pf_jvm_code *code_of(const struct pf_code *entry)
-{
-	return entry ? (struct pf_jvm_code *)(uintptr_t)entry->value : NULL;
-}
-
 static uint64_t before(uint64_t time, uint64_t span)
 {
 	return time > span ? time - span : 0;
@@ -36,9 +31,9 @@ static struct pf_jvm_match find_untimed(const struct pf_jvm_log *log, uint64_t a
 	const struct pf_code *last = match.code ? match.code : match.previous;
 	if (last && last != match.code)
 		match = pf_code_table_find(&log->codes, address, last->load);
-	if (match.previous && !code_of(match.previous)->name)
+	if (match.previous && !pf_jvm_code_of(match.previous)->name)
 		return (struct pf_jvm_match){ .until = PF_CODE_FOREVER, .is_doubtful = true };
-	return (struct pf_jvm_match){ code_of(last), PF_CODE_FOREVER };
+	return (struct pf_jvm_match){ pf_jvm_code_of(last), PF_CODE_FOREVER };
 }
 
 struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t address, uint64_t time)
@@ -46,7 +41,7 @@ struct pf_jvm_match pf_jvm_find_code(const struct pf_jvm_log *log, uint64_t addr
 	if (!log->is_timed)
 		return find_untimed(log, address);
 	struct pf_code_match match = pf_code_table_find(&log->codes, address, time);
-	struct pf_jvm_code *code = code_of(match.code), *next = code_of(match.next);
+	struct pf_jvm_code *code = pf_jvm_code_of(match.code), *next = pf_jvm_code_of(match.next);
 	struct pf_jvm_match found = { code, match.until }, later = { .until = match.until };
 	uint64_t from = PF_CODE_FOREVER;
 	if (!next)
@@ -100,46 +95,73 @@ static bool decode_span(const struct pf_jvm_log *log, const struct pf_jvm_code *
 			     (struct pf_jvm_span){ decoder->end, decoder->chain[decoder->depth] });
 }
 
-static void decode_scopes(struct pf_jvm_log *log, struct pf_jvm_code *code)
+static struct pf_jvm_inlining *pack_scopes(const struct scope_decoder *decoder)
+{
+	size_t span_count = decoder->scopes.len ? decoder->spans.len : 0;
+	size_t span_bytes = span_count * sizeof(struct pf_jvm_span);
+	size_t scope_bytes = decoder->scopes.len * sizeof(struct pf_jvm_scope);
+	struct pf_jvm_inlining *inlining = malloc(sizeof(*inlining) + span_bytes + scope_bytes);
+	if (!inlining)
+		return NULL;
+	*inlining = (struct pf_jvm_inlining){ .span_count = span_count };
+	if (span_count) {
+		memcpy(inlining->spans, decoder->spans.items, span_bytes);
+		inlining->scopes =
+			memcpy(inlining->spans + span_count, decoder->scopes.items, scope_bytes);
+	}
+	return inlining;
+}
+
+/* NULL when memory runs out. */
+static const struct pf_jvm_inlining *decode_scopes(const struct pf_jvm_log *log,
+						   struct pf_jvm_code *code)
 {
 	struct pf_cursor cur = { .data = code->encoded.data, .len = code->encoded.len };
 	struct scope_decoder decoder = { 0 };
 	bool stored = true;
-	code->encoded.len = 0;
 	while (stored && pf_cursor_left(&cur))
 		stored = decode_span(log, code, &cur, &decoder);
-	if (cur.overrun) {
-		pf_diag_damage(log->diag,
-			       pf_error_create("%s: damaged scopes of %s", log->module,
-					       log->methods.items[code->method - 1].name));
-	} else if (stored && decoder.scopes.len) {
-		code->spans = pf_arena_copy(&log->arena, decoder.spans.items,
-					    decoder.spans.len * sizeof(*code->spans));
-		code->scopes = pf_arena_copy(&log->arena, decoder.scopes.items,
-					     decoder.scopes.len * sizeof(*code->scopes));
-		stored = code->spans && code->scopes;
-		code->span_count = stored ? decoder.spans.len : 0;
-	}
-	if (!stored)
-		pf_diag_nomem(log->diag);
+	if (cur.overrun)
+		decoder.scopes.len = 0;
+	struct pf_jvm_inlining *ours = stored ? pack_scopes(&decoder) : NULL, *theirs = NULL;
 	free(decoder.spans.items);
 	free(decoder.scopes.items);
+	if (!ours) {
+		pf_diag_nomem(log->diag);
+		return NULL;
+	}
+	if (!atomic_compare_exchange_strong(&code->inlining, &theirs, ours)) {
+		free(ours);
+		return theirs;
+	}
+	if (cur.overrun) {
+		const char *name = log->methods.items[code->method - 1].name;
+		struct pf_error *fault = pf_error_at(code->record, "damaged scopes of %s", name);
+		pf_diag_damage(log->diag, pf_error_prefix(fault, "%s", log->module));
+	}
+	return ours;
 }
 
-const struct pf_jvm_span *pf_jvm_find_span(struct pf_jvm_log *log, struct pf_jvm_code *code,
+const struct pf_jvm_span *pf_jvm_find_span(const struct pf_jvm_log *log, struct pf_jvm_code *code,
 					   uint64_t offset)
 {
-	if (code->encoded.len)
-		decode_scopes(log, code);
+	const struct pf_jvm_inlining *inlining = atomic_load(&code->inlining);
+	if (!inlining && (!code->encoded.len || !(inlining = decode_scopes(log, code))))
+		return NULL;
 	size_t low = 0;
-	for (size_t high = code->span_count; low < high;) {
+	for (size_t high = inlining->span_count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (code->spans[middle].end <= offset)
+		if (inlining->spans[middle].end <= offset)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < code->span_count ? &code->spans[low] : NULL;
+	return low < inlining->span_count ? &inlining->spans[low] : NULL;
+}
+
+const struct pf_jvm_scope *pf_jvm_find_scope(const struct pf_jvm_code *code, uint32_t number)
+{
+	return &atomic_load(&code->inlining)->scopes[number - 1];
 }
 
 /* Excerpts may overlap. The one that reaches furthest is the answer. */
@@ -191,11 +213,21 @@ static size_t count_places(const struct pf_jvm_log *log, uint64_t address, uint6
 	return low;
 }
 
-/* Chooses among the methods from @first to before @end, which all had one address. */
-static const struct pf_jvm_place *choose_place(const struct pf_jvm_log *log,
-					       const struct pf_jvm_place *first,
-					       const struct pf_jvm_place *end, uint64_t time)
+struct pf_jvm_places pf_jvm_find_places(const struct pf_jvm_log *log, uint64_t address)
 {
+	size_t first = address ? count_places(log, address - 1, UINT64_MAX) : 0;
+	return (struct pf_jvm_places){ first, count_places(log, address, UINT64_MAX) - first };
+}
+
+const struct pf_jvm_place *pf_jvm_choose_place(const struct pf_jvm_log *log,
+					       struct pf_jvm_places places, uint64_t time)
+{
+	if (!places.count)
+		return NULL;
+	const struct pf_jvm_place *first = log->places.items + places.first,
+				  *end = first + places.count;
+	if (places.count == 1)
+		return first;
 	if (!log->is_timed)
 		return end - first == 2 && is_same_method(log, first, first + 1) ? first : NULL;
 	const struct pf_jvm_place *next =
@@ -207,27 +239,7 @@ static const struct pf_jvm_place *choose_place(const struct pf_jvm_log *log,
 	return is_sure || is_same_method(log, next - 1, next) ? next - 1 : NULL;
 }
 
-const struct pf_jvm_place *pf_jvm_find_place(struct pf_jvm_log *log, uint64_t address,
-					     uint64_t time, bool *is_method)
+void pf_jvm_sort_places(struct pf_jvm_log *log)
 {
-	if (log->sorted_places != log->places.len) {
-		pf_array_sort(&log->places, compare_places);
-		pf_map_deinit(&log->lone_places);
-		log->sorted_places = log->places.len;
-	}
-	const struct pf_jvm_place *place = pf_map_get_pointer(&log->lone_places, address);
-	*is_method = true;
-	if (pf_likely(place))
-		return place;
-	size_t first = address ? count_places(log, address - 1, UINT64_MAX) : 0;
-	size_t end = count_places(log, address, UINT64_MAX);
-	*is_method = first < end;
-	if (first == end)
-		return NULL;
-	place = &log->places.items[first];
-	if (end - first > 1)
-		return choose_place(log, place, log->places.items + end, time);
-	if (!pf_map_set_pointer(&log->lone_places, address, place))
-		pf_diag_nomem(log->diag);
-	return place;
+	pf_array_sort(&log->places, compare_places);
 }

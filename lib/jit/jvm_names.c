@@ -46,9 +46,9 @@ static const struct {
 
 void pf_jvm_log_note(struct pf_jvm_log *log, enum pf_jvm_note note)
 {
-	if (log->notes >> note & 1)
+	uint32_t bit = UINT32_C(1) << note;
+	if (log->notes & bit || atomic_fetch_or(&log->notes, bit) & bit)
 		return;
-	log->notes |= UINT32_C(1) << note;
 	(notes[note].is_warning ? pf_diag_warn : pf_diag_note)(log->diag, "%s: %s", log->module,
 							       notes[note].text);
 }
@@ -121,7 +121,7 @@ static void emit_compiled(struct pf_jvm_log *log, struct pf_jvm_code *code, uint
 	const struct pf_jvm_scope *chain[PF_JVM_MAX_INLINE];
 	size_t depth = 0;
 	for (uint32_t scope = find_scope(log, code, offset); scope; depth++) {
-		chain[depth] = &code->scopes[scope - 1];
+		chain[depth] = pf_jvm_find_scope(code, scope);
 		scope = chain[depth]->parent;
 	}
 	bool is_c1 = code->tier && code->tier <= LAST_C1_TIER;

@@ -134,6 +134,7 @@ static bool read_compiled(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_
 	code.method = take_method(log, cur);
 	for (size_t i = 0; i < PF_ARRAY_SIZE(fields); i++)
 		*fields[i] = (uint32_t)pf_cursor_varint(cur);
+	code.record = log->offset;
 	code.encoded = take_part(cur);
 	if (cur->overrun)
 		return true;
@@ -160,7 +161,7 @@ static bool read_unload(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t 
 		return true;
 	struct pf_code *entry = &log->codes.codes.items[number - 1];
 	entry->unload = time;
-	((struct pf_jvm_code *)(uintptr_t)entry->value)->is_overtaken = is_overtaken;
+	pf_jvm_code_of(entry)->is_overtaken = is_overtaken;
 	pf_map_remove(&log->loaded, start);
 	return true;
 }
@@ -270,20 +271,23 @@ struct pf_error *pf_jvm_log_read(void *state, struct pf_side_file *file)
 	log->is_timed = file->request->monotonic || log->is_aligned;
 	if (!log->offset)
 		PF_TRY(read_header(log, file));
-	size_t indexed = log->codes.codes.len;
+	size_t indexed = log->codes.codes.len, sorted = log->places.len;
 	struct pf_error *err = log->offset ? read_records(log, file) : NULL;
 	if (log->codes.codes.len > indexed && !pf_code_table_index(&log->codes))
 		pf_diag_nomem(log->diag);
+	if (log->places.len > sorted)
+		pf_jvm_sort_places(log);
 	return err;
 }
 
 void pf_jvm_log_deinit(void *state)
 {
 	struct pf_jvm_log *log = state;
+	for (size_t i = 0; i < log->codes.codes.len; i++)
+		free(pf_jvm_code_of(&log->codes.codes.items[i])->inlining);
 	free(log->methods.items);
 	free(log->places.items);
 	pf_code_table_deinit(&log->codes);
 	pf_map_deinit(&log->loaded);
-	pf_map_deinit(&log->lone_places);
 	pf_arena_deinit(&log->arena);
 }

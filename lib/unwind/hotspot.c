@@ -17,7 +17,6 @@
 /* What is known of one pc, for a time. */
 struct site {
 	uint64_t from, until;
-	uint64_t log_size; /* A log that grows may know better. */
 	const struct pf_jvm_code *code;
 	bool is_call;	 /* Java code may return here. */
 	bool is_deopt;	 /* It stands in for the true return address. */
@@ -35,7 +34,7 @@ struct state {
 
 struct walk {
 	struct pf_hotspot_walker *walker;
-	struct pf_jvm_log *log;
+	const struct pf_jvm_log *log;
 	const struct pf_hotspot_sample *sample;
 	const struct pf_regs *regs;
 };
@@ -43,6 +42,7 @@ struct walk {
 void pf_hotspot_walker_deinit(struct pf_hotspot_walker *walker)
 {
 	pf_map_deinit(&walker->sites);
+	pf_map_deinit(&walker->places);
 	pf_arena_deinit(&walker->arena);
 }
 
@@ -60,20 +60,18 @@ static bool is_thaw(const struct pf_jvm_code *code)
 	       (pf_string_starts(code->name, "Cont thaw") || pf_string_starts(code->name, "cont_"));
 }
 
-static bool is_barrier(const struct walk *walk, uint64_t pc)
-{
-	const struct pf_jvm_code *code = pf_jvm_find_code(walk->log, pc, walk->sample->time).code;
-	return is_thaw(code) && code->start == pc;
-}
-
 static void study_site(const struct walk *walk, const struct state *state, struct site *site)
 {
-	struct pf_jvm_log *log = walk->log;
+	const struct pf_jvm_log *log = walk->log;
 	uint64_t time = walk->sample->time;
 	struct pf_jvm_match match = pf_jvm_find_code(log, state->pc - state->is_return, time);
 	struct pf_jvm_code *code = match.code;
-	*site = (struct site){ time, match.until, log->offset, code,
-			       .is_barrier = state->is_return && is_barrier(walk, state->pc) };
+	*site = (struct site){ time, match.until, code };
+	if (state->is_return) {
+		struct pf_jvm_match at = pf_jvm_find_code(log, state->pc, time);
+		site->is_barrier = is_thaw(at.code) && at.code->start == state->pc;
+		site->until = pf_min(site->until, at.until);
+	}
 	if (!code)
 		return;
 	uint64_t offset = state->pc - code->start;
@@ -102,8 +100,7 @@ static inline const struct site *find_site(const struct walk *walk, const struct
 	struct pf_hotspot_walker *walker = walk->walker;
 	uint64_t time = walk->sample->time;
 	struct site *site = state->is_return ? pf_map_get_pointer(&walker->sites, state->pc) : NULL;
-	if (pf_likely(site && time >= site->from && time < site->until &&
-		      site->log_size == walk->log->offset))
+	if (pf_likely(site && time >= site->from && time < site->until))
 		return site;
 	study_site(walk, state, site ? site : scratch);
 	if (site)
@@ -166,13 +163,26 @@ static bool is_within(const struct pf_jvm_place *place, uint64_t bytecode)
 	return bytecode - place->bytecodes <= place->size;
 }
 
+static inline struct pf_jvm_places find_places(const struct walk *walk, uint64_t address)
+{
+	struct pf_map *known = &walk->walker->places;
+	uint64_t packed = pf_map_get(known, address);
+	if (pf_likely(packed))
+		return (struct pf_jvm_places){ packed >> 32, (uint32_t)packed };
+	struct pf_jvm_places places = pf_jvm_find_places(walk->log, address);
+	if (places.count &&
+	    !pf_map_set(known, address, (uint64_t)places.first << 32 | places.count))
+		pf_diag_nomem(walk->log->diag);
+	return places;
+}
+
 /* Names an interpreted frame. One that is sound may still have to stay without a name. */
 static enum pf_hotspot_step identify(const struct walk *walk, const struct pf_hotspot_rule *rule,
 				     const struct state *state, struct pf_hotspot_frame *frame)
 {
 	const struct pf_jvm_machine *machine = &walk->log->machine;
 	uint64_t method, position = 0, running;
-	bool has_frame = rule->shape == PF_HOTSPOT_INTERPRETED, has_position = false, is_method;
+	bool has_frame = rule->shape == PF_HOTSPOT_INTERPRETED, has_position = false;
 	if (!(machine->flags & PF_JVM_ADDRESSES))
 		return PF_HOTSPOT_OK;
 	get_register(walk, state, rule->method_reg, &method);
@@ -182,11 +192,12 @@ static enum pf_hotspot_step identify(const struct walk *walk, const struct pf_ho
 			return step;
 		has_position = !load_slot(walk, state, machine->bytecode_slot, &position);
 	}
+	struct pf_jvm_places places = find_places(walk, method);
 	const struct pf_jvm_place *place =
-		pf_jvm_find_place(walk->log, method, walk->sample->time, &is_method);
+		pf_jvm_choose_place(walk->log, places, walk->sample->time);
 	/* A position in other bytecodes means that the address has gone to another method. */
 	if (!place || (has_position && place->size && !is_within(place, position)))
-		return is_method || !has_frame ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
+		return places.count || !has_frame ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
 	if (has_position && !state->is_return &&
 	    get_register(walk, state, rule->bytecode_reg, &running) && is_within(place, running))
 		position = running;
@@ -357,6 +368,10 @@ enum pf_hotspot_step pf_hotspot_step(struct pf_hotspot_walker *walker,
 				     const struct pf_hotspot_sample *sample, struct pf_regs *regs,
 				     struct pf_hotspot_frame *ret)
 {
+	if (pf_unlikely(walker->log_size != walker->log->offset)) {
+		pf_hotspot_walker_deinit(walker);
+		*walker = (struct pf_hotspot_walker){ walker->log, walker->log->offset };
+	}
 	const struct walk walk = { walker, walker->log, sample, regs };
 	const unsigned int fp = regs->machine.fp;
 	struct state state = { regs->pc,	pf_regs_sp(regs),

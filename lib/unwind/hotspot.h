@@ -7,10 +7,15 @@
 #include "jit/jvm_log.h"
 #include "unwind/machine.h"
 
-/* Set log and zero the rest. One thread at a time may use it, and its log. */
+/*
+ * One thread's caches for one JVM. Set log and zero the rest. Several walkers may share a log, as
+ * long as it is not being read. What a step gives never depends on the steps before it.
+ */
 struct pf_hotspot_walker {
 	struct pf_jvm_log *log;
-	struct pf_map sites; /* What is known of each return address. */
+	uint64_t log_size;    /* A log that has grown may know better. */
+	struct pf_map sites;  /* What is known of each return address. */
+	struct pf_map places; /* From a method's address to its struct pf_jvm_places. */
 	struct pf_arena arena;
 };
 

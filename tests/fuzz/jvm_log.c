@@ -20,10 +20,10 @@ static void ask(struct pf_test_jvm *jvm)
 	}
 	for (size_t i = 0; i < pf_min(log->places.len, MAX_QUESTIONS); i++) {
 		const struct pf_jvm_place wanted = log->places.items[i];
-		bool is_method;
+		struct pf_jvm_places places = pf_jvm_find_places(log, wanted.address);
 		const struct pf_jvm_place *place =
-			pf_jvm_find_place(log, wanted.address, wanted.earliest, &is_method);
-		if (!is_method)
+			pf_jvm_choose_place(log, places, wanted.earliest);
+		if (!places.count)
 			abort();
 		if (place)
 			pf_jvm_emit_interpreted(log, place, place->size / 2, &jvm->namer);

@@ -76,11 +76,11 @@ static const char *at(uint64_t offset, uint64_t time)
 
 static const char *method_at(uint64_t address, uint64_t time)
 {
-	bool is_method;
-	const struct pf_jvm_place *place = pf_jvm_find_place(&jvm.log, address, time, &is_method);
-	return place	 ? jvm.log.methods.items[place->method - 1].name :
-	       is_method ? "doubtful" :
-			   "none";
+	struct pf_jvm_places places = pf_jvm_find_places(&jvm.log, address);
+	const struct pf_jvm_place *place = pf_jvm_choose_place(&jvm.log, places, time);
+	return place	    ? jvm.log.methods.items[place->method - 1].name :
+	       places.count ? "doubtful" :
+			      "none";
 }
 
 #define assert_has(text, part) ck_assert_msg(strstr(text, part), "'%s' lacks '%s'", text, part)
