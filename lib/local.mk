@@ -61,6 +61,7 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/segment.h \
 	lib/profile/adder.c \
 	lib/profile/adder.h \
+	lib/profile/detail.h \
 	lib/profile/events.c \
 	lib/profile/events.h \
 	lib/profile/filter.c \

@@ -173,7 +173,7 @@ static uint32_t name_site(struct pf_script_stack *stack, const struct naming_key
 			.emit = emit_frame,
 			.context = stack,
 			.module = module,
-			.flags = stack->sink->opts->flags,
+			.details = pf_details_shown(stack->sink->opts->flags),
 			.origin = key->is_jvm ? PF_ORIGIN_JVM : PF_ORIGIN_OTHER,
 			.file = file,
 			.line = position->line,

@@ -26,8 +26,10 @@ static struct pf_binary *find_binary(struct pf_source_lookup *lookup, struct pf_
 	PF_CLEANUP(pf_error_cleanup)
 	struct pf_error *err = lookup->binaries ? NULL : pf_binary_cache_create(&lookup->binaries);
 	struct pf_binary_request request = { .path = pf_profile_string(sink->profile, id) };
+	struct pf_search search = { sink->opts->symfs, sink->opts->debug_dirs,
+				    pf_sink_flag(sink, PF_READ_DEBUGINFOD) };
 	if (!err)
-		binary = pf_binary_find(lookup->binaries, sink->opts, &request, sink->diag).binary;
+		binary = pf_binary_find(lookup->binaries, &search, &request, sink->diag).binary;
 	if (err || (binary && !pf_map_set_pointer(&lookup->by_path, id, binary)))
 		pf_diag_nomem(sink->diag);
 	return binary;
@@ -50,11 +52,11 @@ bool pf_source_lookup_spell(struct pf_source_lookup *lookup, struct pf_span path
 	struct pf_binary *binary = find_binary(lookup, path);
 	struct pf_diag *diag = lookup->sink->diag;
 	struct answer answer = { text, pf_sink_flag(lookup->sink, PF_READ_CONTEXT) };
-	uint32_t flags = PF_READ_SIGNATURES | (answer.positions ? PF_READ_SRCLINE : 0);
+	uint32_t details = PF_DETAIL_SIGNATURES | (answer.positions ? PF_DETAIL_POSITIONS : 0);
 	if (!binary)
 		return false;
 	/* perf may print file offsets, which are not addresses in every binary. */
-	return pf_binary_describe(binary, address, flags, diag, add_function, &answer) ||
+	return pf_binary_describe(binary, address, details, diag, add_function, &answer) ||
 	       (pf_binary_address(binary, address, &address) &&
-		pf_binary_describe(binary, address, flags, diag, add_function, &answer));
+		pf_binary_describe(binary, address, details, diag, add_function, &answer));
 }

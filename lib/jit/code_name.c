@@ -116,7 +116,8 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 	struct pf_buf *text = &namer->scratch;
 	if (!outermost && !(frame.flags & PF_FRAME_ANNOTATED))
 		frame.flags |= PF_FRAME_INLINED;
-	if (!outermost && (frame.flags & PF_FRAME_INLINED) && (namer->flags & PF_READ_NO_INLINE))
+	if (!outermost && (frame.flags & PF_FRAME_INLINED) &&
+	    (namer->details & PF_DETAIL_NO_INLINE))
 		return;
 	/* The suffix has told the kind, which brings it back: the frame is like any other now. */
 	frame.flags &= ~PF_FRAME_ANNOTATED;
@@ -124,9 +125,9 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 	if (link->is_java) {
 		const struct pf_java_method *method = &link->method;
 		pf_buf_truncate(text, 0);
-		pf_java_add_method(text, method, namer->flags & PF_READ_SIGNATURES);
+		pf_java_add_method(text, method, namer->details & PF_DETAIL_SIGNATURES);
 		frame.name_len = text->len;
-		bool placed = (namer->flags & PF_READ_SRCLINE) && method->file.len;
+		bool placed = (namer->details & PF_DETAIL_POSITIONS) && method->file.len;
 		if (placed) {
 			pf_buf_add_char(text, '\0');
 			pf_buf_add(text, method->file.text, method->file.len);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "profile/detail.h"
 #include "profile/frame.h"
 
 /* Who wrote a name. */
@@ -18,7 +19,7 @@ struct pf_code_namer {
 	pf_frame_fn *emit;
 	void *context;
 	const char *module;
-	uint32_t flags; /* Of these, PF_READ_SIGNATURES, _NO_INLINE and _SRCLINE matter. */
+	uint32_t details; /* enum pf_detail */
 	enum pf_code_origin origin;
 	const char *file; /* If not NULL, the position of a name that is one frame. */
 	uint32_t line;

@@ -38,8 +38,7 @@ struct pf_jit {
 	char how_to_name[256]; /* The remedy for code without any side file. */
 };
 
-struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
-			       const struct pf_jit_request *request, struct pf_diag *diag,
+struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_diag *diag,
 			       struct pf_jit **ret)
 {
 	PF_AUTO_FREE struct pf_jit *jit = calloc(1, sizeof(*jit));
@@ -48,16 +47,15 @@ struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
 	jit->request = *request;
 	jit->request.folder = jit->folder;
 	jit->diag = diag;
-	jit->namer.flags = opts->flags;
+	jit->namer.details = request->details;
 	snprintf(jit->how_to_name, sizeof(jit->how_to_name),
 		 "put its perf-%" PRIu32
 		 ".map beside the recording or in --map-dir, or record again "
 		 "with flamegraph-record (or java -XX:+DumpPerfMapAtExit, node --perf-basic-prof)",
 		 request->pid);
 	for (size_t i = 0; i < FORMAT_COUNT; i++)
-		jit->sources[i].file = (struct pf_side_file){
-			.opts = opts, .request = &jit->request, .diag = diag, .fd = -1
-		};
+		jit->sources[i].file =
+			(struct pf_side_file){ .request = &jit->request, .diag = diag, .fd = -1 };
 	*ret = PF_TAKE(jit);
 	return NULL;
 }

@@ -5,11 +5,12 @@
 #pragma once
 
 #include "base/diag.h"
+#include "profile/detail.h"
 #include "profile/frame.h"
 
 struct pf_jit;
 
-/* What a recording knows of the process. */
+/* What a recording knows of the process, and what is wanted of its side files. */
 struct pf_jit_request {
 	uint32_t pid;	    /* In the recorder's namespace. */
 	const char *folder; /* The folder that holds the recording, or NULL. */
@@ -19,6 +20,9 @@ struct pf_jit_request {
 	bool monotonic;	     /* The samples' times are CLOCK_MONOTONIC. */
 	bool frame_pointers; /* The stacks come from frame pointers. */
 	bool live;	     /* The recording is a pipe: side files may still grow. */
+	bool strict;	     /* A damaged side file is an error. */
+	const char *map_dir; /* A folder to search first, or NULL. Borrowed. */
+	uint32_t details;    /* enum pf_detail */
 };
 
 struct pf_jit_answer {
@@ -29,9 +33,8 @@ struct pf_jit_answer {
 	const char *reason, *remedy;
 };
 
-/* Reads nothing yet, and copies @request. @opts and @diag must outlive it. */
-struct pf_error *pf_jit_create(const struct pf_reader_opts *opts,
-			       const struct pf_jit_request *request, struct pf_diag *diag,
+/* Reads nothing yet, and copies @request. @diag must outlive it. */
+struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_diag *diag,
 			       struct pf_jit **ret);
 void pf_jit_destroy(struct pf_jit *jit);
 

@@ -198,7 +198,7 @@ static struct pf_error *read_lines(struct jitdump *dump, struct pf_cursor *cur)
 static struct pf_error *read_record(struct jitdump *dump, struct pf_side_file *file, uint32_t type,
 				    size_t size)
 {
-	bool lines = type == RECORD_LINES && (file->opts->flags & PF_READ_SRCLINE);
+	bool lines = type == RECORD_LINES && (file->request->details & PF_DETAIL_POSITIONS);
 	if (!lines && type != RECORD_LOAD && type != RECORD_MOVE)
 		return NULL;
 	struct pf_cursor cur;

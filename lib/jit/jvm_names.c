@@ -82,7 +82,7 @@ static void emit_method(const struct pf_jvm_log *log, uint32_t number, const uin
 					      text_of(method->descriptor) };
 	pf_buf_truncate(&namer->scratch, 0);
 	if (parts.name.len) {
-		pf_java_add_method(&namer->scratch, &parts, namer->flags & PF_READ_SIGNATURES);
+		pf_java_add_method(&namer->scratch, &parts, namer->details & PF_DETAIL_SIGNATURES);
 	} else {
 		pf_buf_add_string(&namer->scratch, "[unknown]");
 		frame.flags |= PF_FRAME_UNNAMED;
@@ -92,7 +92,7 @@ static void emit_method(const struct pf_jvm_log *log, uint32_t number, const uin
 	frame.name = pf_buf_text(&namer->scratch);
 	frame.name_len = namer->scratch.len;
 	frame.module = log->module;
-	if (namer->flags & PF_READ_SRCLINE && bytecode && *method->file) {
+	if (namer->details & PF_DETAIL_POSITIONS && bytecode && *method->file) {
 		frame.line = find_line(method, *bytecode);
 		frame.file = frame.line ? method->file : NULL;
 	}
@@ -128,7 +128,7 @@ static void emit_compiled(struct pf_jvm_log *log, struct pf_jvm_code *code, uint
 	struct pf_frame_info frame = { .kind = is_c1 ? PF_KIND_C1 : PF_KIND_COMPILED };
 	emit_method(log, code->method, depth ? &chain[--depth]->bytecode : NULL, frame, namer);
 	frame.flags = PF_FRAME_INLINED;
-	while (depth-- && !(namer->flags & PF_READ_NO_INLINE))
+	while (depth-- && !(namer->details & PF_DETAIL_NO_INLINE))
 		emit_method(log, chain[depth]->method, &chain[depth]->bytecode, frame, namer);
 }
 

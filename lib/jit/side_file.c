@@ -48,7 +48,7 @@ struct pf_error *pf_side_file_view(struct pf_side_file *file, uint64_t offset, s
 void pf_side_file_damage(struct pf_side_file *file, struct pf_error *fault)
 {
 	fault = pf_error_prefix(fault, "%s", file->path);
-	if (pf_error_is_nomem(fault) || (file->opts->flags & PF_READ_STRICT)) {
+	if (pf_error_is_nomem(fault) || file->request->strict) {
 		pf_diag_damage(file->diag, fault);
 		return;
 	}

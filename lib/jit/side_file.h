@@ -14,7 +14,6 @@ struct pf_side_name {
 };
 
 struct pf_side_file {
-	const struct pf_reader_opts *opts;
 	const struct pf_jit_request *request;
 	struct pf_diag *diag;
 	char *path;	       /* NULL until it is found. */

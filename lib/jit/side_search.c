@@ -138,7 +138,7 @@ bool pf_side_file_find(struct pf_side_file *file, const struct pf_side_name *nam
 	if (running && !inner_pid)
 		search.inner_pid = pf_process_inner_pid(request->pid);
 	bool in_tmp = request->folder && is_same_folder(request->folder, "/tmp");
-	return try_copies(&search, file->opts->map_dir, PLACE_COPY) ||
+	return try_copies(&search, request->map_dir, PLACE_COPY) ||
 	       try_copies(&search, in_tmp ? NULL : request->folder, PLACE_COPY) ||
 	       (running && announced && try_inside(&search, announced)) ||
 	       (announced && try_path(&search, announced, PLACE_ORIGINAL)) ||

@@ -14,7 +14,6 @@
 
 struct survey {
 	struct pf_recorder *recorder;
-	struct pf_reader_opts opts;
 	struct pf_map processes; /* Pid to struct pf_jit. */
 	struct pf_ids pids;	 /* In order of appearance. */
 	struct pf_map kernel;	 /* The keys are addresses. */
@@ -41,7 +40,7 @@ static struct pf_error *note_process(struct survey *survey, uint32_t pid, struct
 	struct pf_jit_request request = { .pid = pid,
 					  .folder = recorder->folder.path,
 					  .alive_from = recorder->alive_from };
-	PF_TRY(pf_jit_create(&survey->opts, &request, &recorder->diag, ret));
+	PF_TRY(pf_jit_create(&request, &recorder->diag, ret));
 	if (pf_array_push(&survey->pids, pid) && pf_map_set_pointer(&survey->processes, pid, *ret))
 		return NULL;
 	pf_jit_destroy(*ret);

@@ -51,7 +51,7 @@ static struct pf_java *start_java(struct pf_resolver *resolver, struct pf_jvm_lo
 		return NULL;
 	}
 	java->walker.log = log;
-	java->namer = (struct pf_code_namer){ take_name, java, .flags = resolver->opts->flags };
+	java->namer = (struct pf_code_namer){ take_name, java, .details = resolver->details };
 	java->profile = resolver->profile;
 	return java;
 }
@@ -91,7 +91,7 @@ bool pf_java_applies(struct pf_walk *walk)
 static void push_interpreted(struct pf_resolver *resolver, struct pf_java *java,
 			     const struct pf_hotspot_frame *frame)
 {
-	bool has_line = java->namer.flags & PF_READ_SRCLINE && frame->place->has_lines;
+	bool has_line = java->namer.details & PF_DETAIL_POSITIONS && frame->place->has_lines;
 	uint64_t key = (uint64_t)frame->place->method << 32 | (has_line ? frame->bytecode + 1 : 0);
 	uint32_t id = pf_map_get(&java->interpreted, key);
 	if (!id) {

@@ -184,8 +184,8 @@ struct pf_binary_match pf_resolver_binary(struct pf_resolver *resolver, struct p
 		.os_release = resolver->header->os_release,
 		.is_32_bit = is_32_bit,
 	};
-	module->match =
-		pf_binary_find(resolver->where->binaries, resolver->opts, &request, resolver->diag);
+	module->match = pf_binary_find(resolver->where->binaries, &resolver->search, &request,
+				       resolver->diag);
 	check_replaced(resolver, module);
 	return module->match;
 }
@@ -201,8 +201,11 @@ struct pf_kernel *pf_resolver_kernel(struct pf_resolver *resolver)
 	request->hostname = resolver->header->hostname;
 	request->recorded_until = trusted_until(resolver);
 	request->folder = resolver->where->folder;
-	struct pf_error *err = pf_kernel_create(resolver->where->binaries, resolver->opts, request,
-						resolver->diag, &resolver->kernel_names);
+	request->kallsyms = resolver->opts->kallsyms;
+	request->vmlinux = resolver->opts->vmlinux;
+	request->details = resolver->details;
+	struct pf_error *err = pf_kernel_create(resolver->where->binaries, &resolver->search,
+						request, resolver->diag, &resolver->kernel_names);
 	if (err)
 		pf_diag_damage(resolver->diag, err);
 	return resolver->kernel_names;
@@ -226,9 +229,11 @@ struct pf_jit *pf_resolver_jit(struct pf_resolver *resolver, struct pf_process *
 					  attr->sample_type & PF_FIELD_CALLCHAIN &&
 						  !(attr->branch_type & PF_BRANCH_CALL_STACK),
 		.live = header->is_pipe && !resolver->file_time,
+		.strict = resolver->opts->flags & PF_READ_STRICT,
+		.map_dir = resolver->opts->map_dir,
+		.details = resolver->details,
 	};
-	struct pf_error *err =
-		pf_jit_create(resolver->opts, &request, resolver->diag, &process->jit);
+	struct pf_error *err = pf_jit_create(&request, resolver->diag, &process->jit);
 	if (err)
 		pf_diag_damage(resolver->diag, err);
 	return process->jit;

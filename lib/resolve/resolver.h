@@ -79,6 +79,8 @@ struct pf_losses {
 struct pf_resolver {
 	const struct pf_resolve_opts *where;
 	const struct pf_reader_opts *opts;
+	struct pf_search search;
+	uint32_t details; /* enum pf_detail */
 	const struct pf_header *header;
 	struct pf_sink *sink;
 	struct pf_profile *profile;

@@ -33,8 +33,7 @@ static void add_frame(void *context, const struct pf_frame_info *info)
 	if (description->generated) {
 		struct description inner = { resolver };
 		PF_CLEANUP(pf_code_namer_deinit)
-		struct pf_code_namer namer = { add_frame, &inner, "[jitted]",
-					       resolver->opts->flags };
+		struct pf_code_namer namer = { add_frame, &inner, "[jitted]", resolver->details };
 		if (!pf_code_namer_emit(&namer, info->name, info->name_len))
 			pf_diag_nomem(resolver->diag);
 		return;
@@ -112,7 +111,7 @@ static void describe_file(struct pf_resolver *resolver, struct pf_site *site, ui
 	site->address = offset;
 	if (match.binary && pf_binary_address(match.binary, offset, &site->address))
 		site->binary = match.binary;
-	if (!site->binary || !pf_binary_describe(site->binary, site->address, resolver->opts->flags,
+	if (!site->binary || !pf_binary_describe(site->binary, site->address, resolver->details,
 						 resolver->diag, add_frame, &description))
 		add_unnamed(resolver, site, site->address, match.reason, match.remedy);
 }

@@ -93,24 +93,24 @@ struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source s
 }
 
 /* Leaves @chain empty if DWARF is not wanted, or has nothing to say. */
-static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t flags,
+static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t details,
 		       struct pf_diag *diag, struct pf_chain *chain)
 {
-	bool positions = flags & (PF_READ_SRCLINE | PF_READ_CONTEXT);
-	if (!positions && flags & PF_READ_NO_INLINE)
+	bool positions = details & PF_DETAIL_POSITIONS;
+	if (!positions && details & PF_DETAIL_NO_INLINE)
 		return;
 	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
 	struct pf_inlines *inlines = positions ? binary->image->positions : binary->image->inlines;
 	if (!inlines)
 		return;
-	if (!pf_inlines_find(inlines, address, pf_spelling_of(flags), chain))
+	if (!pf_inlines_find(inlines, address, pf_spelling_of(details), chain))
 		pf_diag_nomem(diag);
 	if (chain->trouble && diag && !binary->told_of_unit) {
 		binary->told_of_unit = true;
 		pf_diag_warn(diag, "%s: %s; using the symbol table", binary->image->path,
 			     chain->trouble);
 	}
-	if (flags & PF_READ_NO_INLINE)
+	if (details & PF_DETAIL_NO_INLINE)
 		chain->len = pf_min(chain->len, 1);
 }
 
@@ -130,17 +130,18 @@ static const char *name_symbol(struct pf_image *image, const struct pf_range *sy
 	return name && pf_map_set_pointer(&image->names, key, name) ? name : NULL;
 }
 
-bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t flags,
+bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context)
 {
 	struct pf_chain chain = { 0 };
 	pf_binary_lock(binary);
 	const struct pf_range *symbol = find_symbol(binary, address, diag);
 	if (!symbol || !(symbol->tag & PF_SYMBOL_PLT))
-		find_chain(binary, address, flags, diag, &chain);
+		find_chain(binary, address, details, diag, &chain);
 	/* The symbol table names the real function, so that inlining changes nothing about it. */
 	struct pf_frame_info outermost = chain.len ? chain.items[0] : (struct pf_frame_info){ 0 };
-	if (symbol && !(outermost.name = name_symbol(binary->image, symbol, pf_spelling_of(flags))))
+	if (symbol &&
+	    !(outermost.name = name_symbol(binary->image, symbol, pf_spelling_of(details))))
 		pf_diag_nomem(diag);
 	pf_binary_unlock(binary);
 

@@ -7,10 +7,18 @@
 
 #include "base/build_id.h"
 #include "base/diag.h"
+#include "profile/detail.h"
 #include "profile/frame.h"
 
 struct pf_binary_cache;
 struct pf_binary;
+
+/* Where files are sought, besides the usual places. Zero means nowhere else. */
+struct pf_search {
+	const char *symfs;	       /* A root for the recorded paths. */
+	const char *const *debug_dirs; /* Ends in NULL. */
+	bool debuginfod;
+};
 
 /* What a recording knows of one mapped file. */
 struct pf_binary_request {
@@ -42,12 +50,11 @@ void pf_binary_cache_destroy(struct pf_binary_cache *cache);
 void pf_binary_cache_age(struct pf_binary_cache *cache, uint64_t keep);
 
 /*
- * Looks where @opts says (symfs, debug_dirs, PF_READ_DEBUGINFOD) and in the usual places. Warns of
+ * Looks where @search says and in the usual places. Warns of
  * a file that is there but is not the one recorded. Running out of memory goes to @diag. Each call
  * gives a new binary, which repeats no warning: a reader should ask once for each file.
  */
-struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache,
-				      const struct pf_reader_opts *opts,
+struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache, const struct pf_search *search,
 				      const struct pf_binary_request *request,
 				      struct pf_diag *diag);
 
@@ -55,10 +62,10 @@ struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache,
 bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t *address);
 
 /*
- * Emits the frames at @address, outermost first, as the PF_READ_ @flags ask: NO_INLINE, SRCLINE,
- * CONTEXT, SIGNATURES. They are PF_KIND_NATIVE and have no module. False if it has no name.
+ * Emits the frames at @address, outermost first, with the PF_DETAIL_ bits in @details.
+ * They are PF_KIND_NATIVE and have no module. False if it has no name.
  */
-bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t flags,
+bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context);
 
 /* For --print-maps: which files and tables give the names. Lives as long as the binary. */

@@ -152,11 +152,10 @@ struct pf_binary_match pf_binary_adopt(struct pf_binary_cache *cache,
 	return (struct pf_binary_match){ binary, excuse.reason, excuse.remedy };
 }
 
-struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache,
-				      const struct pf_reader_opts *opts,
+struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache, const struct pf_search *places,
 				      const struct pf_binary_request *request, struct pf_diag *diag)
 {
-	struct pf_search search = pf_search_make(opts);
+	struct pf_search search = pf_search_complete(places);
 	struct pf_excuse excuse;
 	struct pf_elf *elf = pf_search_binary(&search, request, diag, &excuse);
 	if (!elf)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "perfflame.h"
+#include "profile/detail.h"
 
 enum pf_spelling {
 	PF_SPELL_NAME,
@@ -20,8 +20,8 @@ static inline bool pf_symbol_is_mangled(const char *symbol)
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
-/* The spelling that the PF_READ_ @flags ask for. */
-static inline enum pf_spelling pf_spelling_of(uint32_t flags)
+/* The spelling that @details ask for. */
+static inline enum pf_spelling pf_spelling_of(uint32_t details)
 {
-	return flags & PF_READ_SIGNATURES ? PF_SPELL_SIGNATURE : PF_SPELL_NAME;
+	return details & PF_DETAIL_SIGNATURES ? PF_SPELL_SIGNATURE : PF_SPELL_NAME;
 }

@@ -12,14 +12,15 @@ static bool copy_string(struct pf_arena *arena, const char **text)
 	return !*text || (*text = pf_arena_copy(arena, *text, strlen(*text)));
 }
 
-struct pf_error *pf_kernel_create(struct pf_binary_cache *cache, const struct pf_reader_opts *opts,
+struct pf_error *pf_kernel_create(struct pf_binary_cache *cache, const struct pf_search *search,
 				  const struct pf_kernel_request *request, struct pf_diag *diag,
 				  struct pf_kernel **ret)
 {
 	struct pf_kernel *kernel = calloc(1, sizeof(*kernel));
 	if (!kernel)
 		return pf_error_nomem();
-	*kernel = (struct pf_kernel){ cache, opts, diag, *request, PTHREAD_MUTEX_INITIALIZER };
+	*kernel = (struct pf_kernel){ cache, pf_search_complete(search), diag, *request,
+				      PTHREAD_MUTEX_INITIALIZER };
 	pf_memo_init(&kernel->memo);
 	if (!copy_string(&kernel->arena, &kernel->request.os_release) ||
 	    !copy_string(&kernel->arena, &kernel->request.hostname) ||
@@ -78,7 +79,7 @@ static void emit_as_kernel(void *context, const struct pf_frame_info *frame)
 
 static bool describe_by_file(struct query *query, struct pf_binary *binary, uint64_t shift)
 {
-	return pf_binary_describe(binary, query->address - shift, query->kernel->opts->flags,
+	return pf_binary_describe(binary, query->address - shift, query->kernel->request.details,
 				  query->kernel->diag, emit_as_kernel, query);
 }
 
@@ -91,7 +92,7 @@ static bool describe_by_list(struct query *query, const struct pf_kernel_list *l
 	if (!symbol || (owner && strcmp(owner, pf_kallsyms_owner(symbol)) != 0))
 		return false;
 	PF_AUTO_BUF struct pf_buf name = { 0 };
-	pf_demangle(symbol->item, pf_spelling_of(query->kernel->opts->flags), &name);
+	pf_demangle(symbol->item, pf_spelling_of(query->kernel->request.details), &name);
 	if (name.failed)
 		pf_diag_nomem(query->kernel->diag);
 	else

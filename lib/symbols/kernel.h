@@ -15,6 +15,8 @@ struct pf_kernel_request {
 	uint64_t recorded_until; /* In ns since the epoch; 0 for a live pipe. */
 	const char *folder;	 /* The folder that holds the recording, or NULL. */
 	uint64_t end; /* Of the kernel's mapping, or 0. Old recordings have nonsense here. */
+	const char *kallsyms, *vmlinux; /* Files that the user named, or NULL. Borrowed. */
+	uint32_t details;		/* enum pf_detail */
 };
 
 /* A module's mapping. The strings are borrowed. */
@@ -24,8 +26,8 @@ struct pf_kernel_module {
 	uint64_t start;
 };
 
-/* Loads nothing yet, and copies @request. @cache, @opts and @diag must outlive the kernel. */
-struct pf_error *pf_kernel_create(struct pf_binary_cache *cache, const struct pf_reader_opts *opts,
+/* Loads nothing yet, and copies @request. @cache, @diag and the paths to search must outlive it. */
+struct pf_error *pf_kernel_create(struct pf_binary_cache *cache, const struct pf_search *search,
 				  const struct pf_kernel_request *request, struct pf_diag *diag,
 				  struct pf_kernel **ret);
 void pf_kernel_destroy(struct pf_kernel *kernel);

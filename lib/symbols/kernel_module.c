@@ -71,7 +71,7 @@ static void choose(struct pf_kernel *kernel, const struct pf_kernel_module *modu
 					     .folder = kernel->request.folder };
 	source->list = NULL;
 	source->shift = module->start;
-	source->file = pf_binary_find(kernel->cache, kernel->opts, &request, kernel->diag);
+	source->file = pf_binary_find(kernel->cache, &kernel->search, &request, kernel->diag);
 	if (!source->file.binary)
 		source->file.remedy = "pass a --kallsyms file from the recorded boot, or put the "
 				      "module under --symfs";

@@ -54,8 +54,8 @@ static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin
 {
 	const struct pf_kernel_request *request = &kernel->request;
 	char id[PF_BUILD_ID_TEXT];
-	if (origin == PF_LIST_NAMED && kernel->opts->kallsyms)
-		pf_buf_add_string(path, kernel->opts->kallsyms);
+	if (origin == PF_LIST_NAMED && kernel->request.kallsyms)
+		pf_buf_add_string(path, kernel->request.kallsyms);
 	else if (origin == PF_LIST_FOLDER && request->folder)
 		find_list_in_folder(request->folder, path);
 	else if (origin == PF_LIST_HOST &&
@@ -234,7 +234,7 @@ static struct pf_elf *find_vmlinux(struct pf_kernel *kernel, const struct pf_sea
 static struct pf_elf *open_named_vmlinux(struct pf_kernel *kernel, struct pf_diag *diag)
 {
 	const struct pf_build_id *recorded = &kernel->request.build_id;
-	const char *path = kernel->opts->vmlinux;
+	const char *path = kernel->request.vmlinux;
 	PF_CLEANUP(pf_elf_cleanup) struct pf_elf *elf = NULL;
 	struct pf_symtab table;
 	char id[PF_BUILD_ID_TEXT];
@@ -285,8 +285,8 @@ void pf_kernel_choose(struct pf_kernel *kernel)
 	kernel->chosen = true;
 	kernel->excuse = other_kernel;
 	struct pf_diag *diag = &kernel->memo.diag;
-	struct pf_search search = pf_search_make(kernel->opts);
-	if (kernel->opts->vmlinux &&
+	struct pf_search search = kernel->search;
+	if (kernel->request.vmlinux &&
 	    use_vmlinux(kernel, &search, open_named_vmlinux(kernel, diag), true, diag))
 		return;
 	for (enum pf_list_origin origin = 0; origin < PF_LIST_COUNT; origin++)

@@ -33,7 +33,7 @@ struct pf_module_source {
 
 struct pf_kernel {
 	struct pf_binary_cache *cache;
-	const struct pf_reader_opts *opts;
+	struct pf_search search;
 	struct pf_diag *diag;
 	struct pf_kernel_request request;
 	pthread_mutex_t lock; /* Guards all below. */

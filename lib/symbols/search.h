@@ -4,18 +4,12 @@
 #include "symbols/binary.h"
 #include "symbols/elf.h"
 
-/* The options that decide what is found. */
-struct pf_search {
-	const char *symfs;	       /* Empty if there is none. */
-	const char *const *debug_dirs; /* Ends in NULL. */
-	bool debuginfod;
-};
-
-static inline struct pf_search pf_search_make(const struct pf_reader_opts *opts)
+/* @search without NULL, as the functions below need it. */
+static inline struct pf_search pf_search_complete(const struct pf_search *search)
 {
 	static const char *const none[] = { NULL };
-	return (struct pf_search){ opts->symfs ?: "", opts->debug_dirs ?: none,
-				   opts->flags & PF_READ_DEBUGINFOD };
+	return (struct pf_search){ search->symfs ?: "", search->debug_dirs ?: none,
+				   search->debuginfod };
 }
 
 /* Literals. */

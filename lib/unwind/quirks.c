@@ -46,7 +46,7 @@ void pf_cfi_apply_quirks(struct pf_cfi_rule *rule, struct pf_binary *binary, uin
 			 struct pf_diag *diag)
 {
 	enum quirk quirk = ORDINARY;
-	pf_binary_describe(binary, address, PF_READ_NO_INLINE, diag, match_name, &quirk);
+	pf_binary_describe(binary, address, PF_DETAIL_NO_INLINE, diag, match_name, &quirk);
 	if (quirk == ROOT || quirk == SWITCHES) {
 		rule->kind = quirk == ROOT ? PF_CFI_ROOT : PF_CFI_SWITCH;
 		rule->count = 0;

@@ -19,13 +19,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	struct pf_binary_request request = { .path = pf_fuzz_file(data, size) };
 	struct pf_binary *binary =
-		pf_binary_find(cache, &(struct pf_reader_opts){ 0 }, &request, NULL).binary;
+		pf_binary_find(cache, &(struct pf_search){ 0 }, &request, NULL).binary;
 	size_t total = 0;
 	for (uint64_t i = 0; binary && i < PROBES; i++) {
 		/* The stubs come before the entry point, and most functions after it. */
 		uint64_t address = pf_binary_entry(binary) + (i - PROBES / 4) * 3;
 		pf_binary_describe(binary, address,
-				   i % 2 ? PF_READ_SRCLINE | PF_READ_SIGNATURES : 0, NULL,
+				   i % 2 ? PF_DETAIL_POSITIONS | PF_DETAIL_SIGNATURES : 0, NULL,
 				   read_frame, &total);
 	}
 	pf_binary_cache_destroy(cache);

@@ -5,7 +5,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	PF_CLEANUP(pf_test_jvm_deinit)
-	struct pf_test_jvm jvm = { .opts.flags = PF_READ_SRCLINE, .request.monotonic = true };
+	struct pf_test_jvm jvm = { .request.details = PF_DETAIL_POSITIONS,
+				   .request.monotonic = true };
 	PF_AUTO_BUF struct pf_buf stack = { 0 };
 	pf_error_destroy(pf_test_jvm_feed(&jvm, data, size));
 	struct pf_cursor records = pf_test_jvm_records(data, size), fields;

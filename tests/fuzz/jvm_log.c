@@ -33,7 +33,7 @@ static void ask(struct pf_test_jvm *jvm)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	PF_CLEANUP(pf_test_jvm_deinit)
-	struct pf_test_jvm jvm = { .opts.flags = PF_READ_SRCLINE | PF_READ_SIGNATURES,
+	struct pf_test_jvm jvm = { .request.details = PF_DETAIL_POSITIONS | PF_DETAIL_SIGNATURES,
 				   .request.monotonic = size % 4 };
 	struct pf_error *err = pf_test_jvm_feed(&jvm, data, size / 2);
 	ask(&jvm);

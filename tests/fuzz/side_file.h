@@ -15,12 +15,14 @@ static void pf_fuzz_take_frame(void *total, const struct pf_frame_info *frame)
 static inline void pf_fuzz_side_file(const struct pf_jit_format *format, const uint8_t *data,
 				     size_t size)
 {
-	const uint32_t flags[] = { 0, PF_READ_SRCLINE | PF_READ_SIGNATURES, PF_READ_NO_INLINE };
+	const uint32_t details[] = { 0, PF_DETAIL_POSITIONS | PF_DETAIL_SIGNATURES,
+				     PF_DETAIL_NO_INLINE };
 	size_t total = 0;
-	struct pf_reader_opts opts = { .flags = flags[size % PF_ARRAY_SIZE(flags)] };
-	struct pf_jit_request request = { .monotonic = size % 4, .live = size % 2 };
-	struct pf_code_namer namer = { pf_fuzz_take_frame, &total, .flags = opts.flags };
-	struct pf_side_file file = { &opts, &request, .path = strdup("input"),
+	struct pf_jit_request request = { .monotonic = size % 4,
+					  .live = size % 2,
+					  .details = details[size % PF_ARRAY_SIZE(details)] };
+	struct pf_code_namer namer = { pf_fuzz_take_frame, &total, .details = request.details };
+	struct pf_side_file file = { &request, .path = strdup("input"),
 				     .fd = pf_file_open(pf_fuzz_file(data, size), NULL),
 				     .size = request.live ? size / 2 : size };
 	PF_AUTO_FREE void *state = calloc(1, format->state_size);

@@ -67,9 +67,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	pf_test_cfi_file(&cfi, &file);
 	if (file.failed || pf_binary_cache_create(&binaries))
 		abort();
-	struct pf_reader_opts opts = { .size = sizeof(opts) };
 	struct pf_binary_request request = { pf_fuzz_file((uint8_t *)file.data, file.len) };
-	struct pf_binary *binary = pf_binary_find(binaries, &opts, &request, NULL).binary;
+	struct pf_binary *binary =
+		pf_binary_find(binaries, &(struct pf_search){ 0 }, &request, NULL).binary;
 	if (!binary)
 		abort();
 	walk(binary, regs,

@@ -12,7 +12,8 @@
 #include <stdio.h>
 
 struct job {
-	struct pf_reader_opts opts;
+	struct pf_search search;
+	uint32_t details;
 	const char *debug_dirs[2];
 	const char *values[128]; /* By the letter of an option. */
 	struct pf_diag diag;
@@ -80,11 +81,12 @@ static void name_in_binary(struct job *job, const char *path)
 					     .folder = job->values['f'],
 					     .os_release = job->values['r'],
 					     .is_32_bit = job->values['3'] };
-	struct pf_binary_match match = pf_binary_find(job->cache, &job->opts, &request, &job->diag);
+	struct pf_binary_match match =
+		pf_binary_find(job->cache, &job->search, &request, &job->diag);
 	for (uint64_t address; next_address(&address); putchar('\n'))
 		if (!match.binary ||
 		    (job->values['o'] && !pf_binary_address(match.binary, address, &address)) ||
-		    !pf_binary_describe(match.binary, address, job->opts.flags, &job->diag,
+		    !pf_binary_describe(match.binary, address, job->details, &job->diag,
 					print_frame, NULL))
 			printf("? %s", match.reason);
 }
@@ -98,11 +100,14 @@ static void name_in_kernel(struct job *job, const char *path)
 					     .anchor_address = number(job, 't', 16),
 					     .recorded_until = number(job, 'u', 10) * PF_NS_PER_S,
 					     .folder = job->values['f'],
-					     .end = number(job, 'e', 16) };
+					     .end = number(job, 'e', 16),
+					     .kallsyms = job->values['K'],
+					     .vmlinux = job->values['V'],
+					     .details = job->details };
 	struct pf_kernel_module module = { path, build_id(job, 'i'), number(job, 'm', 16) };
 	struct pf_kernel *kernel;
 	const char *reason, *remedy;
-	if (pf_kernel_create(job->cache, &job->opts, &request, &job->diag, &kernel))
+	if (pf_kernel_create(job->cache, &job->search, &request, &job->diag, &kernel))
 		exit(1);
 	pf_kernel_preload(kernel);
 	for (uint64_t address; next_address(&address); putchar('\n'))
@@ -114,19 +119,17 @@ static void name_in_kernel(struct job *job, const char *path)
 
 int main(int argc, char **argv)
 {
-	struct job job = { .opts.debug_dirs = job.debug_dirs };
+	struct job job = { .search.debug_dirs = job.debug_dirs };
 	for (int letter; (letter = getopt_long(argc, argv, "", options, NULL)) != -1;)
 		job.values[letter] = optarg ?: "";
 	if (job.values['?'] || optind != argc - 1 || pf_binary_cache_create(&job.cache))
 		return 2;
 	job.debug_dirs[0] = job.values['D'];
-	job.opts.symfs = job.values['S'];
-	job.opts.kallsyms = job.values['K'];
-	job.opts.vmlinux = job.values['V'];
-	job.opts.flags = (job.values['N'] ? PF_READ_NO_INLINE : 0) |
-			 (job.values['L'] ? PF_READ_SRCLINE : 0) |
-			 (job.values['G'] ? PF_READ_SIGNATURES : 0) |
-			 (job.values['I'] ? PF_READ_DEBUGINFOD : 0);
+	job.search.symfs = job.values['S'];
+	job.search.debuginfod = job.values['I'];
+	job.details = (job.values['N'] ? PF_DETAIL_NO_INLINE : 0) |
+		      (job.values['L'] ? PF_DETAIL_POSITIONS : 0) |
+		      (job.values['G'] ? PF_DETAIL_SIGNATURES : 0);
 
 	pf_diag_init(&job.diag, NULL, print_message, NULL);
 	(job.values['k'] ? name_in_kernel : name_in_binary)(&job, argv[optind]);

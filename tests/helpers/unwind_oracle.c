@@ -178,9 +178,9 @@ static struct pf_error *add_mapping(struct oracle *oracle, const struct pf_perf_
 	dwfl_report_elf(oracle->dwfl, mapped->path, mapped->path, fd, mapping.bias, true);
 	dwfl_report_end(oracle->dwfl, NULL, NULL);
 
-	static const struct pf_reader_opts opts = { .size = sizeof(opts) };
 	struct pf_binary_request request = { .path = mapped->path, .os_release = os_release };
-	mapping.binary = pf_binary_find(oracle->binaries, &opts, &request, NULL).binary;
+	mapping.binary =
+		pf_binary_find(oracle->binaries, &(struct pf_search){ 0 }, &request, NULL).binary;
 	return pf_array_push(&oracle->mappings, mapping) ? NULL : pf_error_nomem();
 }
 

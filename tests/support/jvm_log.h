@@ -12,9 +12,10 @@
 #define PF_TEST_JVM_SNAPSHOT 1000
 #define PF_TEST_JVM_REGISTERS 16
 
-/* Set opts.flags, opts.log, opts.context, request and file.announced_at, or leave them 0. */
+/* Set on_message, context, request and file.announced_at, or leave them 0. */
 struct pf_test_jvm {
-	struct pf_reader_opts opts;
+	pf_log_fn *on_message;
+	void *context;
 	struct pf_jit_request request;
 	struct pf_diag diag;
 	struct pf_side_file file;
@@ -44,16 +45,14 @@ static inline struct pf_error *pf_test_jvm_feed(struct pf_test_jvm *jvm, const v
 						size_t len)
 {
 	if (!jvm->file.path) {
-		pf_diag_init(&jvm->diag, NULL, jvm->opts.log, jvm->opts.context);
-		jvm->file = (struct pf_side_file){ &jvm->opts,
-						   &jvm->request,
-						   &jvm->diag,
-						   strdup("perfflame-1.jvm"),
-						   .fd = memfd_create("log", MFD_CLOEXEC),
-						   .announced_at = jvm->file.announced_at };
+		pf_diag_init(&jvm->diag, NULL, jvm->on_message, jvm->context);
+		jvm->file =
+			(struct pf_side_file){ &jvm->request, &jvm->diag, strdup("perfflame-1.jvm"),
+					       .fd = memfd_create("log", MFD_CLOEXEC),
+					       .announced_at = jvm->file.announced_at };
 		jvm->walker.log = &jvm->log;
 		jvm->namer = (struct pf_code_namer){ pf_test_jvm_collect, &jvm->text,
-						     .flags = jvm->opts.flags };
+						     .details = jvm->request.details };
 	}
 	if (!jvm->file.path || !pf_file_write(jvm->file.fd, bytes, len))
 		abort();

@@ -64,7 +64,7 @@ typedef void check_fn(struct fixture *fixture, struct pf_test_snapshot *snapshot
 static void check_jdk(int version, uint32_t flags, check_fn *check, void *tally)
 {
 	PF_CLEANUP(fixture_deinit)
-	struct fixture fixture = { .jvm = { .opts.flags = flags, .request.monotonic = true } };
+	struct fixture fixture = { .jvm = { .request.details = flags, .request.monotonic = true } };
 	PF_AUTO_FREE char *name = pf_string_format("tests/data/jvm/ladder-%d.jvm.zst", version);
 	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
 	assert_ok(pf_stream_create(pf_test_source(name), NULL, &stream));
@@ -190,7 +190,7 @@ START_TEST(callers_of_every_kind_have_the_lines_of_their_calls)
 {
 	for (size_t jdk = 0; jdk < PF_ARRAY_SIZE(jdks); jdk++) {
 		int count = 0;
-		check_jdk(jdks[jdk], PF_READ_SRCLINE, check_lines, &count);
+		check_jdk(jdks[jdk], PF_DETAIL_POSITIONS, check_lines, &count);
 		ck_assert_int_gt(count, 10);
 	}
 }

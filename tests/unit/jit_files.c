@@ -13,7 +13,6 @@
 #define DUMP "jit-" PID ".dump"
 
 static struct {
-	struct pf_reader_opts opts;
 	struct pf_jit_request request;
 	struct pf_diag diag;
 	struct pf_jit *jit;
@@ -35,7 +34,6 @@ static void reset(void)
 {
 	stop();
 	pf_buf_deinit(&rig.dump);
-	rig.opts = (struct pf_reader_opts){ 0 };
 	rig.request = (struct pf_jit_request){ .pid = strtoul(PID, NULL, 10),
 					       .folder = pf_test_path("."),
 					       .monotonic = true };
@@ -47,7 +45,7 @@ static void start(void)
 {
 	stop();
 	pf_diag_init(&rig.diag, NULL, pf_test_log, &rig.log);
-	assert_ok(pf_jit_create(&rig.opts, &rig.request, &rig.diag, &rig.jit));
+	assert_ok(pf_jit_create(&rig.request, &rig.diag, &rig.jit));
 }
 
 static void add_frame(void *unused, const struct pf_frame_info *frame)
@@ -181,7 +179,7 @@ START_TEST(bad_lines_are_reported_by_number)
 	assert_at(0x2000, 0, "g");
 	assert_said(MAP ": line 2 and 3 more: expected");
 	assert_ok(pf_diag_finish(&rig.diag, false));
-	rig.opts.flags = PF_READ_STRICT;
+	rig.request.strict = true;
 	start();
 	assert_at(0x1000, 0, "f");
 	assert_error(pf_diag_finish(&rig.diag, true), "line 2");
@@ -228,7 +226,7 @@ START_TEST(the_map_dir_comes_first_and_copies_may_have_any_time)
 	start();
 	assert_at(0x1000, 0, "beside");
 	assert_silent();
-	rig.opts.map_dir = pf_test_path("maps");
+	rig.request.map_dir = pf_test_path("maps");
 	start();
 	assert_at(0x1000, 0, "named");
 	assert_said("is older than process " PID);
@@ -333,7 +331,7 @@ START_TEST(lines_follow_their_code)
 		save_dump(DUMP);
 		start();
 		assert_at(0x1003, 1, "f");
-		rig.opts.flags = PF_READ_SRCLINE;
+		rig.request.details = PF_DETAIL_POSITIONS;
 		start();
 		assert_at(0x1003, 1, "f@a.js:7");
 		assert_at(0x2004, 2, "f@a.js:9");
@@ -350,7 +348,7 @@ START_TEST(garbage_for_a_file_name_gives_no_position)
 	memcpy(memmem(rig.dump.data, rig.dump.len, "a.js", 4), "\x98\xa3.\x01", 5);
 	put_load(1, 0x1000, 1, "f");
 	save_dump(DUMP);
-	rig.opts.flags = PF_READ_SRCLINE;
+	rig.request.details = PF_DETAIL_POSITIONS;
 	start();
 	assert_at(0x1004, 1, "f");
 }

@@ -20,19 +20,20 @@ static void add_frame(void *context, const struct pf_frame_info *info)
 }
 
 static void check_examples(const struct example *example, enum pf_code_origin origin,
-			   uint32_t flags)
+			   uint32_t details)
 {
 	for (; example->name; example++) {
 		PF_AUTO_BUF struct pf_buf text = { 0 };
-		struct pf_code_namer namer = { add_frame, &text, .flags = flags, .origin = origin };
+		struct pf_code_namer namer = { add_frame, &text, .details = details,
+					       .origin = origin };
 		ck_assert(pf_code_namer_emit(&namer, example->name, strlen(example->name)));
 		pf_code_namer_deinit(&namer);
 		ck_assert_str_eq(pf_buf_text(&text), example->frames);
 	}
 }
 
-#define CHECK(origin, flags, ...) \
-	check_examples((const struct example[]){ __VA_ARGS__, { 0 } }, origin, flags)
+#define CHECK(origin, details, ...) \
+	check_examples((const struct example[]){ __VA_ARGS__, { 0 } }, origin, details)
 
 START_TEST(every_form_of_a_method_has_one_spelling)
 {
@@ -103,9 +104,9 @@ START_TEST(inline_chains_unfold)
 	      { "a.E::f(E.java:5)_[j]->a.E::g(E.java:4)_[i]", both },
 	      { "a.E.f_[1]->a.E.<init>_[i]->a.E.h_[i]", "a.E.f_[1] | a.E.<init>_[i] | a.E.h_[i]" },
 	      { "any text_[j]->more_[i]", "any text_[j] | more_[i]" });
-	CHECK(PF_ORIGIN_JVM, PF_READ_NO_INLINE, { "La/E;::f_[j]->La/E;::g_[i]", "a.E.f_[j]" },
+	CHECK(PF_ORIGIN_JVM, PF_DETAIL_NO_INLINE, { "La/E;::f_[j]->La/E;::g_[i]", "a.E.f_[j]" },
 	      { "La/E;::g in La/E;::f", "a.E.f_[j]" });
-	CHECK(PF_ORIGIN_JVM, PF_READ_SRCLINE,
+	CHECK(PF_ORIGIN_JVM, PF_DETAIL_POSITIONS,
 	      { "a.E::f(E.java:5)_[j]->a.E::g(G.kt:41)_[i]",
 		"a.E.f@E.java:5_[j] | a.E.g@G.kt:41_[i]" });
 }
@@ -114,7 +115,7 @@ END_TEST
 START_TEST(signatures_have_one_spelling)
 {
 	static const char want[] = "a.E.f(long, java.lang.String[][], boolean)_[j]";
-	CHECK(PF_ORIGIN_JVM, PF_READ_SIGNATURES,
+	CHECK(PF_ORIGIN_JVM, PF_DETAIL_SIGNATURES,
 	      { "void a.E.f(long, java.lang.String[][], boolean)", want },
 	      { "La/E;::f(J[[Ljava/lang/String;Z)V", want },
 	      { "void a.E.f(long, class java.lang.String[][], boolean)", want },

@@ -31,7 +31,8 @@ static void add_class(uint64_t time, const char *holder, const char *name, uint6
 
 static void begin(bool attached, uint64_t flags)
 {
-	jvm = (struct pf_test_jvm){ .opts = { .log = pf_test_log, .context = &messages },
+	jvm = (struct pf_test_jvm){ .on_message = pf_test_log,
+				    .context = &messages,
 				    .request.monotonic = true };
 	pf_buf_truncate(&bytes, 0);
 	pf_buf_truncate(&messages, 0);
@@ -108,12 +109,12 @@ START_TEST(options_add_lines_and_signatures_or_drop_inlining)
 	begin(false, 0);
 	add_compiled(T0, OTHER, 3, 0);
 	assert_ok(feed());
-	jvm.namer.flags = PF_READ_SRCLINE;
+	jvm.namer.details = PF_DETAIL_POSITIONS;
 	ck_assert_str_eq(
 		at(8, T0),
 		"Other$$Lambda.run:Engine.java:11_[1];acme.Engine.middle:Engine.java:10_[i];");
 	ck_assert_str_eq(at(0x20, T0), "Other$$Lambda.run:Engine.java:10_[1];");
-	jvm.namer.flags = PF_READ_SIGNATURES | PF_READ_NO_INLINE;
+	jvm.namer.details = PF_DETAIL_SIGNATURES | PF_DETAIL_NO_INLINE;
 	ck_assert_str_eq(at(8, T0), "Other$$Lambda.run(long, java.lang.String[])_[1];");
 	pf_test_jvm_deinit(&jvm);
 }

@@ -136,7 +136,7 @@ static void *run_reader(void *context)
 	struct reader *reader = context;
 	struct pf_diag diag;
 	pf_diag_init(&diag, NULL, pf_test_log, &reader->warnings);
-	reader->binary = pf_binary_find(reader->cache, &(struct pf_reader_opts){ 0 },
+	reader->binary = pf_binary_find(reader->cache, &(struct pf_search){ 0 },
 					&(struct pf_binary_request){ reader->path }, &diag)
 				 .binary;
 	for (int i = 0; reader->binary && i < 2; i++)

@@ -33,12 +33,12 @@ static enum pf_step step(struct pf_test_cfi cfi, uint64_t offset)
 	PF_AUTO_BUF struct pf_buf file = { 0 };
 	struct pf_binary_cache *binaries;
 	struct pf_cfi_cache cache = { 0 };
-	struct pf_reader_opts opts = { .size = sizeof(opts) };
 	cfi.arch = regs.machine.arch;
 	pf_test_cfi_file(&cfi, &file);
 	assert_ok(pf_binary_cache_create(&binaries));
 	struct pf_binary_request request = { pf_test_file("code", file.data, file.len) };
-	struct pf_binary *binary = pf_binary_find(binaries, &opts, &request, NULL).binary;
+	struct pf_binary *binary =
+		pf_binary_find(binaries, &(struct pf_search){ 0 }, &request, NULL).binary;
 	ck_assert_ptr_nonnull(binary);
 
 	regs.pc = PF_TEST_CODE + offset;
