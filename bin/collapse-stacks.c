@@ -1,11 +1,9 @@
 /* collapse-stacks: any profile in, folded text or pprof out. */
 #include "convert.h"
 
-enum format { FOLDED, PPROF };
-
 struct command {
 	struct pf_convert convert;
-	uint32_t format; /* enum format */
+	uint32_t format; /* enum pf_format */
 };
 
 static const char usage[] =
@@ -15,9 +13,15 @@ static const char usage[] =
 	"An INPUT is perf.data, a recording folder, perf script text, folded text or JFR.\n"
 	"The default is standard input if that is a pipe or a file, else ./perf.data.\n";
 
+static const char *writable_format(uint32_t index)
+{
+	const char *name = pf_format_name(index);
+	return !name || pf_format_is_writable(index) ? name : "";
+}
+
 static const struct pf_cli_option options[] = {
 	{ "format", "FORMAT", "what to write (default: folded)",
-	  PF_CLI_CHOICE(struct command, format), .choices = PF_CLI_CHOICES("folded", "pprof") },
+	  PF_CLI_CHOICE(struct command, format), .choice = writable_format },
 	{ 0 },
 };
 
@@ -25,9 +29,11 @@ static struct pf_error *write_profile(void *context, const struct pf_profile *pr
 				      struct pf_output *out)
 {
 	const struct command *command = context;
-	if (command->format == PPROF)
-		return pf_profile_write_pprof(profile, command->convert.reading.count_name, out);
-	return pf_profile_write_folded(profile, command->convert.reading.annotate, out);
+	const struct pf_write_opts opts = { .size = sizeof(opts),
+					    .count_name = command->convert.reading.count_name,
+					    .format = command->format,
+					    .annotate = command->convert.reading.annotate };
+	return pf_profile_write(profile, &opts, out);
 }
 
 int main(int argc, char **argv)

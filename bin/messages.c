@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,15 +29,14 @@ __attribute__((format(printf, 1, 0))) static void say(const char *fmt, va_list a
 	flockfile(stderr);
 	pf_cli_end_progress();
 	fprintf(stderr, "%s: ", program_invocation_short_name);
-	/* Messages quote names from the input, which must not drive the terminal. */
-	for (const unsigned char *at = (const unsigned char *)(text ? text : "out of memory"); *at;
-	     at++) {
-		if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f)
-			fprintf(stderr, "\\x%02x", *at);
-		else
-			fputc(*at, stderr);
+	/* Messages quote names and paths, which must not drive the terminal. */
+	for (char *rest = text; rest;) {
+		char *line = pf_printable(strsep(&rest, "\n"));
+		fprintf(stderr, "%s\n", line ?: "out of memory");
+		free(line);
 	}
-	fputc('\n', stderr);
+	if (!text)
+		fputs("out of memory\n", stderr);
 	funlockfile(stderr);
 	free(text);
 }

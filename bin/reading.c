@@ -33,7 +33,7 @@ static void take_inline(void *target, const struct pf_cli_option *option, const 
 /* clang-format off */
 const struct pf_cli_option pf_input_options[] = {
 	{ "input-format", "FORMAT", "what the inputs are (default: told by their content)", CHOICE(opts.format),
-	  .choices = PF_CLI_CHOICES("auto", "perf", "script", "folded", "diff", "jfr") },
+	  .choice = pf_format_name },
 	{ "list-events", NULL, "list each event with its samples and weight", SWITCH(list_events) },
 	{ "event", "NAME|INDEX", "the event to show (default: the first with samples)", TEXT(opts.event) },
 	{ "event-filter", "NAME|INDEX", "the same", TEXT(opts.event) },

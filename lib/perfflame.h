@@ -40,6 +40,12 @@ PF_API bool pf_error_is_usage(const struct pf_error *err);
 PF_API bool pf_error_is_empty(const struct pf_error *err);
 PF_API void pf_error_destroy(struct pf_error *err);
 
+/*
+ * Messages and names may hold any byte. This copies @text for a terminal, with \xNN for each byte
+ * of a control character or of bad UTF-8. Free it with free(). NULL without memory. Since 0.2.
+ */
+PF_API char *pf_printable(const char *text);
+
 enum pf_log_level { PF_LOG_NOTE, PF_LOG_WARNING };
 
 /* Callbacks may come from a worker thread, but one handle never makes two at once. */
@@ -129,7 +135,13 @@ enum pf_format {
 	PF_FORMAT_FOLDED,
 	PF_FORMAT_DIFF,
 	PF_FORMAT_JFR,
+	PF_FORMAT_PPROF, /* Since 0.2, as are those below. */
 };
+
+/* Its name on the command line, or NULL past the last format. Since 0.2. */
+PF_API const char *pf_format_name(enum pf_format format);
+/* Whether pf_profile_write() takes it. Since 0.2. */
+PF_API bool pf_format_is_writable(enum pf_format format);
 
 enum pf_unwind { PF_UNWIND_AUTO, PF_UNWIND_FP, PF_UNWIND_DWARF, PF_UNWIND_VM, PF_UNWIND_VMX };
 
@@ -230,6 +242,17 @@ PF_API struct pf_error *pf_profile_write_folded(const struct pf_profile *profile
 /* Writes gzipped pprof. @count_name, which may be NULL, names the weights if they have no unit. */
 PF_API struct pf_error *pf_profile_write_pprof(const struct pf_profile *profile,
 					       const char *count_name, struct pf_output *out);
+
+struct pf_write_opts {
+	size_t size;
+	const char *count_name; /* Names the weights if they have no unit. */
+	uint32_t format;	/* enum pf_format. 0: folded text. */
+	uint32_t annotate;	/* enum pf_annotate */
+};
+
+/* Writes any format that can be written. Since 0.2. */
+PF_API struct pf_error *pf_profile_write(const struct pf_profile *profile,
+					 const struct pf_write_opts *opts, struct pf_output *out);
 
 /* ---- Flame graphs ---- */
 

@@ -4,15 +4,30 @@
  */
 #include "import/import.h"
 
-#include "base/span.h"
 #include "import/jfr_chunk.h"
-#include "import/survey.h"
 
 #define HEAD_SIZE 64
 #define EXPECTED "give perf.data, perf script text, folded stacks or JFR"
 
+struct pf_span pf_preview_head(struct pf_preview *preview, size_t want)
+{
+	const uint8_t *bytes = NULL;
+	size_t len = 0;
+	if (!preview->failure)
+		preview->failure = pf_stream_peek(preview->stream, want, &bytes, &len);
+	return preview->failure ? pf_span_of("") : (struct pf_span){ (const char *)bytes, len };
+}
+
+const struct pf_survey *pf_preview_survey(struct pf_preview *preview)
+{
+	if (!preview->surveyed && !preview->failure)
+		preview->failure = pf_survey_take(preview->stream, &preview->survey);
+	preview->surveyed = true;
+	return &preview->survey;
+}
+
 /* What people give us by mistake. */
-static const char *recognise(struct pf_span head)
+static const char *recognise(struct pf_preview *preview)
 {
 	static const struct {
 		const char *magic, *what;
@@ -27,50 +42,55 @@ static const char *recognise(struct pf_span head)
 		{ "\3757zXZ", "compressed with xz; only gzip and zstd are read" },
 		{ "BZh", "compressed with bzip2; only gzip and zstd are read" },
 	};
+	struct pf_span head = pf_preview_head(preview, HEAD_SIZE);
 	for (size_t i = 0; i < PF_ARRAY_SIZE(files); i++)
 		if (pf_span_starts(head, files[i].magic))
 			return files[i].what;
 	return NULL;
 }
 
-static enum pf_format judge_text(const struct pf_survey *survey)
+static bool is_text(const struct pf_survey *survey)
 {
-	size_t script = survey->headers + survey->frames;
-	/* Nothing to judge by: no samples at all, or one line that is longer than the preview. */
-	if (!survey->lines)
-		return PF_FORMAT_FOLDED;
-	if (survey->binary > script + survey->folded)
-		return PF_FORMAT_AUTO;
-	/* "comm tid" reads as a folded line, but then each has a frame line after it. */
-	if (survey->folded < survey->lines && script * 2 > survey->folded &&
-	    script * 4 >= survey->lines)
-		return PF_FORMAT_SCRIPT;
-	return survey->folded * 4 >= survey->lines ? PF_FORMAT_FOLDED : PF_FORMAT_AUTO;
+	return survey->binary <= survey->headers + survey->frames + survey->folded;
 }
 
-struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret)
+bool pf_jfr_detect(struct pf_preview *preview)
 {
-	const uint8_t *bytes;
-	size_t len;
-	PF_TRY(pf_stream_peek(stream, HEAD_SIZE, &bytes, &len));
+	struct pf_span head = pf_preview_head(preview, HEAD_SIZE);
+	return pf_jfr_has_magic((const uint8_t *)head.text, head.len);
+}
 
-	if (pf_jfr_has_magic(bytes, len)) {
-		*ret = PF_FORMAT_JFR;
-		return NULL;
-	}
-	const char *what = recognise((struct pf_span){ (const char *)bytes, len });
-	struct pf_survey survey;
-	PF_TRY(pf_survey_take(stream, &survey));
-	if (!survey.lines && !survey.partial)
+bool pf_script_detect(struct pf_preview *preview)
+{
+	const struct pf_survey *survey = pf_preview_survey(preview);
+	size_t script = survey->headers + survey->frames;
+	/* "comm tid" reads as a folded line, but then each has a frame line after it. */
+	return is_text(survey) && survey->folded < survey->lines && script * 2 > survey->folded &&
+	       script * 4 >= survey->lines && !recognise(preview);
+}
+
+bool pf_folded_detect(struct pf_preview *preview)
+{
+	const struct pf_survey *survey = pf_preview_survey(preview);
+	/* Nothing to judge by but one line that is longer than the preview. */
+	if (!survey->lines)
+		return survey->partial && !recognise(preview);
+	/* A stack may start with "{" too, but no line of JSON has frames and a weight. */
+	if (recognise(preview) && survey->folded < survey->lines && !survey->chains)
+		return false;
+	return is_text(survey) && survey->folded * 4 >= survey->lines;
+}
+
+struct pf_error *pf_preview_refuse(struct pf_preview *preview)
+{
+	const struct pf_survey *survey = pf_preview_survey(preview);
+	const char *what = recognise(preview);
+	PF_TRY(PF_TAKE(preview->failure));
+	if (!survey->lines && !survey->partial)
 		return pf_error_empty("no samples: it has only blank lines and comments");
-	enum pf_format format = judge_text(&survey);
-	/* A stack may start with "{" too, but then every line fits. */
-	if (what && (format != PF_FORMAT_FOLDED || !survey.lines || survey.folded < survey.lines))
+	if (what)
 		return pf_error_create("not a profile: it is %s", what);
-	if (format == PF_FORMAT_AUTO)
-		return pf_error_create("not a profile: it is %s; " EXPECTED,
-				       survey.binary ? "binary data of an unknown format" :
-						       "text without samples or stacks");
-	*ret = format;
-	return NULL;
+	return pf_error_create("not a profile: it is %s; " EXPECTED,
+			       survey->binary ? "binary data of an unknown format" :
+						"text without samples or stacks");
 }

@@ -262,8 +262,7 @@ static struct pf_error *read_line(struct folded_reader *reader, struct pf_span l
 static struct pf_error *check_options(const struct folded_reader *reader)
 {
 	const struct pf_sink *sink = reader->sink;
-	uint32_t unused = PF_READ_SRCLINE | PF_READ_CONTEXT | PF_READ_ADDRS | PF_READ_SIGNATURES |
-			  PF_READ_STITCH;
+	uint32_t unused = PF_READ_SRCLINE | PF_READ_CONTEXT | PF_READ_ADDRS | PF_READ_SIGNATURES;
 	if (!reader->needs_thread)
 		unused |= PF_READ_PID | PF_READ_TID | PF_READ_CPU;
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));

@@ -1,16 +1,24 @@
-/* The inputs other than perf.data. Each reads a whole stream into a sink. */
+/*
+ * The inputs other than perf.data: profiles whose frames another tool has named already. Each has
+ * a function that recognises it by a preview, the start of an input that is not read yet, and one
+ * that reads a whole stream. input/formats.c lists them.
+ *
+ * Text is cut into lines by lines.h. A survey counts how many of the first lines fit each grammar.
+ */
 #pragma once
 
-#include "base/stream.h"
+#include "import/preview.h"
 #include "profile/sink.h"
 
-/*
- * Tells from the start of @stream, which stays unread, whether it is PF_FORMAT_JFR, _SCRIPT or
- * _FOLDED. Anything else is an error that says what the input looks like.
- */
-struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret);
-
+bool pf_script_detect(struct pf_preview *preview);
 struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink);
+
+bool pf_folded_detect(struct pf_preview *preview);
 /* One column or two, as the options' format says, or else as every line does. */
 struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink);
+
+bool pf_jfr_detect(struct pf_preview *preview);
 struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink);
+
+/* The former name of pf_format_detect(), which the report still calls. */
+struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret);

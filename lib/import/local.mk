@@ -24,6 +24,7 @@ lib_libcore_la_SOURCES += \
 	lib/import/native_name.h \
 	lib/import/options.c \
 	lib/import/options.h \
+	lib/import/preview.h \
 	lib/import/script.c \
 	lib/import/script_frame.c \
 	lib/import/script_header.c \
@@ -37,7 +38,9 @@ lib_libcore_la_SOURCES += \
 	lib/import/survey.c \
 	lib/import/survey.h \
 	lib/import/utf16.c \
-	lib/import/utf16.h
+	lib/import/utf16.h \
+	lib/input/formats.c \
+	lib/input/formats.h
 
 UNIT_TESTS += tests/unit/import_jfr
 

@@ -20,6 +20,12 @@ struct pf_error *pf_import_refuse_fields(const struct pf_sink *sink, const char 
 			       weight ? "--weight" : "--field-frame", weight ?: leaf, input);
 }
 
+static void note(const struct pf_sink *sink, bool given, const char *option, const char *input)
+{
+	if (given)
+		pf_diag_note(sink->diag, "%s has no effect on %s", option, input);
+}
+
 void pf_import_note_unused(const struct pf_sink *sink, uint32_t flags, const char *input)
 {
 	static const struct {
@@ -29,9 +35,24 @@ void pf_import_note_unused(const struct pf_sink *sink, uint32_t flags, const cha
 		{ PF_READ_PID, "--pid" },	  { PF_READ_TID, "--tid" },
 		{ PF_READ_CPU, "--cpu" },	  { PF_READ_SRCLINE, "--srcline" },
 		{ PF_READ_CONTEXT, "--context" }, { PF_READ_SIGNATURES, "--signatures" },
-		{ PF_READ_ADDRS, "--addrs" },	  { PF_READ_STITCH, "--stitch" },
+		{ PF_READ_ADDRS, "--addrs" },
 	};
 	for (size_t i = 0; i < PF_ARRAY_SIZE(options); i++)
-		if (pf_sink_flag(sink, flags & options[i].flag))
-			pf_diag_note(sink->diag, "%s has no effect on %s", options[i].name, input);
+		note(sink, pf_sink_flag(sink, flags & options[i].flag), options[i].name, input);
+}
+
+void pf_import_note_unresolved(const struct pf_sink *sink, const char *input)
+{
+	const struct pf_reader_opts *opts = sink->opts;
+	note(sink, opts->unwind != PF_UNWIND_AUTO, "--unwind", input);
+	note(sink, opts->flags & PF_READ_STITCH, "--stitch", input);
+	note(sink, opts->map_dir, "--map-dir", input);
+	note(sink, opts->kallsyms, "--kallsyms", input);
+	note(sink, opts->vmlinux, "--vmlinux", input);
+	/* That looks the addresses of perf script text up in their binaries. */
+	if (opts->flags & PF_READ_COMPAT_INLINE)
+		return;
+	note(sink, opts->symfs, "--symfs", input);
+	note(sink, opts->debug_dirs && *opts->debug_dirs, "--debug-dir", input);
+	note(sink, opts->flags & PF_READ_DEBUGINFOD, "--debuginfod", input);
 }

@@ -13,3 +13,5 @@ struct pf_error *pf_import_refuse_waits(const struct pf_sink *sink, uint32_t fla
 struct pf_error *pf_import_refuse_fields(const struct pf_sink *sink, const char *input);
 /* Notes each option among @flags that was given: they only add detail, which @input lacks. */
 void pf_import_note_unused(const struct pf_sink *sink, uint32_t flags, const char *input);
+/* Notes each option for finding symbols or unwinding that was given: @input is past both. */
+void pf_import_note_unresolved(const struct pf_sink *sink, const char *input);

@@ -210,7 +210,6 @@ static struct pf_error *read_lines(struct script_reader *reader)
 struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 {
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));
-	pf_import_note_unused(sink, PF_READ_STITCH, INPUT);
 	if (pf_sink_flag(sink, PF_READ_COMPAT))
 		return pf_compat_read(stream, sink);
 	PF_CLEANUP(reader_deinit) struct script_reader reader = { .sink = sink };

@@ -76,6 +76,7 @@ static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct 
 		if (!is_frame || !(shapes->timed.count + shapes->timeless.count))
 			count_header(&shapes->bare, &header);
 		survey->folded += has_weight;
+		survey->chains += has_weight && pf_span_find(stack, ";") && !is_binary(line);
 		survey->frames += !has_weight && (is_frame || header.rest.len);
 		survey->binary += !has_weight && is_binary(line);
 	}

@@ -14,6 +14,7 @@ struct pf_script_layout {
 struct pf_survey {
 	size_t lines;	/* All but blank lines, comments and source positions. */
 	size_t folded;	/* They end in a weight. */
+	size_t chains;	/* They do, and have a ; before it. */
 	size_t headers; /* They are sure to start a sample or a side-band record. */
 	size_t frames;	/* An indented address, perhaps after a thread's name and ids. */
 	size_t binary;	/* They hold several control bytes. */

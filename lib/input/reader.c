@@ -3,10 +3,8 @@
 
 #include "base/file.h"
 #include "base/opts.h"
-#include "import/import.h"
 #include "input/folder.h"
-#include "perfdata/perfdata.h"
-#include "resolve/resolve.h"
+#include "input/formats.h"
 #include "symbols/binary.h"
 
 #include <errno.h>
@@ -26,7 +24,7 @@ struct pf_reader {
 
 static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 {
-	if ((opts->flags & ~KNOWN_FLAGS) || opts->format > PF_FORMAT_JFR ||
+	if ((opts->flags & ~KNOWN_FLAGS) || !pf_format_name(opts->format) ||
 	    opts->unwind > PF_UNWIND_VMX)
 		return pf_error_usage("the options need a libperfflame newer than %s",
 				      pf_version());
@@ -75,7 +73,7 @@ struct pf_error *pf_reader_create_shared(const char *path, const struct pf_reade
 	PF_CLEANUP(pf_reader_cleanup) struct pf_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return pf_error_nomem();
-	reader->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
+	reader->name = pf_printable(strcmp(path, "-") == 0 ? "standard input" : path);
 	pf_diag_init(&reader->diag, reader->name, NULL, NULL);
 	if (!reader->name)
 		return pf_error_nomem();
@@ -121,11 +119,15 @@ static struct pf_error *detect_format(struct pf_reader *reader, enum pf_format *
 	if (!len)
 		return pf_error_empty("it is empty");
 	*ret = reader->opts.format;
-	if (!*ret && pf_perfdata_detect(start, len))
-		*ret = PF_FORMAT_PERF;
-	if (!*ret && (reader->opts.flags & PF_READ_COMPAT))
-		*ret = PF_FORMAT_SCRIPT;
-	return *ret ? NULL : pf_import_detect(reader->stream, ret);
+	struct pf_error *err = *ret ? NULL : pf_format_detect(reader->stream, ret);
+	if (reader->opts.format || !(reader->opts.flags & PF_READ_COMPAT) || *ret == PF_FORMAT_PERF)
+		return err;
+	/* stackcollapse-perf.pl takes any text for perf script's. */
+	if (err && pf_error_is_nomem(err))
+		return err;
+	pf_error_destroy(err);
+	*ret = PF_FORMAT_SCRIPT;
+	return NULL;
 }
 
 static struct pf_error *read_file(struct pf_reader *reader, const char *path, struct pf_sink *sink,
@@ -141,16 +143,7 @@ static struct pf_error *read_file(struct pf_reader *reader, const char *path, st
 		return pf_error_create("--print-maps: only perf.data has mappings");
 	if (pf_sink_flag(sink, PF_READ_COMPAT) && format != PF_FORMAT_SCRIPT)
 		return pf_error_create("--compat applies only to the text of perf script");
-	switch (format) {
-	case PF_FORMAT_PERF:
-		return pf_resolve_read(reader->stream, sink, &where);
-	case PF_FORMAT_SCRIPT:
-		return pf_script_read(reader->stream, sink);
-	case PF_FORMAT_JFR:
-		return pf_jfr_read(reader->stream, sink);
-	default:
-		return pf_folded_read(reader->stream, sink);
-	}
+	return pf_format_read(pf_format_find(format), reader->stream, sink, &where);
 }
 
 static struct pf_error *read_files(struct pf_reader *reader, struct pf_sink *sink,

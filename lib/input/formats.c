@@ -1,0 +1,99 @@
+/* The formats, and the calls that look one up. */
+#include "input/formats.h"
+
+#include "base/opts.h"
+#include "import/options.h"
+#include "perfdata/perfdata.h"
+
+static bool detect_perf(struct pf_preview *preview)
+{
+	struct pf_span head = pf_preview_head(preview, sizeof(uint64_t));
+	return pf_perfdata_detect((const uint8_t *)head.text, head.len);
+}
+
+static struct pf_error *write_folded(const struct pf_profile *profile,
+				     const struct pf_write_opts *opts, struct pf_output *out)
+{
+	return pf_profile_write_folded(profile, opts->annotate, out);
+}
+
+static struct pf_error *write_pprof(const struct pf_profile *profile,
+				    const struct pf_write_opts *opts, struct pf_output *out)
+{
+	return pf_profile_write_pprof(profile, opts->count_name, out);
+}
+
+/* In the order of detection: the surer a format's signs, the earlier its row. */
+static const struct pf_format_ops formats[] = {
+	{ PF_FORMAT_PERF, "perf", "perf.data", detect_perf, .resolve = pf_resolve_read },
+	{ PF_FORMAT_JFR, "jfr", "JFR", pf_jfr_detect, pf_jfr_read },
+	{ PF_FORMAT_PPROF, "pprof", "pprof", .write = write_pprof },
+	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect, pf_script_read },
+	{ PF_FORMAT_FOLDED, "folded", "folded text", pf_folded_detect, pf_folded_read,
+	  .write = write_folded },
+	{ PF_FORMAT_DIFF, "diff", "folded text", NULL, pf_folded_read },
+};
+
+const struct pf_format_ops *pf_format_find(uint32_t id)
+{
+	for (size_t i = 0; i < PF_ARRAY_SIZE(formats); i++)
+		if (formats[i].id == id)
+			return &formats[i];
+	return NULL;
+}
+
+const char *pf_format_name(enum pf_format format)
+{
+	const struct pf_format_ops *found = pf_format_find(format);
+	return found ? found->name : format == PF_FORMAT_AUTO ? "auto" : NULL;
+}
+
+bool pf_format_is_writable(enum pf_format format)
+{
+	const struct pf_format_ops *found = pf_format_find(format);
+	return found && found->write;
+}
+
+struct pf_error *pf_format_detect(struct pf_stream *stream, enum pf_format *ret)
+{
+	struct pf_preview preview = { stream };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(formats); i++) {
+		bool fits = formats[i].detect && formats[i].detect(&preview);
+		PF_TRY(preview.failure);
+		if (fits) {
+			*ret = formats[i].id;
+			return NULL;
+		}
+	}
+	return pf_preview_refuse(&preview);
+}
+
+struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_stream *stream,
+				struct pf_sink *sink, const struct pf_resolve_opts *where)
+{
+	if (format->resolve)
+		return format->resolve(stream, sink, where);
+	if (!format->read)
+		return pf_error_usage("%s cannot be read", format->noun);
+	pf_import_note_unresolved(sink, format->noun);
+	return format->read(stream, sink);
+}
+
+struct pf_error *pf_profile_write(const struct pf_profile *profile,
+				  const struct pf_write_opts *opts, struct pf_output *out)
+{
+	struct pf_write_opts whole;
+	PF_TRY(pf_opts_copy(&whole, sizeof(whole), opts));
+	const struct pf_format_ops *format = pf_format_find(whole.format ?: PF_FORMAT_FOLDED);
+	if (!format || whole.annotate > PF_ANNOTATE_NONE)
+		return pf_error_usage("the options need a libperfflame newer than %s",
+				      pf_version());
+	if (!format->write)
+		return pf_error_usage("the format %s cannot be written", format->name);
+	return format->write(profile, &whole, out);
+}
+
+struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret)
+{
+	return pf_format_detect(stream, ret);
+}
