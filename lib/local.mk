@@ -59,8 +59,6 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/record.h \
 	lib/perfdata/segment.c \
 	lib/perfdata/segment.h \
-	lib/profile/adder.c \
-	lib/profile/adder.h \
 	lib/profile/detail.h \
 	lib/profile/events.c \
 	lib/profile/events.h \
@@ -79,12 +77,11 @@ lib_libcore_la_SOURCES += \
 	lib/profile/quality.h \
 	lib/profile/rules.h \
 	lib/profile/sample.c \
-	lib/profile/sieve.c \
-	lib/profile/sink.c \
-	lib/profile/sink.h \
-	lib/profile/sink_finish.c \
-	lib/resolve/backlog.c \
-	lib/resolve/backlog.h \
+	lib/profile/sample.h \
+	lib/profile/samples.c \
+	lib/profile/samples.h \
+	lib/profile/stack.c \
+	lib/profile/stack.h \
 	lib/resolve/listing.c \
 	lib/resolve/modules.c \
 	lib/resolve/resolve.h \
@@ -94,6 +91,14 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/space.c \
 	lib/resolve/space.h \
 	lib/resolve/stack.c \
+	lib/stages/choose.c \
+	lib/stages/finish.c \
+	lib/stages/label.c \
+	lib/stages/reshape.c \
+	lib/stages/sink.c \
+	lib/stages/sink.h \
+	lib/stages/stage.h \
+	lib/stages/sum.c \
 	lib/resolve/tasks.c \
 	lib/resolve/tasks.h
 

@@ -168,6 +168,8 @@ enum pf_read_flag {
 	PF_READ_COMPAT_INLINE = 1 << 17,
 	/* Remember the order of the samples, as a flame chart needs. */
 	PF_READ_KEEP_ORDER = 1 << 18,
+	/* Keep each sample with its time and thread, as a timeline needs. Since 0.2. */
+	PF_READ_KEEP_SAMPLES = 1 << 19,
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */

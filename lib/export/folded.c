@@ -81,8 +81,7 @@ static bool collect_lines(struct writer *writer)
 	const struct pf_profile *profile = writer->profile;
 	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
 		struct pf_stack stack = pf_profile_stack(profile, id);
-		struct pf_line line = { stack.frames, .depth = stack.depth,
-					.before = pf_column_get(&profile->before, id).weight,
+		struct pf_line line = { stack, .before = pf_column_get(&profile->before, id).weight,
 					.weight = pf_column_get(&profile->now, id).weight };
 		if (pf_profile_has_stack(profile, id) && !pf_array_push(&writer->lines, line))
 			return false;
@@ -101,9 +100,10 @@ static void add_weight(const struct writer *writer, uint64_t weight, struct pf_b
 static void add_frames(const struct writer *writer, const struct pf_line *line, uint32_t depth,
 		       struct pf_buf *text)
 {
-	for (; depth < line->depth; depth++) {
+	for (; depth < line->stack.depth; depth++) {
 		const struct pf_label *label =
-			&writer->labels.sorted.items[writer->labels.ranks[line->frames[depth]]];
+			&writer->labels.sorted
+				 .items[writer->labels.ranks[pf_stack_frame(line->stack, depth)]];
 		if (!pf_buf_reserve(text, label->len + 1))
 			return;
 		if (depth)
@@ -125,9 +125,10 @@ static uint32_t shared_depth(const struct writer *writer, const struct pf_line *
 			     const struct pf_line *b)
 {
 	const uint32_t *ranks = writer->labels.ranks;
-	uint32_t depth = 0, limit = pf_min(a->depth, b->depth);
-	while (depth < limit && (a->frames[depth] == b->frames[depth] ||
-				 ranks[a->frames[depth]] == ranks[b->frames[depth]]))
+	uint32_t depth = 0, limit = pf_min(a->stack.depth, b->stack.depth);
+	while (depth < limit &&
+	       (pf_stack_frame(a->stack, depth) == pf_stack_frame(b->stack, depth) ||
+		ranks[pf_stack_frame(a->stack, depth)] == ranks[pf_stack_frame(b->stack, depth)]))
 		depth++;
 	return depth;
 }
@@ -142,7 +143,7 @@ static int compare_texts(const void *left, const void *right, void *context)
 		struct pf_line start = *lines[i];
 		/* Three frames decide, unless the labels themselves hold ';'. */
 		if (!writer->profile->is_compat)
-			start.depth = pf_min(start.depth, depth + 3);
+			start.stack.depth = pf_min(start.stack.depth, depth + 3);
 		pf_buf_truncate(texts[i], 0);
 		add_frames(writer, &start, depth, texts[i]);
 		if (!writer->profile->is_compat)
@@ -173,13 +174,14 @@ static bool write_lines(struct writer *writer, struct pf_output *out)
 	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
 		const struct pf_line *line = &writer->lines.items[i];
 		if (i + PREFETCH_DISTANCE < writer->lines.len)
-			pf_prefetch(line[PREFETCH_DISTANCE].frames,
-				    line[PREFETCH_DISTANCE].depth * sizeof(uint32_t));
+			pf_prefetch(line[PREFETCH_DISTANCE].stack.body,
+				    line[PREFETCH_DISTANCE].stack.depth * sizeof(uint32_t));
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
 		size_t len = text->len;
-		for (uint32_t old = i ? line[-1].depth : 0; old > depth; old--)
+		for (uint32_t old = i ? line[-1].stack.depth : 0; old > depth; old--)
 			len -= writer->labels.sorted
-				       .items[writer->labels.ranks[line[-1].frames[old - 1]]]
+				       .items[writer->labels.ranks[pf_stack_frame(line[-1].stack,
+										  old - 1)]]
 				       .len +
 			       (old > 1);
 		pf_buf_truncate(text, len);

@@ -24,7 +24,8 @@ struct sorter {
 
 static uint32_t rank_at(const struct sorter *sorter, const struct pf_line *line, uint32_t depth)
 {
-	return sorter->ranks[2 * (size_t)line->frames[depth] + (depth + 1 == line->depth)];
+	return sorter->ranks[2 * (size_t)pf_stack_frame(line->stack, depth) +
+			     (depth + 1 == line->stack.depth)];
 }
 
 static const struct pf_line *pick_pivot(struct sorter *sorter, struct group group)
@@ -37,8 +38,10 @@ static const struct pf_line *pick_pivot(struct sorter *sorter, struct group grou
 static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
 		       const struct pf_line *pivot, uint32_t depth)
 {
-	for (uint32_t last = pf_min(line->depth, pivot->depth) - 1; depth <= last; depth++) {
-		while (depth < last && line->frames[depth] == pivot->frames[depth])
+	for (uint32_t last = pf_min(line->stack.depth, pivot->stack.depth) - 1; depth <= last;
+	     depth++) {
+		while (depth < last &&
+		       pf_stack_frame(line->stack, depth) == pf_stack_frame(pivot->stack, depth))
 			depth++;
 		uint32_t ours = rank_at(sorter, line, depth),
 			 theirs = rank_at(sorter, pivot, depth);
@@ -54,7 +57,7 @@ static void make_keys(struct sorter *sorter, struct group group)
 	struct pf_line *lines = sorter->lines + group.first;
 	for (size_t i = 0; i < group.count; i++) {
 		if (i + PREFETCH_DISTANCE < group.count)
-			__builtin_prefetch(lines[i + PREFETCH_DISTANCE].frames + group.depth);
+			__builtin_prefetch(lines[i + PREFETCH_DISTANCE].stack.body + group.depth);
 		lines[i].key = key_of(sorter, &lines[i], pivot, group.depth);
 	}
 }
@@ -69,12 +72,12 @@ static bool descend(struct sorter *sorter, size_t first, size_t count)
 {
 	struct pf_line *lines = sorter->lines + first;
 	uint32_t half = lines->key >> 32, parted = lines->key < SAME_AS_PIVOT ? half : ~half;
-	if (lines->key != SAME_AS_PIVOT && parted + 1 < lines->depth)
+	if (lines->key != SAME_AS_PIVOT && parted + 1 < lines->stack.depth)
 		return plan(sorter, (struct group){ first, count, parted + 1 });
 	for (size_t i = 1; i < count; i++) {
 		lines->before += lines[i].before;
 		lines->weight += lines[i].weight;
-		lines[i].depth = 0;
+		lines[i].stack.depth = 0;
 	}
 	return true;
 }
@@ -118,7 +121,7 @@ bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks)
 	free(sorter.todo.items);
 	size_t kept = 0;
 	for (size_t i = 0; i < lines->len; i++)
-		if (lines->items[i].depth)
+		if (lines->items[i].stack.depth)
 			lines->items[kept++] = lines->items[i];
 	lines->len = kept;
 	return ok;

@@ -1,13 +1,12 @@
 /* Sorting the lines of folded text without looking at text. */
 #pragma once
 
-#include "base/array.h"
+#include "profile/stack.h"
 
 struct pf_line {
-	const uint32_t *frames; /* At least one. */
+	struct pf_stack stack; /* With at least one frame. */
 	uint64_t before, weight;
 	uint64_t key; /* For the sort's own use. */
-	uint32_t depth;
 };
 
 struct pf_lines {

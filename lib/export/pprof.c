@@ -37,6 +37,7 @@ struct writer {
 	struct pf_wire wire;
 	struct pf_intern strings, mappings, functions, locations;
 	struct pf_ids stacks;
+	struct pf_ids frames;				  /* Of the stack being written. */
 	struct pf_buf sample, entry, part, numbers, text; /* Messages under construction. */
 	uint64_t divisor; /* Takes needless decimals off the weights. */
 	bool has_counts, has_weights;
@@ -50,6 +51,7 @@ static void writer_deinit(struct writer *writer)
 	pf_intern_deinit(&writer->functions);
 	pf_intern_deinit(&writer->locations);
 	pf_ids_deinit(&writer->stacks);
+	pf_ids_deinit(&writer->frames);
 	pf_buf_deinit(&writer->sample);
 	pf_buf_deinit(&writer->entry);
 	pf_buf_deinit(&writer->part);
@@ -142,16 +144,16 @@ static bool is_inlined_into(const struct pf_frame *frame, const struct pf_frame 
 	       frame->module == caller->module;
 }
 
-static void add_locations(struct writer *writer, struct pf_stack stack)
+static void add_locations(struct writer *writer, const uint32_t *frames, size_t depth)
 {
 	const struct pf_profile *profile = writer->profile;
-	for (size_t end = stack.depth, first; end; end = first) {
+	for (size_t end = depth, first; end; end = first) {
 		for (first = end - 1; first; first--)
-			if (!is_inlined_into(pf_profile_frame(profile, stack.frames[first]),
-					     pf_profile_frame(profile, stack.frames[first - 1])))
+			if (!is_inlined_into(pf_profile_frame(profile, frames[first]),
+					     pf_profile_frame(profile, frames[first - 1])))
 				break;
 		pf_buf_add_varint(&writer->numbers,
-				  use_location(writer, stack.frames + first, end - first));
+				  use_location(writer, frames + first, end - first));
 	}
 	pf_wire_move(&writer->sample, SAMPLE_LOCATIONS, &writer->numbers);
 }
@@ -164,21 +166,23 @@ static void add_tag(struct writer *writer, const char *key, uint32_t text)
 }
 
 /* Turns the labels at the root into tags, but leaves a frame: pprof shows no sample without one. */
-static struct pf_stack add_root_tags(struct writer *writer, struct pf_stack stack)
+static size_t add_root_tags(struct writer *writer, const struct pf_ids *frames)
 {
-	for (bool first = true; stack.depth > 1; first = false) {
-		const struct pf_frame *root = pf_profile_frame(writer->profile, stack.frames[0]);
+	size_t count = 0;
+	for (bool first = true; count + 1 < frames->len; first = false) {
+		const struct pf_frame *root =
+			pf_profile_frame(writer->profile, frames->items[count]);
 		if (root->kind != PF_KIND_LABEL)
 			break;
 		struct pf_span name = pf_span_interned(&writer->profile->strings, root->name);
-		stack = (struct pf_stack){ stack.frames + 1, stack.depth - 1 };
+		count++;
 		if (!first || pf_label_cpu(name) < 0) {
 			add_tag(writer, "thread", use_string(writer, root->name));
 			break;
 		}
 		add_tag(writer, "cpu", use_text(writer, name.text + strlen(PF_CPU_PREFIX)));
 	}
-	return stack;
+	return count;
 }
 
 /* The "before" of a difference is negative and tagged, as pprof's own -diff_base leaves it. */
@@ -190,7 +194,11 @@ static void write_column(struct writer *writer, const struct pf_column *column, 
 		struct pf_tally tally = pf_column_get(column, id);
 		if (!tally.count)
 			continue;
-		add_locations(writer, add_root_tags(writer, pf_profile_stack(writer->profile, id)));
+		writer->frames.len = 0;
+		writer->numbers.failed |=
+			!pf_stack_append(pf_profile_stack(writer->profile, id), &writer->frames);
+		size_t tags = add_root_tags(writer, &writer->frames);
+		add_locations(writer, writer->frames.items + tags, writer->frames.len - tags);
 		if (writer->has_counts)
 			pf_buf_add_varint(&writer->numbers, sign * tally.count);
 		if (writer->has_weights)
@@ -222,7 +230,7 @@ static void write_program(struct writer *writer)
 		uint64_t weight = pf_column_get(&profile->now, writer->stacks.items[i]).weight;
 		for (size_t depth = 0; depth < stack.depth && weight > heaviest; depth++) {
 			const struct pf_frame *frame =
-				pf_profile_frame(profile, stack.frames[depth]);
+				pf_profile_frame(profile, pf_stack_frame(stack, depth));
 			if (is_program(profile, frame)) {
 				heaviest = weight;
 				module = frame->module;

@@ -39,8 +39,9 @@ static int compare_stacks(const void *left, const void *right, void *context)
 	struct pf_stack a = pf_profile_stack(ranking->profile, *(const uint32_t *)left);
 	struct pf_stack b = pf_profile_stack(ranking->profile, *(const uint32_t *)right);
 	for (size_t i = 0; i < a.depth && i < b.depth; i++)
-		if (a.frames[i] != b.frames[i])
-			return PF_COMPARE(ranking->ranks[a.frames[i]], ranking->ranks[b.frames[i]]);
+		if (pf_stack_frame(a, i) != pf_stack_frame(b, i))
+			return PF_COMPARE(ranking->ranks[pf_stack_frame(a, i)],
+					  ranking->ranks[pf_stack_frame(b, i)]);
 	return PF_COMPARE(a.depth, b.depth);
 }
 

@@ -168,9 +168,9 @@ static struct pf_error *declare_event(struct compat_reader *reader, const struct
 	struct pf_sink *sink = reader->sink;
 	const char *name = reader->event.len ? reader->event.data : "unknown";
 	const char *unit =
-		header->has_period ? pf_event_unit(sink->profile, name) : PF_UNIT_SAMPLES;
+		header->has_period ? pf_event_unit(&sink->profile->strings, name) : PF_UNIT_SAMPLES;
 	PF_TRY(pf_sink_declare(sink, name, unit, &reader->sample.event));
-	sink->events.items[reader->sample.event].chosen = true;
+	sink->profile->events.items[reader->sample.event].chosen = true;
 	return NULL;
 }
 
@@ -180,7 +180,7 @@ static struct pf_error *read_header(struct compat_reader *reader, const struct h
 	uint64_t pid;
 	if (!keeps_event(reader, header->event))
 		return NULL;
-	if (!sink->events.len)
+	if (!sink->profile->events.len)
 		PF_TRY(declare_event(reader, header));
 	spell_root(reader, header);
 	reader->sample.tally.weight = header->weight;
@@ -438,8 +438,7 @@ static struct pf_error *close_sample(struct compat_reader *reader)
 	if (!pf_sink_admit(reader->sink, sample))
 		return NULL;
 	sample->comm = 0; /* It was there for --comm. The stack has the thread already. */
-	sample->stack = (struct pf_stack){ reversed->items, reversed->len };
-	return pf_sink_add(reader->sink, sample);
+	return pf_sink_add_frames(reader->sink, sample, reversed->items, reversed->len);
 }
 
 static struct pf_error *read_line(struct compat_reader *reader, struct pf_span line)
@@ -478,7 +477,8 @@ struct pf_error *pf_compat_read(struct pf_stream *stream, struct pf_sink *sink)
 		PF_TRY(read_line(&reader, line));
 	}
 	pf_lines_report(&reader.lines, sink->diag);
-	if (sink->stopped || (sink->events.len && sink->events.items[0].total.count))
+	if (sink->stopped ||
+	    (sink->profile->events.len && sink->profile->events.items[0].total.count))
 		return NULL;
 	if (reader.told_of_others)
 		return pf_error_empty("no samples: --compat keeps only events called exactly %s",

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/stream.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 struct pf_error *pf_compat_read(struct pf_stream *stream, struct pf_sink *sink);

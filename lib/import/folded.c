@@ -211,8 +211,8 @@ static struct pf_error *add_line(struct folded_reader *reader, struct pf_span li
 	if (reader->sink->stopped || !pf_sink_admit(reader->sink, &reader->sample))
 		return NULL;
 	PF_TRY(split_stack(reader, stack));
-	reader->sample.stack = (struct pf_stack){ reader->frames.items, reader->frames.len };
-	return pf_sink_add(reader->sink, &reader->sample);
+	return pf_sink_add_frames(reader->sink, &reader->sample, reader->frames.items,
+				  reader->frames.len);
 }
 
 /* Keeps a line for later, less what it shares with the line before. */

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "import/preview.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 bool pf_script_detect(struct pf_preview *preview);
 struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink);

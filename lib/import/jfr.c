@@ -98,8 +98,8 @@ static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_ev
 /* Declares it if need be: the files of a recording folder, one for each JVM, share events. */
 static struct pf_error *find_event(struct pf_sink *sink, enum pf_jfr_class which, uint32_t *index)
 {
-	for (*index = 0; *index < sink->events.len; ++*index)
-		if (strcmp(sink->events.items[*index].name, pf_jfr_class_name(which)) == 0)
+	for (*index = 0; *index < sink->profile->events.len; ++*index)
+		if (strcmp(sink->profile->events.items[*index].name, pf_jfr_class_name(which)) == 0)
 			return NULL;
 	return pf_sink_declare(sink, pf_jfr_class_name(which), pf_jfr_class_unit(which), index);
 }
@@ -136,9 +136,9 @@ static struct pf_error *declare_events(struct jfr_reader *reader)
 static bool may_be_chosen(const struct jfr_reader *reader, uint32_t event)
 {
 	const struct pf_sink *sink = reader->sink;
-	if (sink->mode == PF_SINK_COUNT)
+	if (!pf_sink_needs_stacks(sink))
 		return false;
-	return sink->events.items[event].chosen ||
+	return sink->profile->events.items[event].chosen ||
 	       (!sink->opts->event && event <= reader->first_event);
 }
 
@@ -169,9 +169,9 @@ static struct pf_error *deliver(struct jfr_reader *reader, const struct pending 
 		return pf_error_nomem();
 	memcpy(reader->frames.items, pf_intern_bytes(stacks, pending->stack.frames), size);
 	reader->frames.items[depth] = pending->leaf;
-	sample.stack = (struct pf_stack){ reader->frames.items, depth + (pending->leaf != 0) };
 	reader->saw_cpu |= sample.cpu != PF_ABSENT;
-	return pf_sink_add(reader->sink, &sample);
+	return pf_sink_add_frames(reader->sink, &sample, reader->frames.items,
+				  depth + (pending->leaf != 0));
 }
 
 static struct pf_error *flush(struct jfr_reader *reader)
@@ -188,8 +188,7 @@ static struct pf_error *flush(struct jfr_reader *reader)
 /* Chunks overlap a little in time, so exact order costs keeping every sample until the end. */
 static bool needs_exact_order(const struct pf_sink *sink)
 {
-	return sink->mode == PF_SINK_VISIT || pf_sink_flag(sink, PF_READ_KEEP_ORDER) ||
-	       pf_filter_has(sink->opts->filter, PF_RULE_TIME);
+	return pf_sink_needs_order(sink) || pf_filter_has(sink->opts->filter, PF_RULE_TIME);
 }
 
 /* The samples of an event that is not shown wait as one: only their total and start matter. */

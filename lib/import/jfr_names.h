@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/jfr_chunk.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 struct pf_jfr_stack {
 	uint32_t frames;	     /* An id in stacks. */

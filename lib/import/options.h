@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 /* In these, @input is what the input is called in a sentence, such as "folded text". */
 

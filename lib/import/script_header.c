@@ -5,7 +5,7 @@
  */
 #include "import/script_line.h"
 
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 #define SIDEBAND "PERF_RECORD_"
 /* Columns, with the blank before: ids are printed as %5d or %7d, periods %10u, addresses %16x. */

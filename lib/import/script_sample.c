@@ -17,7 +17,7 @@ void pf_script_samples_deinit(struct pf_script_samples *samples)
 /* subsystem:name, as opposed to name:modifiers. */
 static bool is_tracepoint(struct pf_profile *profile, const char *name)
 {
-	return strchr(pf_event_unit(profile, name), ':');
+	return strchr(pf_event_unit(&profile->strings, name), ':');
 }
 
 /* Samples with a period and without are never one event, as their weights do not add up. */
@@ -36,8 +36,8 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 	const char *text = id ? pf_profile_string(profile, id) : NAMELESS;
 	/* perf leaves out a tracepoint's period, which is 1. */
 	bool traced = is_tracepoint(profile, text);
-	const char *unit =
-		has_period || traced ? pf_event_unit(profile, id ? text : "") : PF_UNIT_SAMPLES;
+	const char *unit = has_period || traced ? pf_event_unit(&profile->strings, id ? text : "") :
+						  PF_UNIT_SAMPLES;
 	const char *field = pf_sink_weight_field(sink);
 	if (field)
 		unit = pf_event_field_unit(field);
@@ -78,7 +78,7 @@ static void read_sideband(struct pf_script_samples *samples, struct pf_span reco
 /* The text does not say whose samples were lost: most likely those of the event beside them. */
 static void settle_losses(struct pf_script_samples *samples)
 {
-	if (samples->lost && samples->sink->events.len) {
+	if (samples->lost && samples->sink->profile->events.len) {
 		pf_sink_lose(samples->sink, samples->sample.event, samples->lost);
 		samples->sink->profile->quality.tells_losses = true;
 		samples->lost = 0;
@@ -97,7 +97,7 @@ static bool parse_field_weight(struct pf_span value, uint64_t *weight, bool *neg
 /* An event without the field is passed over, as another may have it. */
 static const char *lack_field(struct pf_script_samples *samples, const char *name)
 {
-	const struct pf_event *event = &samples->sink->events.items[samples->sample.event];
+	const struct pf_event *event = &samples->sink->profile->events.items[samples->sample.event];
 	if (event->total.count)
 		return "the sample lacks a field that others have";
 	if (!samples->lacking_event || event->chosen) {
@@ -117,9 +117,9 @@ static bool read_fields(struct pf_script_samples *samples, struct pf_span argume
 	struct pf_span label = leaf ? pf_script_find_field(arguments, leaf) : arguments;
 	bool negative = false;
 	if (!amount.text || !label.text) {
-		if (sink->mode != PF_SINK_COUNT)
+		if (pf_sink_needs_stacks(sink))
 			*fault = lack_field(samples, amount.text ? leaf : weight);
-		return sink->mode == PF_SINK_COUNT;
+		return !pf_sink_needs_stacks(sink);
 	}
 	if (weight && !parse_field_weight(amount, &samples->sample.tally.weight, &negative)) {
 		*fault = "the field that --weight names is not a number";
@@ -177,12 +177,9 @@ struct pf_error *pf_script_samples_close(struct pf_script_samples *samples)
 {
 	struct pf_ids *frames = &samples->stack.frames;
 	PF_TRY(pf_script_stack_build(&samples->stack, &samples->sample));
-	if (samples->leaf) {
-		if (!pf_array_push(frames, samples->leaf))
-			return pf_error_nomem();
-		samples->sample.stack = (struct pf_stack){ frames->items, frames->len };
-	}
-	return pf_sink_add(samples->sink, &samples->sample);
+	if (samples->leaf && !pf_array_push(frames, samples->leaf))
+		return pf_error_nomem();
+	return pf_sink_add_frames(samples->sink, &samples->sample, frames->items, frames->len);
 }
 
 static void note_absent(const struct pf_sink *sink, uint32_t flags, const char *what,

@@ -1,6 +1,7 @@
 /* From the headers and comments of perf script text to events and samples. */
 #pragma once
 
+#include "base/map.h"
 #include "import/script_stack.h"
 
 /* Zero it, and set sink here and in stack. */

@@ -271,6 +271,5 @@ struct pf_error *pf_script_stack_build(struct pf_script_stack *stack, struct pf_
 				stack->named.items[naming->first + k];
 		sample->unnamed = naming->unnamed;
 	}
-	sample->stack = (struct pf_stack){ stack->frames.items, stack->frames.len };
 	return NULL;
 }

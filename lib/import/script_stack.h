@@ -6,7 +6,7 @@
 
 #include "import/script_line.h"
 #include "jit/code_name.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 /* Zero it and set sink. */
 struct pf_script_stack {

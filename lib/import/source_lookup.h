@@ -1,8 +1,9 @@
 /* What "addr2line -i -f -s -C" says of an address in a file, for --compat --inline. */
 #pragma once
 
+#include "base/map.h"
 #include "base/span.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 /* Zero it and set sink. */
 struct pf_source_lookup {

@@ -4,7 +4,7 @@
 #include "import/folded_line.h"
 #include "import/lines.h"
 #include "import/script_line.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 /* Of the headers of one shape, how many have each field. */
 struct shape {

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-#define KNOWN_FLAGS (2 * PF_READ_KEEP_ORDER - 1)
+#define KNOWN_FLAGS (2 * PF_READ_KEEP_SAMPLES - 1)
 
 struct pf_reader {
 	struct pf_reader_opts opts;
@@ -173,7 +173,7 @@ static struct pf_error *run(struct pf_reader *reader, struct pf_sink *sink, stru
 struct pf_error *pf_reader_read(struct pf_reader *reader, struct pf_profile **ret)
 {
 	PF_CLEANUP(pf_sink_deinit) struct pf_sink sink = { 0 };
-	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag, PF_SINK_SUM));
+	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag, (struct pf_sink_goal){ 0 }));
 	PF_TRY(run(reader, &sink, NULL));
 	*ret = PF_TAKE(sink.profile);
 	return NULL;
@@ -182,25 +182,26 @@ struct pf_error *pf_reader_read(struct pf_reader *reader, struct pf_profile **re
 struct pf_error *pf_reader_visit(struct pf_reader *reader, pf_visit_fn *visit, void *context)
 {
 	PF_CLEANUP(pf_sink_deinit) struct pf_sink sink = { 0 };
-	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag, PF_SINK_VISIT));
-	sink.visit = visit;
-	sink.visit_context = context;
+	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag,
+			    (struct pf_sink_goal){ visit, context }));
 	return run(reader, &sink, NULL);
 }
 
 struct pf_error *pf_reader_write_events(struct pf_reader *reader, struct pf_output *out)
 {
 	PF_CLEANUP(pf_sink_deinit) struct pf_sink sink = { 0 };
-	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag, PF_SINK_COUNT));
+	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag,
+			    (struct pf_sink_goal){ .totals_only = true }));
 	PF_TRY(run(reader, &sink, NULL));
-	if (sink.events.len && !sink.events.items[0].unit)
-		sink.events.items[0].total = sink.profile->now.total;
-	return pf_events_write(&sink.events, sink.profile->decimals, out);
+	if (sink.profile->events.len && !sink.profile->events.items[0].unit)
+		sink.profile->events.items[0].total = sink.profile->now.total;
+	return pf_events_write(&sink.profile->events, sink.profile->decimals, out);
 }
 
 struct pf_error *pf_reader_write_maps(struct pf_reader *reader, struct pf_output *out)
 {
 	PF_CLEANUP(pf_sink_deinit) struct pf_sink sink = { 0 };
-	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag, PF_SINK_COUNT));
+	PF_TRY(pf_sink_init(&sink, &reader->opts, &reader->diag,
+			    (struct pf_sink_goal){ .totals_only = true }));
 	return run(reader, &sink, out);
 }

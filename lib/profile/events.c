@@ -72,7 +72,7 @@ void pf_event_classify(struct pf_event *event, struct pf_intern *strings)
 	event->family = pf_intern_add_string(strings, pf_buf_text(&family));
 }
 
-const char *pf_event_unit(struct pf_profile *profile, const char *name)
+const char *pf_event_unit(struct pf_intern *strings, const char *name)
 {
 	struct pf_span base = parse_name(name).base;
 	if (pf_span_is(base, "cpu-clock") || pf_span_is(base, "task-clock") ||
@@ -82,7 +82,7 @@ const char *pf_event_unit(struct pf_profile *profile, const char *name)
 		return "cycles";
 	if (!base.len)
 		return "events";
-	return pf_profile_string(profile, pf_intern_add(&profile->strings, base.text, base.len));
+	return pf_intern_bytes(strings, pf_intern_add(strings, base.text, base.len));
 }
 
 const char *pf_event_field_unit(const char *field)

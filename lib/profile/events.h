@@ -1,8 +1,13 @@
 /* The events of one input: their totals, and which of them the user wants. */
 #pragma once
 
+#include "base/intern.h"
 #include "base/output.h"
-#include "profile/profile.h"
+#include "profile/sample.h"
+
+#define PF_UNIT_NANOSECONDS "nanoseconds"
+#define PF_UNIT_SAMPLES "samples"
+#define PF_UNIT_BYTES "bytes"
 
 struct pf_event {
 	const char *name, *unit; /* Held by the profile's strings. unit is NULL for folded text. */
@@ -31,8 +36,8 @@ static inline bool pf_event_is_twin(const struct pf_event *a, const struct pf_ev
 	return a->pmu != b->pmu && a->family == b->family;
 }
 
-/* The unit of the periods of the perf event called @name, for the profile's strings. */
-const char *pf_event_unit(struct pf_profile *profile, const char *name);
+/* The unit of the periods of the perf event called @name. It may live in @strings. */
+const char *pf_event_unit(struct pf_intern *strings, const char *name);
 /* The unit of --weight @field: the field's own name, unless that speaks of bytes. */
 const char *pf_event_field_unit(const char *field);
 /* Writes the table of --list-events. */

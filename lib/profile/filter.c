@@ -193,3 +193,20 @@ uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
 	}
 	return next;
 }
+
+bool pf_filter_reshapes(const struct pf_filter *filter)
+{
+	for (enum pf_rule rule = PF_RULE_INCLUDE; rule <= PF_RULE_FOLD_RECURSION; rule++)
+		if (pf_filter_has(filter, rule))
+			return true;
+	return false;
+}
+
+struct pf_error *pf_filter_matches(const struct pf_filter *filter, enum pf_rule rule,
+				   struct pf_span name, uint64_t *work, bool *ret)
+{
+	*ret = false;
+	for (size_t i = 0; i < filter->rules[rule].len && !*ret; i++)
+		PF_TRY(pf_pattern_match(filter->rules[rule].items[i].pattern, name, work, ret));
+	return NULL;
+}

@@ -1,13 +1,8 @@
-/* The rules of a filter, and their application to one profile's samples and stacks. */
+/* The rules of a filter, as questions about one value. The stages apply them. */
 #pragma once
 
-#include "profile/profile.h"
-
-/* What a filter has worked out about one profile, so that it matches each frame only once. */
-struct pf_sieve;
-
-/* Stands for a stack that a filter dropped. */
-#define PF_STACK_DROPPED UINT32_MAX
+#include "base/error.h"
+#include "base/span.h"
 
 /* @filter may be NULL. */
 bool pf_filter_has(const struct pf_filter *filter, enum pf_rule rule);
@@ -17,11 +12,8 @@ bool pf_filter_takes_pid(const struct pf_filter *filter, int64_t pid);
 bool pf_filter_takes_time(const struct pf_filter *filter, uint64_t elapsed);
 /* The first moment after @elapsed at which that answer may change, or UINT64_MAX. */
 uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed);
-
-struct pf_error *pf_sieve_create(const struct pf_filter *filter, struct pf_profile *profile,
-				 struct pf_sieve **ret);
-void pf_sieve_destroy(struct pf_sieve *sieve);
-/* Whether --comm lets the thread through whose name has the string id @comm. */
-struct pf_error *pf_sieve_takes_comm(struct pf_sieve *sieve, uint32_t comm, bool *ret);
-/* Chooses and reshapes: replaces *@stack by another id, or by PF_STACK_DROPPED. */
-struct pf_error *pf_sieve_apply(struct pf_sieve *sieve, uint32_t *stack);
+/* Whether it has a rule that looks at frames. */
+bool pf_filter_reshapes(const struct pf_filter *filter);
+/* Whether any pattern of @rule matches @name. For @work, see pf_pattern_match(). */
+struct pf_error *pf_filter_matches(const struct pf_filter *filter, enum pf_rule rule,
+				   struct pf_span name, uint64_t *work, bool *ret);

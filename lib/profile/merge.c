@@ -22,35 +22,34 @@ static void transfer_deinit(struct transfer *transfer)
 
 static uint32_t move_string(const struct transfer *transfer, uint32_t id)
 {
-	const struct pf_intern *strings = &transfer->from->strings;
-	return pf_intern_add(&transfer->to->strings, pf_intern_bytes(strings, id),
-			     pf_intern_len(strings, id));
+	return pf_profile_copy_string(transfer->to, transfer->from, id);
 }
 
-static uint32_t move_frame(const struct transfer *transfer, uint32_t id)
+/* Interns the frames of @stack from @first to before @end. */
+static uint32_t move_frames(struct transfer *transfer, struct pf_stack stack, size_t first,
+			    size_t end)
 {
-	if (!transfer->frames[id]) {
-		struct pf_frame frame = *pf_profile_frame(transfer->from, id);
-		frame.name = move_string(transfer, frame.name);
-		frame.module = move_string(transfer, frame.module);
-		frame.file = move_string(transfer, frame.file);
-		transfer->frames[id] = pf_intern_add(&transfer->to->frames, &frame, sizeof(frame));
+	if (!pf_array_reserve(&transfer->scratch, end - first)) {
+		transfer->to->stacks.failed = true;
+		return 0;
 	}
-	return transfer->frames[id];
+	for (size_t i = first; i < end; i++) {
+		uint32_t id = pf_stack_frame(stack, i);
+		if (!transfer->frames[id])
+			transfer->frames[id] =
+				pf_profile_copy_frame(transfer->to, transfer->from, id);
+		transfer->scratch.items[i - first] = transfer->frames[id];
+	}
+	return pf_stack_intern(&transfer->to->stacks, transfer->scratch.items, end - first);
 }
 
 static uint32_t move_stack(struct transfer *transfer, uint32_t id)
 {
 	if (!transfer->stacks[id]) {
 		struct pf_stack stack = pf_profile_stack(transfer->from, id);
-		if (!pf_array_reserve(&transfer->scratch, stack.depth)) {
-			transfer->to->stacks.failed = true;
-			return 0;
-		}
-		for (size_t i = 0; i < stack.depth; i++)
-			transfer->scratch.items[i] = move_frame(transfer, stack.frames[i]);
-		transfer->stacks[id] = pf_intern_add(&transfer->to->stacks, transfer->scratch.items,
-						     stack.depth * sizeof(uint32_t));
+		uint32_t labels = move_frames(transfer, stack, 0, stack.label_count);
+		uint32_t body = move_frames(transfer, stack, stack.label_count, stack.depth);
+		transfer->stacks[id] = pf_stack_label(&transfer->to->stacks, labels, body);
 	}
 	return transfer->stacks[id];
 }
@@ -129,6 +128,8 @@ struct pf_error *pf_profile_merge(struct pf_profile *profile, const struct pf_pr
 	merge_events(&transfer);
 	pf_quality_merge(&profile->quality, &other->quality);
 	profile->activity = (struct pf_activity){ 0 };
+	/* The times of two inputs have no common origin. */
+	pf_samples_deinit(&profile->samples);
 	PF_TRY(move_column(&transfer, &profile->now, &other->now));
 	PF_TRY(move_column(&transfer, &profile->before, &other->before));
 	for (size_t i = 0; i < other->runs.len; i++) {
@@ -170,5 +171,6 @@ struct pf_error *pf_profile_compare(struct pf_profile *profile, const struct pf_
 	pf_quality_merge(&profile->quality, &before->quality);
 	profile->is_diff = true;
 	profile->runs.len = 0;
+	pf_samples_deinit(&profile->samples);
 	return move_column(&transfer, &profile->before, &before->now);
 }

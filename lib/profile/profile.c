@@ -1,6 +1,7 @@
 /* Making a profile and adding to it. Weights are fixed-point, so sums are exact in any order. */
 #include "profile/profile.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@ struct pf_error *pf_profile_create(struct pf_profile **ret)
 	struct pf_profile *profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return pf_error_nomem();
+	profile->start = PF_ABSENT;
 	*ret = profile;
 	return NULL;
 }
@@ -24,6 +26,8 @@ void pf_profile_destroy(struct pf_profile *profile)
 	free(profile->now.items);
 	free(profile->before.items);
 	free(profile->runs.items);
+	pf_samples_deinit(&profile->samples);
+	free(profile->events.items);
 	pf_quality_deinit(&profile->quality);
 	free(profile);
 }
@@ -69,6 +73,35 @@ uint32_t pf_profile_intern_unnamed(struct pf_profile *profile, const char *modul
 	struct pf_frame_info info = { name.data, name.len, module, .kind = kind,
 				      .flags = PF_FRAME_UNNAMED };
 	return pf_profile_intern_frame(profile, &info);
+}
+
+uint32_t pf_profile_copy_string(struct pf_profile *profile, const struct pf_profile *other,
+				uint32_t id)
+{
+	return pf_intern_add(&profile->strings, pf_intern_bytes(&other->strings, id),
+			     pf_intern_len(&other->strings, id));
+}
+
+uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profile *other,
+			       uint32_t id)
+{
+	struct pf_frame frame = *pf_profile_frame(other, id);
+	frame.name = pf_profile_copy_string(profile, other, frame.name);
+	frame.module = pf_profile_copy_string(profile, other, frame.module);
+	frame.file = pf_profile_copy_string(profile, other, frame.file);
+	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
+}
+
+struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
+				      size_t depth, uint32_t *ret)
+{
+	if (depth > PF_MAX_DEPTH)
+		return pf_error_create("a stack is deeper than the limit of %zu frames",
+				       PF_MAX_DEPTH);
+	if (pf_intern_count(&profile->frames) > PF_MAX_FRAMES)
+		return pf_error_create("more than the limit of %zu distinct frames", PF_MAX_FRAMES);
+	*ret = pf_stack_intern(&profile->stacks, frames, depth);
+	return pf_profile_check(profile);
 }
 
 static struct pf_error *overflow(unsigned int decimals)
@@ -146,6 +179,7 @@ void pf_profile_reset(struct pf_profile *profile)
 {
 	profile->now.len = profile->runs.len = 0;
 	profile->now.total = (struct pf_tally){ 0 };
+	pf_samples_deinit(&profile->samples);
 	profile->activity = (struct pf_activity){ 0 };
 	pf_quality_reset(&profile->quality);
 }

@@ -1,27 +1,24 @@
 /*
- * The model that every input fills and every output reads: interned strings, frames and stacks,
- * and for each stack a count and a weight.
+ * The model that every input fills and every output reads.
+ *
+ * A frame is one function, or one label, at one place in a stack. A stack is a list of frames from
+ * the root to the leaf. A sample is a stack with a weight, at a time, in a thread. A tally is a
+ * count of samples and their weight. A profile interns strings, frames and stacks, so each is known
+ * by a small id, and holds a tally for each stack and, on request, a table of the samples.
  *
  * Two frames can differ here and still read the same, as when they come from two copies of one
  * binary. Outputs merge by what they show; see profile/labels.h.
  */
 #pragma once
 
-#include "base/intern.h"
+#include "profile/events.h"
 #include "profile/frame.h"
 #include "profile/quality.h"
-
-#define PF_UNIT_NANOSECONDS "nanoseconds"
-#define PF_UNIT_SAMPLES "samples"
-#define PF_UNIT_BYTES "bytes"
+#include "profile/samples.h"
+#include "profile/stack.h"
 
 #define PF_MAX_DECIMALS 9
 #define PF_ACTIVITY_BINS 128
-
-struct pf_tally {
-	uint64_t count;	 /* Samples; lines, for folded text. */
-	uint64_t weight; /* In the profile's unit, times 10^decimals. */
-};
 
 /* Samples of one stack that followed one another. */
 struct pf_run {
@@ -46,24 +43,23 @@ struct pf_column {
 struct pf_profile {
 	struct pf_intern strings;
 	struct pf_intern frames; /* Of struct pf_frame. */
-	PF_GAP(before_sums);
-	struct pf_intern stacks; /* Of frame ids, root first. Id 0 is the empty stack. */
+	struct pf_intern stacks; /* See profile/stack.h. */
 	struct pf_column now;
 	struct pf_column before;      /* Used if is_diff. */
 	PF_ARRAY(struct pf_run) runs; /* In time order; only with PF_READ_KEEP_ORDER. */
-	uint32_t event;		      /* A string id; 0 for folded text. */
+	struct pf_samples samples; /* Only with PF_READ_KEEP_SAMPLES. Their stacks have labels. */
+	struct pf_events events;   /* Of the input. The sums are those of the chosen ones. */
+	int64_t start; /* The first sample's time, from which --time counts; or PF_ABSENT. */
+	/* If has_clock, a sample's time plus clock_offset is nanoseconds since the epoch. */
+	int64_t clock_offset;
+	bool has_clock;
+	uint32_t event;	       /* A string id; 0 for folded text. */
 	uint32_t unit;	       /* A string id; 0 for folded text, whose counts mean nothing. */
 	unsigned int decimals; /* 0 unless folded text had fractions. */
 	bool is_diff;
 	bool is_compat; /* The names are stackcollapse-perf.pl's, suffixes included. */
-	PF_GAP(after_sums);
 	struct pf_quality quality;
 	struct pf_activity activity;
-};
-
-struct pf_stack {
-	const uint32_t *frames;
-	size_t depth;
 };
 
 struct pf_error *pf_profile_create(struct pf_profile **ret);
@@ -77,6 +73,15 @@ uint32_t pf_profile_intern_label(struct pf_profile *profile, const char *name, e
 /* "[libfoo.so]", or "[unknown]" if @module is NULL; with the address if that is not NULL. */
 uint32_t pf_profile_intern_unnamed(struct pf_profile *profile, const char *module,
 				   enum pf_kind kind, const uint64_t *address);
+
+/* Interns the stack of @frames, root first. Fails if it, or the profile, is past a limit. */
+struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
+				      size_t depth, uint32_t *ret);
+/* The id in @profile of the string, or the frame, @id of @other. */
+uint32_t pf_profile_copy_string(struct pf_profile *profile, const struct pf_profile *other,
+				uint32_t id);
+uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profile *other,
+			       uint32_t id);
 
 /* Adds @tally, whose weight has @decimals decimals, to @column, which is one of the profile's. */
 struct pf_error *pf_profile_add(struct pf_profile *profile, struct pf_column *column,
@@ -99,8 +104,7 @@ static inline const struct pf_frame *pf_profile_frame(const struct pf_profile *p
 
 static inline struct pf_stack pf_profile_stack(const struct pf_profile *profile, uint32_t id)
 {
-	return (struct pf_stack){ pf_intern_bytes(&profile->stacks, id),
-				  pf_intern_len(&profile->stacks, id) / sizeof(uint32_t) };
+	return pf_stack_get(&profile->stacks, id);
 }
 
 static inline struct pf_tally pf_column_get(const struct pf_column *column, uint32_t stack)
@@ -113,4 +117,17 @@ static inline bool pf_profile_has_stack(const struct pf_profile *profile, uint32
 {
 	return pf_column_get(&profile->now, stack).count ||
 	       pf_column_get(&profile->before, stack).count;
+}
+
+/* Makes @time the start, unless there is one. */
+static inline void pf_profile_begin(struct pf_profile *profile, int64_t time)
+{
+	if (pf_unlikely(profile->start == PF_ABSENT))
+		profile->start = time;
+}
+
+/* The nanoseconds from the start to @time, or 0 if that is no later. */
+static inline uint64_t pf_profile_elapsed(const struct pf_profile *profile, int64_t time)
+{
+	return time > profile->start ? (uint64_t)time - profile->start : 0;
 }

@@ -19,7 +19,7 @@ static const struct {
 void pf_quality_deinit(struct pf_quality *quality)
 {
 	free(quality->causes.items);
-	free(quality->stages.items);
+	free(quality->timings.items);
 	pf_intern_deinit(&quality->keys);
 }
 
@@ -55,15 +55,15 @@ void pf_quality_time(struct pf_quality *quality, const char *name, uint64_t nano
 		     uint64_t samples)
 {
 	size_t i = 0;
-	while (i < quality->stages.len && strcmp(quality->stages.items[i].name, name) != 0)
+	while (i < quality->timings.len && strcmp(quality->timings.items[i].name, name) != 0)
 		i++;
-	if (!pf_array_extend(&quality->stages, i + 1)) {
+	if (!pf_array_extend(&quality->timings, i + 1)) {
 		quality->keys.failed = true;
 		return;
 	}
-	quality->stages.items[i].name = name;
-	quality->stages.items[i].nanoseconds += nanoseconds;
-	quality->stages.items[i].samples += samples;
+	quality->timings.items[i].name = name;
+	quality->timings.items[i].nanoseconds += nanoseconds;
+	quality->timings.items[i].samples += samples;
 }
 
 void pf_quality_reset(struct pf_quality *quality)
@@ -89,9 +89,9 @@ void pf_quality_merge(struct pf_quality *quality, const struct pf_quality *other
 					       cause->remedy);
 		pf_quality_count(quality, id, cause->samples);
 	}
-	for (size_t i = 0; i < other->stages.len; i++) {
-		const struct pf_stage *stage = &other->stages.items[i];
-		pf_quality_time(quality, stage->name, stage->nanoseconds, stage->samples);
+	for (size_t i = 0; i < other->timings.len; i++) {
+		const struct pf_timing *timing = &other->timings.items[i];
+		pf_quality_time(quality, timing->name, timing->nanoseconds, timing->samples);
 	}
 }
 
@@ -187,13 +187,13 @@ void pf_quality_describe(const struct pf_quality *quality, struct pf_buf *text)
 		pf_buf_printf(text, "samples stitched   %10" PRIu64 "\n", quality->stitched);
 	for (enum pf_flaw flaw = 0; flaw < PF_FLAW_COUNT; flaw++)
 		describe_flaw(quality, flaw, text);
-	for (size_t i = 0; i < quality->stages.len; i++) {
-		const struct pf_stage *stage = &quality->stages.items[i];
-		pf_buf_printf(text, "time %-13s %10.1f ms", stage->name,
-			      (double)stage->nanoseconds / 1e6);
-		if (stage->samples)
+	for (size_t i = 0; i < quality->timings.len; i++) {
+		const struct pf_timing *timing = &quality->timings.items[i];
+		pf_buf_printf(text, "time %-13s %10.1f ms", timing->name,
+			      (double)timing->nanoseconds / 1e6);
+		if (timing->samples)
 			pf_buf_printf(text, "  %.2f us per sample",
-				      (double)stage->nanoseconds / 1e3 / (double)stage->samples);
+				      (double)timing->nanoseconds / 1e3 / (double)timing->samples);
 		pf_buf_add_char(text, '\n');
 	}
 }

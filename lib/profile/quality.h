@@ -18,7 +18,7 @@ struct pf_cause {
 	uint64_t samples;
 };
 
-struct pf_stage {
+struct pf_timing {
 	const char *name; /* A literal. */
 	uint64_t nanoseconds;
 	uint64_t samples; /* If not 0, the time is also shown for each of this many samples. */
@@ -33,7 +33,7 @@ struct pf_quality {
 	bool tells_losses; /* The format would have reported lost samples. */
 	bool damaged;
 	PF_ARRAY(struct pf_cause) causes; /* By id - 1. */
-	PF_ARRAY(struct pf_stage) stages;
+	PF_ARRAY(struct pf_timing) timings;
 	struct pf_intern keys; /* Gives the causes their ids, and holds their strings. */
 };
 
@@ -47,7 +47,7 @@ uint32_t pf_quality_cause(struct pf_quality *quality, enum pf_flaw flaw, const c
 			  const char *reason, const char *remedy);
 /* Blames @samples on a cause. Id 0 is no cause. */
 void pf_quality_count(struct pf_quality *quality, uint32_t cause, uint64_t samples);
-/* Adds to the time of the stage called @name. */
+/* Adds to the time of the work called @name. */
 void pf_quality_time(struct pf_quality *quality, const char *name, uint64_t nanoseconds,
 		     uint64_t samples);
 /* Forgets the counts but keeps the ids. */

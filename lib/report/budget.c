@@ -66,7 +66,7 @@ static struct pf_error *stack_matches(const struct pf_pattern *pattern,
 {
 	*ret = false;
 	for (size_t i = 0; i < stack.depth && !*ret; i++) {
-		uint32_t name = pf_profile_frame(profile, stack.frames[i])->name;
+		uint32_t name = pf_profile_frame(profile, pf_stack_frame(stack, i))->name;
 		*ret = matches[name] == MATCH_YES;
 		if (matches[name] == MATCH_UNTRIED)
 			PF_TRY(pf_pattern_match(pattern, pf_span_interned(&profile->strings, name),

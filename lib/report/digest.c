@@ -32,7 +32,8 @@ static bool rank_functions(struct pf_digest *digest)
 static enum pf_category stack_category(const struct pf_profile *profile, struct pf_stack stack)
 {
 	while (stack.depth--) {
-		const struct pf_frame *frame = pf_profile_frame(profile, stack.frames[stack.depth]);
+		const struct pf_frame *frame =
+			pf_profile_frame(profile, pf_stack_frame(stack, stack.depth));
 		if (frame->kind != PF_KIND_LABEL)
 			return pf_category_of(frame);
 	}

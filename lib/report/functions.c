@@ -11,8 +11,9 @@ struct frame_sum {
 uint32_t pf_stack_leaf(const struct pf_profile *profile, struct pf_stack stack)
 {
 	while (stack.depth--)
-		if (pf_kind_is_code(pf_profile_frame(profile, stack.frames[stack.depth])->kind))
-			return stack.frames[stack.depth];
+		if (pf_kind_is_code(
+			    pf_profile_frame(profile, pf_stack_frame(stack, stack.depth))->kind))
+			return pf_stack_frame(stack, stack.depth);
 	return 0;
 }
 
@@ -23,7 +24,7 @@ static void add_stack(struct pf_functions *functions, uint32_t id, struct frame_
 	struct pf_stack stack = pf_profile_stack(functions->profile, id);
 	uint64_t weight = functions->profile->now.items[id].weight;
 	for (size_t i = 0; i < stack.depth; i++) {
-		struct frame_sum *frame = &frames[stack.frames[i]];
+		struct frame_sum *frame = &frames[pf_stack_frame(stack, i)];
 		frame->is_used = true;
 		if (!frame->is_code || last_stack[frame->name] == id)
 			continue;

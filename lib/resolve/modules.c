@@ -75,7 +75,6 @@ struct pf_error *pf_modules_init(struct pf_resolver *resolver)
 
 void pf_modules_deinit(struct pf_resolver *resolver)
 {
-	pf_backlog_deinit(&resolver->backlog);
 	pf_kernel_destroy(resolver->kernel_names);
 	free(resolver->kernel.history.items);
 	for (size_t i = 0; i < resolver->modules.len; i++)
@@ -100,8 +99,6 @@ static struct pf_error *add_mapping(struct pf_resolver *resolver, struct pf_proc
 			return pf_error_nomem();
 	}
 	bool changed;
-	if (process == &resolver->kernel)
-		PF_TRY(pf_backlog_close(resolver));
 	PF_TRY(pf_space_map(&resolver->tasks.spaces, &process->space, mapping, &changed));
 	/* Kernel addresses are cached even outside its mappings. */
 	if (changed || process == &resolver->kernel)

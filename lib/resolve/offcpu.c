@@ -45,7 +45,7 @@ struct pf_offcpu {
 struct pf_error *pf_offcpu_init(struct pf_resolver *resolver)
 {
 	if (!pf_sink_flag(resolver->sink, PF_READ_OFF_CPU | PF_READ_WALL) ||
-	    resolver->sink->mode == PF_SINK_COUNT)
+	    !pf_sink_needs_stacks(resolver->sink))
 		return NULL;
 	struct pf_offcpu *offcpu = resolver->offcpu = calloc(1, sizeof(*offcpu));
 	if (!offcpu)
@@ -107,8 +107,8 @@ static struct pf_error *keep_stack(struct pf_resolver *resolver, struct pf_threa
 		return NULL;
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
 	pf_resolver_attach_trace(resolver, &sample);
-	*ret = (struct kept_stack){ pf_intern_add(stacks, sample.stack.frames,
-						  sample.stack.depth * sizeof(uint32_t)),
+	*ret = (struct kept_stack){ pf_intern_add(stacks, resolver->trace.frames.items,
+						  resolver->trace.frames.len * sizeof(uint32_t)),
 				    sample.truncated, sample.unnamed, resolver->trace.cut, true };
 	return stacks->failed ? pf_error_nomem() : NULL;
 }
@@ -137,11 +137,11 @@ static struct pf_error *attach_stack(struct pf_resolver *resolver, const struct 
 /* How long after @time the verdict of --time may change. Never 0. */
 static uint64_t time_to_edge(const struct pf_sink *sink, int64_t time)
 {
-	if (time < 0 || sink->first_time < 0)
+	if (time < 0 || sink->profile->start < 0)
 		return UINT64_MAX;
-	if (time < sink->first_time && pf_filter_has(sink->opts->filter, PF_RULE_TIME))
-		return sink->first_time - time;
-	uint64_t elapsed = time - pf_min(time, sink->first_time);
+	if (time < sink->profile->start && pf_filter_has(sink->opts->filter, PF_RULE_TIME))
+		return sink->profile->start - time;
+	uint64_t elapsed = time - pf_min(time, sink->profile->start);
 	return pf_filter_next_edge(sink->opts->filter, elapsed) - elapsed;
 }
 
@@ -337,8 +337,6 @@ static struct pf_error *prepare(struct pf_resolver *resolver)
 	if (plan->stacks)
 		return NULL;
 	PF_TRY(pf_offcpu_plan(resolver, plan));
-	if (!pf_attr_flag(plan->stacks, PF_ATTR_EXCLUDE_KERNEL))
-		pf_backlog_open(resolver);
 	return pf_stitch_init(resolver);
 }
 
@@ -356,8 +354,8 @@ struct pf_error *pf_offcpu_take(struct pf_resolver *resolver, const struct pf_re
 		return NULL;
 
 	PF_TRY(prepare(resolver));
-	if (has_time && resolver->sink->first_time == PF_ABSENT)
-		resolver->sink->first_time = (int64_t)record->time;
+	if (has_time && resolver->sink->profile->start == PF_ABSENT)
+		resolver->sink->profile->start = (int64_t)record->time;
 	struct pf_thread *thread = pf_tasks_thread(&resolver->tasks, record->pid, record->tid);
 	if (!thread)
 		return pf_error_nomem();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/stream.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 struct pf_binary_cache;
 

@@ -35,21 +35,21 @@ static void resolver_deinit(struct pf_resolver *resolver)
 static struct pf_error *declare_events(struct pf_resolver *resolver)
 {
 	struct pf_sink *sink = resolver->sink;
-	if (!sink->events.len)
+	if (!sink->profile->events.len)
 		PF_TRY(pf_stitch_init(resolver));
-	while (sink->events.len < resolver->header->attrs.len) {
-		const struct pf_attr *attr = resolver->header->attrs.items[sink->events.len];
+	while (sink->profile->events.len < resolver->header->attrs.len) {
+		const struct pf_attr *attr =
+			resolver->header->attrs.items[sink->profile->events.len];
 		PF_AUTO_BUF struct pf_buf name = { 0 };
 		uint32_t index;
 		pf_attr_name(attr, &name);
 		if (name.failed)
 			return pf_error_nomem();
-		const char *unit = pf_attr_is_clock(attr) ? PF_UNIT_NANOSECONDS :
-							    pf_event_unit(sink->profile, name.data);
+		const char *unit = pf_attr_is_clock(attr) ?
+					   PF_UNIT_NANOSECONDS :
+					   pf_event_unit(&sink->profile->strings, name.data);
 		PF_TRY(pf_fields_declare(resolver, attr, &unit));
 		PF_TRY(pf_sink_declare(sink, name.data, unit, &index));
-		if (sink->mode != PF_SINK_COUNT && !pf_attr_flag(attr, PF_ATTR_EXCLUDE_KERNEL))
-			pf_backlog_open(resolver);
 	}
 	return pf_fields_check(resolver);
 }
@@ -82,7 +82,7 @@ struct pf_sample pf_resolver_sample(struct pf_resolver *resolver, struct pf_thre
 
 static struct pf_error *take_sample(struct pf_resolver *resolver, const struct pf_record *record)
 {
-	if (pf_unlikely(record->attr->index >= resolver->sink->events.len))
+	if (pf_unlikely(record->attr->index >= resolver->sink->profile->events.len))
 		PF_TRY(declare_events(resolver));
 	struct pf_thread *thread = pf_tasks_thread(&resolver->tasks, record->pid, record->tid);
 	if (!thread)
@@ -94,8 +94,6 @@ static struct pf_error *take_sample(struct pf_resolver *resolver, const struct p
 	PF_TRY(pf_resolver_trace(resolver, thread, record));
 	pf_resolver_attach_trace(resolver, &sample);
 	PF_TRY(pf_fields_add_leaf(resolver, record, &sample));
-	if (resolver->backlog.placeholder)
-		return pf_backlog_add(resolver, &sample);
 	return pf_stitch_add(resolver, &sample, resolver->trace.cut);
 }
 
@@ -135,7 +133,7 @@ static bool take_loss(struct pf_resolver *resolver, const struct pf_record *reco
 
 static void report_losses(struct pf_resolver *resolver)
 {
-	const struct pf_events *events = &resolver->sink->events;
+	const struct pf_events *events = &resolver->sink->profile->events;
 	const struct pf_losses *losses = resolver->losses.items;
 	uint64_t by_buffer = 0, by_counter = 0;
 	uint32_t busiest = 0;
@@ -154,7 +152,7 @@ static void report_losses(struct pf_resolver *resolver)
 			pf_sink_lose(resolver->sink, events->items[i].total.count ? i : busiest,
 				     losses[i].by_buffer);
 	}
-	if (resolver->throttled && resolver->sink->mode != PF_SINK_COUNT)
+	if (resolver->throttled && pf_sink_needs_stacks(resolver->sink))
 		pf_diag_note(resolver->diag,
 			     "the kernel throttled sampling at times, so some work is "
 			     "under-counted; record at a lower rate (-F)");
@@ -251,7 +249,11 @@ struct pf_error *pf_resolve_read(struct pf_stream *stream, struct pf_sink *sink,
 	PF_TRY(pf_offcpu_init(&resolver));
 	uint64_t start = pf_clock_now();
 	PF_TRY(pf_perfdata_run(data, take_record, &resolver, &sink->stopped));
-	PF_TRY(pf_backlog_close(&resolver));
+	if (resolver.header->wall_time) {
+		sink->profile->has_clock = true;
+		sink->profile->clock_offset =
+			(int64_t)(resolver.header->wall_time - resolver.header->clock_time);
+	}
 	PF_TRY(resolver.offcpu ? pf_offcpu_finish(&resolver) : declare_events(&resolver));
 	pf_fields_finish(&resolver);
 	PF_TRY(pf_stitch_finish(&resolver));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "perfdata/header.h"
-#include "resolve/backlog.h"
 #include "resolve/resolve.h"
 #include "resolve/tasks.h"
 #include "resolve/tracepoint.h"
@@ -102,7 +101,6 @@ struct pf_resolver {
 	struct pf_module *kernel_module;
 	struct pf_kernel_request kernel_request;
 	struct pf_kernel *kernel_names;
-	struct pf_backlog backlog;
 
 	struct pf_cache_line *cache;
 	struct pf_caller_line *callers;

@@ -182,8 +182,6 @@ static struct pf_site *generated_site(struct pf_resolver *resolver, struct pf_pr
 struct pf_site *pf_resolver_fill(struct pf_resolver *resolver, struct pf_process *process,
 				 uint64_t address)
 {
-	if (process == &resolver->kernel && resolver->backlog.placeholder)
-		return pf_backlog_defer(resolver, address);
 	const struct pf_mapping *mapping = pf_space_find(process->space, address);
 	struct pf_site *site;
 	if (!mapping && process != &resolver->kernel)

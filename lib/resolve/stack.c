@@ -249,7 +249,7 @@ void pf_resolver_attach_trace(struct pf_resolver *resolver, struct pf_sample *sa
 		frames[low] = frames[high - 1];
 		frames[high - 1] = frame;
 	}
-	sample->stack = (struct pf_stack){ frames, trace->frames.len };
+	sample->stack = pf_stack_intern(&resolver->profile->stacks, frames, trace->frames.len);
 	sample->truncated = trace->truncated;
 	sample->unnamed = trace->unnamed;
 }
@@ -260,6 +260,6 @@ struct pf_error *pf_resolver_add_leaf(struct pf_resolver *resolver, struct pf_sa
 	struct pf_ids *frames = &resolver->trace.frames;
 	if (!pf_array_push(frames, frame))
 		return pf_error_nomem();
-	sample->stack = (struct pf_stack){ frames->items, frames->len };
+	sample->stack = pf_stack_intern(&resolver->profile->stacks, frames->items, frames->len);
 	return NULL;
 }

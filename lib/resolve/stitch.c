@@ -37,7 +37,7 @@ struct mark {
 
 struct held_sample {
 	struct pf_sample sample;
-	uint32_t stack, cut;
+	uint32_t cut;
 };
 
 struct sighting {
@@ -47,7 +47,7 @@ struct sighting {
 
 struct pf_stitcher {
 	PF_ARRAY(struct mark) marks; /* Of the current walk, leaf first. */
-	struct pf_intern nodes, stacks, paths, places;
+	struct pf_intern nodes, paths, places;
 	PF_ARRAY(struct held_sample) held;
 	struct pf_buf scratch;
 	struct pf_ids node_callers;	     /* By node: the path above it. */
@@ -75,7 +75,6 @@ void pf_stitcher_destroy(struct pf_stitcher *stitcher)
 		return;
 	free(stitcher->marks.items);
 	pf_intern_deinit(&stitcher->nodes);
-	pf_intern_deinit(&stitcher->stacks);
 	pf_intern_deinit(&stitcher->paths);
 	pf_intern_deinit(&stitcher->places);
 	free(stitcher->held.items);
@@ -145,9 +144,7 @@ struct pf_error *pf_stitch_add(struct pf_resolver *resolver, const struct pf_sam
 	struct pf_stitcher *stitcher = resolver->stitcher;
 	if (!stitcher)
 		return pf_sink_add(resolver->sink, sample);
-	uint32_t stack = pf_intern_add(&stitcher->stacks, sample->stack.frames,
-				       sample->stack.depth * sizeof(uint32_t));
-	return pf_array_push(&stitcher->held, (struct held_sample){ *sample, stack, cut }) ?
+	return pf_array_push(&stitcher->held, (struct held_sample){ *sample, cut }) ?
 		       NULL :
 		       pf_error_nomem();
 }
@@ -226,8 +223,8 @@ static bool settle_all(struct pf_stitcher *stitcher)
 	qsort(turns + 1, count - 1, sizeof(*turns), compare_turns);
 	for (uint32_t i = 1; i < count; i++)
 		settle(stitcher, turns[i].node);
-	return !(stitcher->scratch.failed || stitcher->nodes.failed || stitcher->stacks.failed ||
-		 stitcher->paths.failed || stitcher->places.failed);
+	return !(stitcher->scratch.failed || stitcher->nodes.failed || stitcher->paths.failed ||
+		 stitcher->places.failed);
 }
 
 /* Makes the trace, leaf first, of a held sample's stack and the @callers above it. */
@@ -235,11 +232,11 @@ static bool retrace(struct pf_resolver *resolver, const struct held_sample *held
 {
 	const struct pf_stitcher *stitcher = resolver->stitcher;
 	struct pf_ids *frames = &resolver->trace.frames;
-	const uint32_t *stack = pf_intern_bytes(&stitcher->stacks, held->stack);
+	struct pf_stack stack = pf_profile_stack(resolver->profile, held->sample.stack);
 	bool ok = true;
 	frames->len = 0;
-	for (size_t i = held->sample.stack.depth; ok && i--;)
-		ok = pf_array_push(frames, stack[i]);
+	for (size_t i = stack.depth; ok && i--;)
+		ok = pf_array_push(frames, pf_stack_frame(stack, i));
 	while (callers) {
 		const struct path *path = pf_intern_bytes(&stitcher->paths, callers);
 		size_t count = frame_count(&stitcher->paths, callers, sizeof(*path));
@@ -262,7 +259,7 @@ struct pf_error *pf_stitch_finish(struct pf_resolver *resolver)
 		struct held_sample *held = &stitcher->held.items[i];
 		struct pf_sample *sample = &held->sample;
 		/* The sink may have turned to another event since it admitted this sample. */
-		if (!sink->events.items[sample->event].chosen)
+		if (!sink->profile->events.items[sample->event].chosen)
 			continue;
 		uint32_t callers = held->cut ? stitcher->node_callers.items[held->cut] : UNKNOWN;
 		bool stitched = is_known(callers);

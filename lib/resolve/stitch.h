@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "profile/sink.h"
 #include "resolve/tasks.h"
+#include "stages/sink.h"
 #include "unwind/machine.h"
 
 struct pf_resolver;

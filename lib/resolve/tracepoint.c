@@ -69,7 +69,7 @@ struct pf_error *pf_fields_check(const struct pf_resolver *resolver)
 		   *frame = resolver->opts->field_frame;
 	PF_AUTO_BUF struct pf_buf lacks = { 0 };
 	for (size_t i = 0, listed = 0; i < options->events.len; i++) {
-		const struct pf_event *event = &resolver->sink->events.items[i];
+		const struct pf_event *event = &resolver->sink->profile->events.items[i];
 		const struct pf_error *lack = options->events.items[i].lack;
 		if (resolver->opts->event && !event->chosen)
 			continue;
@@ -104,7 +104,7 @@ bool pf_fields_admit(struct pf_resolver *resolver, const struct pf_record *recor
 	const struct pf_event_fields *fields = &resolver->fields.events.items[sample->event];
 	const char *weight = pf_sink_weight_field(sink);
 	if (fields->lack)
-		return sink->mode == PF_SINK_COUNT && pf_sink_admit(sink, sample);
+		return !pf_sink_needs_stacks(sink) && pf_sink_admit(sink, sample);
 	if (weight && !pf_field_number(&fields->weight, record->sample.raw, record->sample.raw_size,
 				       &sample->tally.weight)) {
 		report_short(resolver, weight);
@@ -144,7 +144,7 @@ void pf_fields_finish(const struct pf_resolver *resolver)
 {
 	uint64_t negatives = 0;
 	for (size_t i = 0; i < resolver->fields.events.len; i++)
-		if (resolver->sink->events.items[i].chosen)
+		if (resolver->sink->profile->events.items[i].chosen)
 			negatives += resolver->fields.events.items[i].negatives;
 	if (negatives)
 		pf_diag_warn(resolver->diag,

@@ -4,7 +4,7 @@
 #include "perfdata/header.h"
 #include "perfdata/record.h"
 #include "perfdata/tracing.h"
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 struct pf_resolver;
 

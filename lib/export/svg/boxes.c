@@ -7,8 +7,8 @@
 static bool is_waiting(const struct pf_graph *graph, const struct pf_graph_stack *stack)
 {
 	return stack->depth &&
-	       pf_profile_frame(graph->profile, stack->frames[stack->depth - 1])->kind ==
-		       PF_KIND_OFF_CPU;
+	       pf_profile_frame(graph->profile, pf_stack_frame(stack->frames, stack->depth - 1))
+			       ->kind == PF_KIND_OFF_CPU;
 }
 
 static bool add_up(struct pf_graph *graph)

@@ -30,7 +30,7 @@ struct pf_name {
 };
 
 struct pf_graph_stack {
-	const uint32_t *frames; /* The profile's. */
+	struct pf_stack frames;
 	struct pf_tally now, before;
 	double width; /* Its weight; if it disappeared, the weight that it had, normalised. */
 	uint32_t depth;
@@ -79,7 +79,8 @@ static inline uint32_t pf_graph_name_at(const struct pf_graph *graph,
 					const struct pf_graph_stack *stack, uint32_t level)
 {
 	uint32_t index = graph->from_leaf ? stack->depth - 1 - level : level;
-	return graph->name_ids[2 * (size_t)stack->frames[index] + (index >= stack->waker)];
+	return graph->name_ids[2 * (size_t)pf_stack_frame(stack->frames, index) +
+			       (index >= stack->waker)];
 }
 
 /* How many levels, up to @limit, two stacks share, given that they share @level. */

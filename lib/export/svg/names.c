@@ -54,7 +54,7 @@ static void mark_used(const struct pf_profile *profile, bool *used)
 			continue;
 		struct pf_stack stack = pf_profile_stack(profile, id);
 		for (size_t i = 0; i < stack.depth; i++)
-			used[stack.frames[i]] = true;
+			used[pf_stack_frame(stack, i)] = true;
 	}
 }
 

@@ -58,7 +58,7 @@ static void merge_equal(struct sorter *sorter, struct span span)
 		sum->now.weight += stack->now.weight;
 		sum->before.count += stack->before.count;
 		sum->before.weight += stack->before.weight;
-		stack->frames = NULL;
+		stack->frames.body = NULL;
 	}
 }
 
@@ -146,7 +146,7 @@ static bool sort_stacks(struct pf_graph *graph, bool by_width)
 			return false;
 	graph->stacks.len = 0;
 	for (size_t i = 0; i < count; i++)
-		if (stack_of(&sorter, i)->frames)
+		if (stack_of(&sorter, i)->frames.body)
 			stacks[graph->stacks.len++] = *stack_of(&sorter, i);
 	free(graph->stacks.items);
 	graph->stacks.items = PF_TAKE(stacks);
@@ -157,8 +157,7 @@ static bool sort_stacks(struct pf_graph *graph, bool by_width)
 static bool add_stack(struct pf_graph *graph, uint32_t id, struct pf_tally now)
 {
 	struct pf_stack frames = pf_profile_stack(graph->profile, id);
-	struct pf_graph_stack stack = { frames.frames, now,
-					pf_column_get(&graph->profile->before, id),
+	struct pf_graph_stack stack = { frames, now, pf_column_get(&graph->profile->before, id),
 					.depth = frames.depth, .waker = frames.depth };
 	size_t sought = pf_palette_shows_chain(graph->palette) ? frames.depth : 0;
 	for (size_t i = 0; i < sought && stack.waker == stack.depth; i++)

@@ -1,5 +1,5 @@
 /* The end of an input: which event the profile shows, what was left out, or why it is empty. */
-#include "profile/sink.h"
+#include "stages/sink.h"
 
 #include "base/text.h"
 
@@ -24,8 +24,8 @@ static struct pf_error *explain_empty(const struct pf_sink *sink, const char *ot
 	const struct pf_quality *quality = &sink->profile->quality;
 	const char *wanted = sink->opts->event;
 	bool exists = false;
-	for (size_t i = 0; i < sink->events.len; i++)
-		exists |= sink->events.items[i].chosen;
+	for (size_t i = 0; i < sink->profile->events.len; i++)
+		exists |= sink->profile->events.items[i].chosen;
 	if (quality->read)
 		return pf_error_empty("the filters leave none of its %" PRIu64 " samples",
 				      quality->read);
@@ -62,12 +62,12 @@ static struct pf_error *name_profile(struct pf_sink *sink)
 	struct pf_profile *profile = sink->profile;
 	PF_AUTO_BUF struct pf_buf names = { 0 };
 	const char *unit = NULL;
-	list_events(&sink->events, true, &names);
-	for (size_t i = 0; i < sink->events.len; i++) {
-		const struct pf_event *event = &sink->events.items[i];
+	list_events(&sink->profile->events, true, &names);
+	for (size_t i = 0; i < sink->profile->events.len; i++) {
+		const struct pf_event *event = &sink->profile->events.items[i];
 		if (!event->chosen || !event->total.count || !event->unit)
 			continue;
-		if (unit && strcmp(unit, event->unit) != 0 && sink->mode == PF_SINK_SUM)
+		if (unit && strcmp(unit, event->unit) != 0 && !sink->goal.visit)
 			return pf_error_create("%s have unlike units; choose one by its index",
 					       pf_buf_text(&names));
 		unit = event->unit;
@@ -77,26 +77,36 @@ static struct pf_error *name_profile(struct pf_sink *sink)
 	return names.failed ? pf_error_nomem() : NULL;
 }
 
+struct pf_error *pf_sink_flush(struct pf_sink *sink)
+{
+	for (struct pf_stage *stage = sink->first; stage; stage = stage->next) {
+		if (stage->type->finish && !stage->is_finished)
+			PF_TRY(stage->type->finish(stage));
+		stage->is_finished = true;
+	}
+	return NULL;
+}
+
 struct pf_error *pf_sink_finish(struct pf_sink *sink)
 {
 	struct pf_profile *profile = sink->profile;
 	struct pf_quality *quality = &profile->quality;
 	bool strict = pf_sink_flag(sink, PF_READ_STRICT);
-	if (sink->failure)
-		return PF_TAKE(sink->failure);
-	PF_TRY(pf_adder_flush(&sink->adder));
+	PF_TRY(pf_sink_flush(sink));
+	if (sink->choice.failure)
+		return PF_TAKE(sink->choice.failure);
 	PF_TRY(pf_profile_check(profile));
-	if (sink->mode == PF_SINK_COUNT)
+	if (sink->goal.totals_only)
 		return pf_diag_finish(sink->diag, strict);
 
 	PF_AUTO_BUF struct pf_buf others = { 0 };
-	list_events(&sink->events, false, &others);
+	list_events(&sink->profile->events, false, &others);
 	if (others.failed || (sink->diag && sink->diag->nomem))
 		return pf_error_nomem();
 	uint64_t lost = 0;
-	for (size_t i = 0; i < sink->events.len; i++)
-		if (sink->events.items[i].chosen || !quality->read)
-			lost += sink->events.items[i].lost;
+	for (size_t i = 0; i < sink->profile->events.len; i++)
+		if (sink->profile->events.items[i].chosen || !quality->read)
+			lost += sink->profile->events.items[i].lost;
 	if (!quality->counted)
 		return explain_empty(sink, pf_buf_text(&others), lost);
 	PF_TRY(name_profile(sink));
@@ -109,7 +119,7 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 	if (others.len && !sink->opts->event)
 		pf_diag_note(sink->diag, "showing %s; --event can choose %s",
 			     pf_profile_string(profile, profile->event), others.data);
-	if (sink->opts->event && may_overlap(&sink->events))
+	if (sink->opts->event && may_overlap(&sink->profile->events))
 		pf_diag_note(sink->diag, "showing the sum of %s; an index chooses just one",
 			     pf_profile_string(profile, profile->event));
 	quality->damaged = sink->diag && sink->diag->damage;

@@ -1,0 +1,162 @@
+/* The frames that stand in front of a stack: its CPU, its thread, and the mark of a lost root. */
+#include "base/map.h"
+#include "profile/labels.h"
+#include "stages/sink.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+struct thread_labels {
+	uint32_t frame;
+	uint32_t stacks[2]; /* Its labels without a CPU, by whether the root is lost. */
+};
+
+/* The labels that a body had last. Most have no others. */
+struct last_use {
+	uint32_t labels, labelled;
+};
+
+struct label_stage {
+	struct pf_stage stage;
+	struct pf_intern ids; /* Of a name, a pid and a tid, if those are shown. */
+	PF_ARRAY(struct thread_labels) threads; /* By that id, or else by the name's. */
+	struct pf_map cpu_frames;
+	PF_ARRAY(struct last_use) bodies; /* By stack id. */
+};
+
+static void label_deinit(struct pf_stage *stage)
+{
+	struct label_stage *labeller = (struct label_stage *)stage;
+	pf_intern_deinit(&labeller->ids);
+	free(labeller->threads.items);
+	pf_map_deinit(&labeller->cpu_frames);
+	free(labeller->bodies.items);
+}
+
+/* Leaves out the numbers that tell a pool's threads apart: "pool-1-thread-3" is "pool-thread". */
+static void drop_numbers(struct pf_buf *name)
+{
+	size_t kept = 0;
+	for (size_t at = 0; at < name->len;) {
+		size_t digits = strspn(name->data + at, "0123456789");
+		bool separated = at && !isalnum((unsigned char)name->data[at - 1]);
+		if (!digits || !kept || !(separated || at + digits == name->len)) {
+			name->data[kept++] = name->data[at++];
+			continue;
+		}
+		if (separated && kept > 1 && ispunct((unsigned char)name->data[kept - 1]))
+			kept--;
+		at += digits;
+	}
+	pf_buf_truncate(name, kept);
+}
+
+static void add_id(struct pf_buf *name, char separator, int64_t id)
+{
+	/* The kernel gives a task that is being reaped the id -1, in 32 bits. */
+	if (id == PF_ABSENT || id == UINT32_MAX)
+		pf_buf_printf(name, "%c?", separator);
+	else
+		pf_buf_printf(name, "%c%" PRId64, separator, id);
+}
+
+static uint32_t spell_thread(struct pf_sink *sink, const struct pf_sample *sample)
+{
+	PF_AUTO_BUF struct pf_buf name = { 0 };
+	pf_buf_add_string(&name, pf_profile_string(sink->profile, sample->comm));
+	for (size_t i = 0; i < name.len; i++)
+		if (name.data[i] && strchr(" \t\n\r", name.data[i]))
+			name.data[i] = '_';
+	bool merged = pf_filter_has(sink->opts->filter, PF_RULE_MERGE_THREADS);
+	if (merged)
+		drop_numbers(&name);
+	if (pf_sink_flag(sink, PF_READ_PID | PF_READ_TID))
+		add_id(&name, '-', sample->pid);
+	if (pf_sink_flag(sink, PF_READ_TID) && !merged)
+		add_id(&name, '/', sample->tid);
+	sink->profile->strings.failed |= name.failed;
+	return pf_profile_intern_label(sink->profile, pf_buf_text(&name), PF_KIND_LABEL);
+}
+
+/* NULL without memory. */
+static struct thread_labels *find_thread(struct label_stage *labeller,
+					 const struct pf_sample *sample)
+{
+	struct pf_sink *sink = labeller->stage.sink;
+	size_t index = pf_sink_flag(sink, PF_READ_NO_COMM) ? 0 : sample->comm;
+	if (index && pf_sink_flag(sink, PF_READ_PID | PF_READ_TID)) {
+		int64_t key[] = { sample->comm, sample->pid, sample->tid };
+		index = pf_intern_add(&labeller->ids, key, sizeof(key));
+	}
+	if (labeller->ids.failed || !pf_array_extend(&labeller->threads, index + 1))
+		return NULL;
+	struct thread_labels *thread = &labeller->threads.items[index];
+	if (pf_unlikely(index && !thread->frame))
+		thread->frame = spell_thread(sink, sample);
+	return thread;
+}
+
+static uint32_t cpu_frame(struct label_stage *labeller, int64_t cpu)
+{
+	struct pf_profile *profile = labeller->stage.sink->profile;
+	uint32_t frame = pf_map_get(&labeller->cpu_frames, cpu);
+	if (!frame) {
+		char name[32];
+		snprintf(name, sizeof(name), PF_CPU_PREFIX "%" PRId64, cpu);
+		frame = pf_profile_intern_label(profile, name, PF_KIND_LABEL);
+		if (frame && !pf_map_set(&labeller->cpu_frames, cpu, frame))
+			profile->frames.failed = true;
+	}
+	return frame;
+}
+
+/* The stack of the labels of @sample, which may be the empty one. */
+static uint32_t find_labels(struct label_stage *labeller, struct thread_labels *thread,
+			    const struct pf_sample *sample)
+{
+	struct pf_sink *sink = labeller->stage.sink;
+	bool shows_cpu = sample->cpu != PF_ABSENT && pf_sink_flag(sink, PF_READ_CPU);
+	uint32_t *known = &thread->stacks[sample->truncated != 0], frames[3], count = 0;
+	if (pf_likely(*known && !shows_cpu))
+		return *known;
+	if (shows_cpu)
+		frames[count++] = cpu_frame(labeller, sample->cpu);
+	if (thread->frame)
+		frames[count++] = thread->frame;
+	if (sample->truncated)
+		frames[count++] =
+			pf_profile_intern_label(sink->profile, "[truncated]", PF_KIND_TRUNCATED);
+	uint32_t labels = pf_stack_intern(&sink->profile->stacks, frames, count);
+	if (!shows_cpu)
+		*known = labels;
+	return labels;
+}
+
+static uint32_t label_stack(struct pf_profile *profile, uint32_t labels, uint32_t body)
+{
+	if (labels || body)
+		return pf_stack_label(&profile->stacks, labels, body);
+	uint32_t unknown = pf_profile_intern_unnamed(profile, NULL, PF_KIND_UNKNOWN, NULL);
+	return pf_stack_intern(&profile->stacks, &unknown, 1);
+}
+
+static struct pf_error *label_add(struct pf_stage *stage, struct pf_sample *sample)
+{
+	struct label_stage *labeller = (struct label_stage *)stage;
+	struct pf_profile *profile = stage->sink->profile;
+	struct thread_labels *thread = find_thread(labeller, sample);
+	if (!thread || !pf_array_extend(&labeller->bodies, (size_t)sample->stack + 1))
+		return pf_error_nomem();
+	uint32_t labels = find_labels(labeller, thread, sample);
+	struct last_use *last = &labeller->bodies.items[sample->stack];
+	if (last->labels != labels || !last->labelled) {
+		*last = (struct last_use){ labels, label_stack(profile, labels, sample->stack) };
+		PF_TRY(pf_profile_check(profile));
+	}
+	sample->stack = last->labelled;
+	return pf_stage_add(stage->next, sample);
+}
+
+const struct pf_stage_type pf_label_stage = { sizeof(struct label_stage), label_add,
+					      .deinit = label_deinit };
