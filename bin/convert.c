@@ -1,16 +1,9 @@
 /* Choosing the inputs, guarding them against the output, and merging or comparing them. */
 #include "convert.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { OUTPUT, DIFF };
 
@@ -27,69 +20,6 @@ void pf_convert_take(void *context, const struct pf_cli_option *option, const ch
 		convert->output = strcmp(argument, "-") == 0 ? NULL : argument;
 	else
 		convert->diff = true;
-}
-
-/* Whether @path, from the folder @dir, leads to @file. An empty one means @dir itself. */
-static bool leads_to(int dir, const char *path, const struct stat *file)
-{
-	struct stat st;
-	return fstatat(dir, path, &st, AT_EMPTY_PATH) == 0 && st.st_dev == file->st_dev &&
-	       st.st_ino == file->st_ino;
-}
-
-/* Whether @file is one of those in the folder @dir that are read with a recording. */
-static bool is_in_folder(const char *dir, bool whole, const struct stat *file)
-{
-	/* The first few are side files, which a recording that is a plain file also has beside it.
-	 */
-	static const char *const patterns[] = {
-		"perf-*.map",	 "jit-*.dump", "perfflame-*.jvm", "kallsyms",
-		"data.[0-9]*",	 "data",       "perf.data",	  "perf.data.gz",
-		"perf.data.zst", "*.jfr",      "recording.json",
-	};
-	enum { SIDE_FILES = 5 };
-	DIR *folder = opendir(dir);
-	bool found = false;
-	for (struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-		for (size_t i = 0; i < (whole ? sizeof(patterns) / sizeof(*patterns) : SIDE_FILES);
-		     i++)
-			found |= fnmatch(patterns[i], entry->d_name, 0) == 0 &&
-				 leads_to(dirfd(folder), entry->d_name, file);
-	}
-	if (folder)
-		closedir(folder);
-	return found;
-}
-
-/* Whether @file is @input, or is read along with it. */
-static bool is_part_of(const char *input, const struct stat *file)
-{
-	char path[PATH_MAX];
-	if (strcmp(input, "-") == 0)
-		return leads_to(STDIN_FILENO, "", file);
-	if (leads_to(AT_FDCWD, input, file) || is_in_folder(input, true, file))
-		return true;
-	snprintf(path, sizeof(path), "%s/perf.data", input);
-	if (is_in_folder(path, true, file))
-		return true;
-	snprintf(path, sizeof(path), "%s", input);
-	return is_in_folder(dirname(path), false, file);
-}
-
-/* Whether the output, be it -o or a redirection, is a file that is going to be read. */
-static bool is_overwritten(const struct pf_convert *convert, const char *const *inputs)
-{
-	const struct pf_reader_opts *opts = &convert->reading.opts;
-	struct stat out;
-	if ((convert->output ? stat(convert->output, &out) : fstat(STDOUT_FILENO, &out)) != 0 ||
-	    !S_ISREG(out.st_mode))
-		return false;
-	for (; *inputs; inputs++)
-		if (is_part_of(*inputs, &out))
-			return true;
-	return (opts->kallsyms && leads_to(AT_FDCWD, opts->kallsyms, &out)) ||
-	       (opts->vmlinux && leads_to(AT_FDCWD, opts->vmlinux, &out)) ||
-	       (opts->map_dir && is_in_folder(opts->map_dir, false, &out));
 }
 
 static int read_input(const struct pf_reading *reading, const char *input, struct pf_profile **ret)
@@ -138,13 +68,17 @@ static int add_input(const struct pf_convert *convert, const char *input,
 static int check_inputs(const struct pf_convert *convert, const char *const *inputs)
 {
 	size_t count = 0, standard = 0;
-	for (; inputs[count]; count++)
+	bool overwritten = false;
+	for (; inputs[count]; count++) {
 		standard += strcmp(inputs[count], "-") == 0;
+		overwritten |=
+			pf_input_includes(inputs[count], &convert->reading.opts, convert->output);
+	}
 	if (convert->diff && count != 2)
 		pf_cli_usage_error("--diff needs two inputs, BEFORE and AFTER");
 	if (standard > 1)
 		pf_cli_usage_error("standard input can be read only once");
-	if (!is_overwritten(convert, inputs))
+	if (!overwritten)
 		return PF_EXIT_DONE;
 	pf_cli_say("%s is an input, and will not be overwritten",
 		   convert->output ? convert->output : "standard output");

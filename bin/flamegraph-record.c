@@ -18,11 +18,13 @@ enum key {
 	KEY_OFF_CPU,
 	KEY_FREQUENCY,
 	KEY_JOBS,
+	KEY_EVENT,
 };
 
 struct request {
 	struct pf_recorder_opts opts;
 	const char *dir;
+	const char **events;
 	uint32_t jobs;
 };
 
@@ -36,6 +38,7 @@ static const struct pf_cli_option options[] = {
 	  .choices = pf_cli_unwind_modes },
 	{ "off-cpu", NULL, "also record time spent waiting, and draw wall time", KEY_OFF_CPU },
 	{ "frequency", "HZ", "samples a second, for each running thread", KEY_FREQUENCY, 'F' },
+	{ "event", "EVENT", "what to sample (default: running time)", KEY_EVENT, 'e' },
 	{ "jobs", "N", "the most threads to draw with (default: all cores)", KEY_JOBS, 'j' },
 	{ 0 },
 };
@@ -80,6 +83,10 @@ static void take(void *context, const struct pf_cli_option *option, const char *
 		break;
 	case KEY_FREQUENCY:
 		opts->frequency = pf_cli_count(option, argument, INT32_MAX);
+		break;
+	case KEY_EVENT:
+		pf_cli_append(&request->events, argument);
+		opts->events = request->events;
 		break;
 	case KEY_JOBS:
 		request->jobs = pf_cli_count(option, argument, MAX_JOBS);

@@ -19,7 +19,6 @@ lib_libcore_la_SOURCES += \
 	lib/base/intern.c \
 	lib/base/intern.h \
 	lib/base/limits.h \
-	lib/base/manifest.h \
 	lib/base/map.c \
 	lib/base/map.h \
 	lib/base/opts.c \
@@ -29,6 +28,8 @@ lib_libcore_la_SOURCES += \
 	lib/base/span.h \
 	lib/base/stream.c \
 	lib/base/stream.h \
+	lib/base/string_list.c \
+	lib/base/string_list.h \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/util.h \
@@ -37,8 +38,6 @@ lib_libcore_la_SOURCES += \
 	lib/export/folded.c \
 	lib/export/folded_order.c \
 	lib/export/folded_order.h \
-	lib/input/folder.c \
-	lib/input/folder.h \
 	lib/input/reader.c \
 	lib/input/reader.h \
 	lib/perfdata/attr.c \

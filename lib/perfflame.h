@@ -200,6 +200,12 @@ typedef bool pf_visit_fn(void *context, const struct pf_sample *sample);
 PF_API struct pf_error *pf_reader_create(const char *path, const struct pf_reader_opts *opts,
 					 struct pf_reader **ret);
 PF_API void pf_reader_destroy(struct pf_reader *reader);
+/*
+ * Whether the file @output is @input or is read along with it, and so must not be written. NULL
+ * stands for standard output. Since 0.2.
+ */
+PF_API bool pf_input_includes(const char *input, const struct pf_reader_opts *opts,
+			      const char *output);
 
 /* A reader makes one pass over its input: use one of the next four calls, once. */
 
@@ -302,7 +308,19 @@ struct pf_recorder;
 
 enum pf_profiler { PF_PROFILER_PERF, PF_PROFILER_JFR, PF_PROFILER_ASYNC };
 
-/* Give either a command or a pid. The strings must outlive the recorder. */
+/* Tells how far a recording has come. @samples and @bytes are 0 with the JVM profilers. */
+typedef void pf_recorder_progress_fn(void *context, uint64_t elapsed_ms, uint64_t samples,
+				     uint64_t bytes);
+/*
+ * Adds results, such as the graph, to the whole recording in @dir, before that replaces an earlier
+ * one. An error for which pf_error_is_empty() holds keeps the earlier one.
+ */
+typedef struct pf_error *pf_recorder_finish_fn(void *context, const char *dir);
+
+/*
+ * Give a command, processes, a cgroup or system_wide. With the last two, a command only tells how
+ * long to record. The strings and lists must outlive the recorder.
+ */
 struct pf_recorder_opts {
 	size_t size;
 	const char *const *command; /* Ends in NULL. */
@@ -314,6 +332,15 @@ struct pf_recorder_opts {
 	uint32_t unwind;    /* enum pf_unwind */
 	uint32_t flags;	    /* PF_READ_OFF_CPU */
 	uint32_t frequency; /* Samples a second. */
+	/* Since 0.2. */
+	const uint32_t *pids;		 /* Processes besides pid. Ends in 0. */
+	const char *const *events;	 /* Ends in NULL. NULL: running time. */
+	const char *const *perf_options; /* Words for "perf record". Ends in NULL. */
+	const char *cgroup;
+	pf_recorder_progress_fn *progress;
+	pf_recorder_finish_fn *finish;
+	uint32_t stack_size;  /* The bytes of a copy of the stack. */
+	uint32_t system_wide; /* If not 0, the whole machine is recorded. */
 };
 
 /* Checks that recording is possible, and claims @dir, which must be new, empty or a recording. */

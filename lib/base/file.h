@@ -26,6 +26,11 @@ bool pf_file_may_retry(int fd, short events);
 /* The folder that holds @path, for free(), or NULL without memory. */
 char *pf_path_dir(const char *path);
 
+static inline bool pf_file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* When a file was last modified, in nanoseconds since the epoch. */
 static inline uint64_t pf_file_time(const struct stat *st)
 {

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/opts.h"
-#include "input/folder.h"
+#include "folder/folder.h"
 #include "input/formats.h"
 #include "symbols/binary.h"
 
@@ -15,7 +15,7 @@ struct pf_reader {
 	struct pf_reader_opts opts;
 	char *name;   /* For messages. */
 	char *folder; /* Where side files are; NULL for standard input. */
-	struct pf_paths files;
+	struct pf_strings files;
 	struct pf_stream *stream; /* Of the file being read. */
 	struct pf_binary_cache *binaries, *own_binaries;
 	struct pf_diag diag;
@@ -40,18 +40,6 @@ static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 	return NULL;
 }
 
-/* The files of a --threads recording have a folder to themselves; side files lie beside that. */
-static char *folder_of(const char *file)
-{
-	PF_AUTO_FREE char *dir = pf_path_dir(file);
-	PF_AUTO_FREE char *first = dir ? pf_string_format("%s/data.0", dir) : NULL;
-	if (!first)
-		return NULL;
-	if (strcmp(pf_path_base(file), "data") == 0 && access(first, F_OK) == 0)
-		return pf_string_format("%s/..", dir);
-	return PF_TAKE(dir);
-}
-
 static struct pf_error *open_input(struct pf_reader *reader, const char *path)
 {
 	struct stat st;
@@ -59,8 +47,10 @@ static struct pf_error *open_input(struct pf_reader *reader, const char *path)
 	if (!standard && stat(path, &st) == 0 && S_ISDIR(st.st_mode))
 		PF_TRY(pf_folder_list(path, &reader->files));
 	else
-		PF_TRY(pf_paths_add(&reader->files, strdup(path)));
-	if (!standard && !(reader->folder = folder_of(reader->files.items[0])))
+		pf_strings_add(&reader->files, "%s", path);
+	if (reader->files.failed)
+		return pf_error_nomem();
+	if (!standard && !(reader->folder = pf_folder_of(reader->files.items[0])))
 		return pf_error_nomem();
 	const char *file = reader->files.items[0];
 	struct pf_error *err = pf_stream_create(file, &reader->diag, &reader->stream);
@@ -103,7 +93,7 @@ void pf_reader_destroy(struct pf_reader *reader)
 	pf_stream_destroy(reader->stream);
 	pf_binary_cache_destroy(reader->own_binaries);
 	pf_diag_deinit(&reader->diag);
-	pf_paths_deinit(&reader->files);
+	pf_strings_deinit(&reader->files);
 	free(reader->folder);
 	free(reader->name);
 	free(reader);

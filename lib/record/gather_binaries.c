@@ -3,7 +3,8 @@
  * compare, and that rebuild would leave the first recording without names or call-frame
  * information.
  */
-#include "base/manifest.h"
+#include "base/file.h"
+#include "folder/folder.h"
 #include "record/gather.h"
 
 #define MAX_KEPT ((uint64_t)256 << 20)
@@ -30,7 +31,7 @@ struct pf_error *pf_gather_binary(struct pf_recorder *recorder, struct pf_kept_b
 	    stat(mapping->path, &st) != 0)
 		return NULL;
 	char text[PF_BUILD_ID_TEXT];
-	PF_AUTO_FREE char *name = pf_string_format(PF_KEPT_BINARY, pf_build_id_format(id, text));
+	PF_AUTO_FREE char *name = pf_string_format(PF_FOLDER_BINARY, pf_build_id_format(id, text));
 	if (!name || !pf_map_set(&kept->seen, key, 1))
 		return pf_error_nomem();
 	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = NULL;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "record/string_list.h"
+#include "base/string_list.h"
 
 /* What the JVMs of one recording are to do. All of it is borrowed. */
 struct pf_jvm_plan {

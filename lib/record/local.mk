@@ -16,9 +16,7 @@ lib_libcore_la_SOURCES += \
 	lib/record/runtimes.c \
 	lib/record/runtimes.h \
 	lib/record/store.c \
-	lib/record/store.h \
-	lib/record/string_list.c \
-	lib/record/string_list.h
+	lib/record/store.h
 
 bin_PROGRAMS += bin/flamegraph-record
 bin_flamegraph_record_LDADD = $(COMMAND_LDADD)

@@ -3,7 +3,8 @@
  * is counting. What an older perf or kernel lacks is found by trying: the command is not yet
  * running.
  */
-#include "base/manifest.h"
+#include "base/file.h"
+#include "folder/manifest.h"
 #include "jit/process.h"
 #include "record/attach.h"
 #include "record/gather.h"
@@ -110,7 +111,12 @@ static void add_arguments(const struct pf_recorder *recorder, unsigned int featu
 {
 	bool snapshots = recorder->unwind != PF_UNWIND_FP;
 	pf_strings_add_words(argv, "perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC",
-			     "--sample-cpu", "-e", "cpu-clock", "-F");
+			     "--sample-cpu");
+	for (const char *const *event = recorder->opts.events; event && *event; event++)
+		pf_strings_add_words(argv, "-e", *event);
+	if (!recorder->opts.events)
+		pf_strings_add_words(argv, "-e", "cpu-clock");
+	pf_strings_add(argv, "-F");
 	pf_strings_add(argv, "%" PRIu32, frequency(recorder));
 	/* Without the k, a perf that may not watch the kernel would record no switch, silently. */
 	if (pf_recorder_off_cpu(recorder))

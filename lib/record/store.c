@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "base/manifest.h"
 #include "base/output.h"
+#include "folder/manifest.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,48 +15,13 @@
 #include <sys/sendfile.h>
 
 #define TOOL "flamegraph-record"
-#define GRAPH "flamegraph.svg"
 /* In front of the names of an earlier recording's files, until the new one has begun. */
 #define ASIDE ".replaced-"
 
 /* Whether a recording could have a file called @name. */
 static bool could_be_ours(const char *name)
 {
-	static const char *const patterns[] = {
-		"perf.data",
-		"kallsyms",
-		"vdso.so",
-		"binary-*.elf",
-		GRAPH,
-		"perf-[0-9]*.map",
-		"jit-[0-9]*.dump",
-		"perfflame-[0-9]*.jvm",
-		"recording*.jfr",
-		"hotspot-pid-*.jfr",
-	};
-	for (size_t i = 0; i < PF_ARRAY_SIZE(patterns); i++)
-		if (fnmatch(patterns[i], name, 0) == 0)
-			return true;
-	return false;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-struct pf_error *pf_dir_list(const char *path, const char *pattern, struct pf_strings *ret)
-{
-	DIR *dir = opendir(path);
-	if (!dir)
-		return pf_error_system(errno, "cannot list %s", path);
-	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-		    fnmatch(pattern, entry->d_name, 0) == 0)
-			pf_strings_add(ret, "%s", entry->d_name);
-	closedir(dir);
-	pf_array_sort(ret, compare_names);
-	return ret->failed ? pf_error_nomem() : NULL;
+	return pf_folder_roles(name) & PF_ROLE_OURS;
 }
 
 /* The manifest that is there, if it is one of ours that this version understands. */
@@ -72,14 +37,7 @@ static json_t *read_manifest(const struct pf_store *folder)
 
 static struct pf_error *write_manifest(const struct pf_store *folder, const json_t *manifest)
 {
-	PF_AUTO_FREE char *path = pf_string_format("%s/" PF_MANIFEST, folder->path);
-	PF_AUTO_FREE char *text = json_dumps(manifest, JSON_INDENT(2));
-	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
-	if (!path || !text)
-		return pf_error_nomem();
-	PF_TRY(pf_output_create(path, &out));
-	pf_output_printf(out, "%s\n", text);
-	return pf_output_commit(out);
+	return pf_manifest_write(folder->path, manifest);
 }
 
 /* A recorder that was killed had no chance to list its files. */
@@ -192,9 +150,9 @@ struct pf_error *pf_store_finish(struct pf_store *folder)
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
 	PF_TRY(pf_dir_list(folder->path, "*", &names));
 	/* The graph is drawn afterwards. */
-	json_auto_t *files = json_pack("[s]", GRAPH);
+	json_auto_t *files = json_pack("[s]", PF_FOLDER_GRAPH);
 	for (size_t i = 0; i < names.len; i++)
-		if (could_be_ours(names.items[i]) && strcmp(names.items[i], GRAPH) != 0 &&
+		if (could_be_ours(names.items[i]) && strcmp(names.items[i], PF_FOLDER_GRAPH) != 0 &&
 		    json_array_append_new(files, json_string(names.items[i])) != 0)
 			return pf_error_nomem();
 	if (json_object_set(folder->manifest, "files", files) != 0)
@@ -207,7 +165,7 @@ void pf_store_abandon(struct pf_store *folder)
 	remove_ours(folder, "");
 	if (folder->earlier)
 		put_back(folder);
-	else if (unlinkat(folder->fd, PF_MANIFEST, 0) == 0 && folder->made)
+	else if (unlinkat(folder->fd, PF_FOLDER_MANIFEST, 0) == 0 && folder->made)
 		rmdir(folder->path);
 }
 

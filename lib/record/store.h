@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "record/string_list.h"
+#include "folder/folder.h"
 
 #include <jansson.h>
 
@@ -30,8 +29,6 @@ struct pf_error *pf_store_finish(struct pf_store *folder);
 void pf_store_abandon(struct pf_store *folder);
 void pf_store_deinit(struct pf_store *folder);
 
-/* Adds to @ret, sorted, the names in the folder at @path that match the shell pattern @pattern. */
-struct pf_error *pf_dir_list(const char *path, const char *pattern, struct pf_strings *ret);
 /* These two make a file that only its owner can read, like perf.data. */
 struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
 				size_t len);

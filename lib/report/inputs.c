@@ -5,13 +5,12 @@
 #include "report/inputs.h"
 
 #include "base/buf.h"
+#include "folder/folder.h"
 #include "import/import.h"
-#include "input/folder.h"
 #include "perfdata/perfdata.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 
 #define MAX_NESTING 32
 #define HEAD_SIZE 65536
@@ -19,11 +18,6 @@
 static const char *const compressions[] = { ".gz", ".zst" };
 static const char *const extensions[] = { ".data", ".folded", ".collapsed", ".jfr",
 					  ".perf", ".script", ".stacks" };
-/* What recorders, and we, leave beside a recording. */
-static const char *const side_files[] = {
-	"perf-[0-9]*.map", "jit-[0-9]*.dump", "jitted-*.so", "*kallsyms*",
-	"vmlinux*",	   "perf.data.old",   "*.svg"
-};
 
 struct search {
 	struct pf_inputs *inputs;
@@ -64,14 +58,6 @@ static size_t uncompressed_len(const char *name)
 size_t pf_input_stem_len(const char *name)
 {
 	return cut_extension(name, uncompressed_len(name), extensions, PF_ARRAY_SIZE(extensions));
-}
-
-static bool is_side_file(const char *name)
-{
-	for (size_t i = 0; i < PF_ARRAY_SIZE(side_files); i++)
-		if (fnmatch(side_files[i], name, 0) == 0)
-			return true;
-	return false;
 }
 
 /* A file that cannot be looked into may be an input, so it counts, and its error is listed. */
@@ -125,7 +111,7 @@ static struct pf_error *search_entry(struct search *search, const char *path, un
 	if (stat(path, &st) != 0 || lstat(path, &link) != 0)
 		return is_named ? add(search, path, NULL) : skip(search, path);
 	if (S_ISREG(st.st_mode)) {
-		if (!is_named && is_side_file(name))
+		if (!is_named && pf_folder_roles(name) & (PF_ROLE_SIDE | PF_ROLE_BYPRODUCT))
 			return NULL;
 		return is_named || starts_like_input(path) ? add(search, path, NULL) :
 							     skip(search, path);

@@ -1,7 +1,7 @@
 /* Whether a recording can tell of waits, from which events, and else how to make one that can. */
 #include "resolve/offcpu.h"
 
-#include "base/manifest.h"
+#include "folder/manifest.h"
 #include "resolve/resolver.h"
 #include "resolve/tracepoint.h"
 

@@ -2,7 +2,7 @@
  * Finding the very file that a recording ran. With a build id any place will do, since the id
  * decides. Without one only the recorded path will, and only if the file has not changed since.
  */
-#include "base/manifest.h"
+#include "folder/folder.h"
 #include "symbols/host.h"
 #include "symbols/probe.h"
 
@@ -131,7 +131,7 @@ static void try_stores(struct hunt *hunt, const char *id)
 {
 	struct pf_probe *probe = &hunt->probe;
 	if (hunt->request->folder)
-		pf_probe_path(probe, "%s/" PF_KEPT_BINARY, hunt->request->folder, id);
+		pf_probe_path(probe, "%s/" PF_FOLDER_BINARY, hunt->request->folder, id);
 	pf_probe_perf_cache(probe, id, is_vdso(hunt->request) ? "vdso" : "elf");
 	pf_probe_id_dirs(probe, id, "");
 	pf_probe_debuginfod(probe, id, "executable");

@@ -116,6 +116,15 @@ test_an_input_is_never_overwritten() {
 	run 1 collapse-stacks -o threads/perf.data/data.0 threads/perf.data/data
 	run 1 collapse-stacks -o folder/perf-1.map folder/perf.data
 	run 0 collapse-stacks -o folder/perf.folded folder
+	local name
+	for name in vdso.so binary-00.elf kallsyms recording.json profile.flame waits.bin; do
+		echo kept >"folder/$name"
+		run 1 collapse-stacks -o "folder/$name" folder
+		assert_eq "$(cat "folder/$name")" kept
+		rm "folder/$name"
+	done
+	touch folder/flamegraph.svg
+	run 0 flamegraph -o folder/flamegraph.svg folder
 }
 
 test_a_failed_write_leaves_no_file_and_no_success() {

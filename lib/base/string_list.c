@@ -1,5 +1,5 @@
 /* Argument lists and environments. */
-#include "record/string_list.h"
+#include "base/string_list.h"
 
 #include "base/array.h"
 #include "base/buf.h"

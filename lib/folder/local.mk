@@ -1,0 +1,6 @@
+lib_libcore_la_SOURCES += \
+	lib/folder/folder.c \
+	lib/folder/folder.h \
+	lib/folder/guard.c \
+	lib/folder/manifest.c \
+	lib/folder/manifest.h

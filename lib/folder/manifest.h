@@ -1,0 +1,20 @@
+/*
+ * recording.json: what flamegraph-record knew that the recording itself does not say. Keys are
+ * only ever added, and a reader does without any that is absent.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+#define PF_MANIFEST_VERSION 1
+/* [from, until]: when perf ran, in nanoseconds on the samples' clock. */
+#define PF_MANIFEST_SPAN "monotonic_ns"
+
+/* The manifest in @folder, for json_decref(); NULL if there is none that can be read. */
+json_t *pf_manifest_read(const char *folder);
+/* Fails if @folder has a manifest from a later version. */
+struct pf_error *pf_manifest_check(const char *folder);
+/* Replaces the manifest in @folder, whole or not at all. */
+struct pf_error *pf_manifest_write(const char *folder, const json_t *manifest);
