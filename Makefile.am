@@ -58,6 +58,7 @@ include lib/unwind/local.mk
 include lib/jit/local.mk
 include lib/agent/local.mk
 include lib/import/local.mk
+include lib/saved/local.mk
 include lib/export/svg/local.mk
 include lib/export/local.mk
 include lib/report/local.mk

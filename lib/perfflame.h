@@ -170,6 +170,8 @@ enum pf_read_flag {
 	PF_READ_KEEP_ORDER = 1 << 18,
 	/* Keep each sample with its time and thread, as a timeline needs. Since 0.2. */
 	PF_READ_KEEP_SAMPLES = 1 << 19,
+	/* As PF_READ_SRCLINE, and frames also get signatures, build ids and offsets. Since 0.2. */
+	PF_READ_FULL_DETAIL = 1 << 20,
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */

@@ -4,6 +4,7 @@
 #include "import/jfr_event.h"
 #include "import/native_name.h"
 #include "jit/java_name.h"
+#include "profile/detail.h"
 #include "profile/labels.h"
 
 /* All that a frame depends on. It is interned, so it has no padding. */
@@ -98,6 +99,7 @@ static uint32_t make_frame(struct pf_jfr_names *names, struct pf_jfr_value metho
 {
 	struct pf_profile *profile = names->sink->profile;
 	bool signatures = pf_sink_flag(names->sink, PF_READ_SIGNATURES);
+	bool full = pf_sink_flag(names->sink, PF_READ_FULL_DETAIL);
 	struct pf_frame_info info = { 0 };
 	struct pf_java_method java = {
 		.holder = keep_text(names, pf_jfr_get(pf_jfr_get(method, "type"), "name")),
@@ -111,17 +113,21 @@ static uint32_t make_frame(struct pf_jfr_names *names, struct pf_jfr_value metho
 	/* To the JDK a native frame is a Java method; async-profiler's has its library as class. */
 	if (java.holder.len && (pf_kind_is_jit(info.kind) || !names->is_async)) {
 		pf_java_add_method(&names->name, &java, signatures);
+		info.name_len = names->name.len;
+		if (full)
+			pf_java_add_method(&names->name, &java, true);
 		info.file = line ? guess_file(names, java.holder) : NULL;
 		info.line = line;
 	} else if (java.name.text[0] == '/') {
 		return pf_profile_intern_unnamed(profile, java.name.text, info.kind, NULL);
 	} else {
-		pf_native_name_add(&names->name, (struct pf_span){ java.name.text, java.name.len },
-				   signatures);
+		pf_native_name_add(&names->name, java.name, signatures);
+		info.name_len = names->name.len;
+		if (full)
+			pf_native_name_add(&names->name, java.name, true);
 		info.module = java.holder.text;
 	}
-	info.name = names->name.data;
-	info.name_len = names->name.len;
+	pf_frame_set_names(&info, &names->name, info.name_len);
 	names->failed |= names->name.failed || names->parts.failed;
 	return pf_profile_intern_frame(profile, &info);
 }
@@ -139,7 +145,7 @@ static uint32_t find_site(struct pf_jfr_names *names, struct pf_jfr_value frame)
 {
 	struct pf_jfr_value method = pf_jfr_get(frame, "method"), type = pf_jfr_get(frame, "type");
 	struct site site = { identify(method), identify(type) };
-	if (pf_sink_flag(names->sink, PF_READ_SRCLINE | PF_READ_CONTEXT)) {
+	if (pf_details_shown(names->sink->opts->flags) & PF_DETAIL_POSITIONS) {
 		int32_t line = (int32_t)pf_jfr_get_number(frame, "lineNumber");
 		site.line = pf_max(line, 0);
 	}

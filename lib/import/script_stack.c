@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "import/native_name.h"
+#include "profile/view.h"
 
 /* kernel.perf_event_max_stack and perf script's --max-stack, unless they were changed. */
 #define DEFAULT_MAX_DEPTH 127
@@ -124,7 +125,8 @@ void pf_script_stack_place(struct pf_script_stack *stack, const struct pf_script
 	struct pf_script_step *step = &stack->steps.items[stack->steps.len - 1];
 	step->inlined |= position->inlined;
 	stack->saw_position = true;
-	if (!position->file.len || !pf_sink_flag(stack->sink, PF_READ_SRCLINE | PF_READ_CONTEXT))
+	if (!position->file.len ||
+	    !(pf_details_shown(stack->sink->opts->flags) & PF_DETAIL_POSITIONS))
 		return;
 	struct position key = { pf_intern_add(&stack->sink->profile->strings, position->file.text,
 					      position->file.len),
@@ -143,14 +145,26 @@ static void emit_frame(void *context, const struct pf_frame_info *info)
 	keep_frame(stack, pf_profile_intern_frame(stack->sink->profile, info));
 }
 
+/* perf prints a frame's offset in its file, or else its address, and does not say which. */
+static uint32_t place(struct pf_script_stack *stack, const struct pf_script_site *site,
+		      uint32_t frame)
+{
+	struct pf_profile *profile = stack->sink->profile;
+	bool is_offset = site->kind == PF_KIND_NATIVE && site->module && site->address <= INT32_MAX;
+	return pf_frame_place(profile, frame, is_offset ? PF_FRAME_OFFSET : PF_FRAME_ADDRESS,
+			      site->address, stack->sink->opts->flags);
+}
+
 /* Returns the cause. */
 static uint32_t name_unknown(struct pf_script_stack *stack, const struct pf_script_site *site,
 			     const char *module)
 {
 	struct pf_profile *profile = stack->sink->profile;
-	const uint64_t *address = pf_sink_flag(stack->sink, PF_READ_ADDRS) ? &site->address : NULL;
+	const uint64_t *address =
+		pf_frame_shows_address(stack->sink->opts->flags) ? &site->address : NULL;
 	enum pf_kind kind = site->kind == PF_KIND_COMPILED ? PF_KIND_UNKNOWN : site->kind;
-	keep_frame(stack, pf_profile_intern_unnamed(profile, module, kind, address));
+	keep_frame(stack,
+		   place(stack, site, pf_profile_intern_unnamed(profile, module, kind, address)));
 	return pf_quality_cause(&profile->quality, PF_FLAW_UNNAMED, module,
 				"perf script printed no name",
 				"give perf.data itself, or install the symbols and print it again");
@@ -185,7 +199,6 @@ static uint32_t name_site(struct pf_script_stack *stack, const struct naming_key
 	pf_buf_truncate(&stack->scratch, 0);
 	pf_native_name_add(&stack->scratch, symbol, pf_sink_flag(stack->sink, PF_READ_SIGNATURES));
 	struct pf_frame_info info = {
-		.name = stack->scratch.data,
 		.name_len = stack->scratch.len,
 		.module = module,
 		.file = file,
@@ -193,7 +206,11 @@ static uint32_t name_site(struct pf_script_stack *stack, const struct naming_key
 		.kind = host->kind,
 		.flags = key->host != key->site ? PF_FRAME_INLINED : 0,
 	};
-	emit_frame(stack, &info);
+	if (pf_sink_flag(stack->sink, PF_READ_FULL_DETAIL))
+		pf_native_name_add(&stack->scratch, symbol, true);
+	pf_frame_set_names(&info, &stack->scratch, info.name_len);
+	uint32_t frame = pf_profile_intern_frame(profile, &info);
+	keep_frame(stack, key->host == key->site ? place(stack, site, frame) : frame);
 	return 0;
 }
 
@@ -258,7 +275,7 @@ struct pf_error *pf_script_stack_build(struct pf_script_stack *stack, struct pf_
 		 */
 		if (!step->inlined || !host || sites[host].address != sites[step->site].address)
 			host = step->site;
-		else if (pf_sink_flag(stack->sink, PF_READ_NO_INLINE))
+		else if (pf_sink_flag(stack->sink, PF_READ_NO_INLINE) && sites[step->site].symbol)
 			continue;
 		struct naming_key key = { step->site, step->position, host };
 		key.is_jvm = sites[host].kind == PF_KIND_COMPILED &&

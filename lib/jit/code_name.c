@@ -119,6 +119,8 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 	if (!outermost && (frame.flags & PF_FRAME_INLINED) &&
 	    (namer->details & PF_DETAIL_NO_INLINE))
 		return;
+	if (outermost && (frame.flags & PF_FRAME_INLINED) && (namer->details & PF_DETAIL_FULL))
+		frame.flags |= PF_FRAME_OUTERMOST;
 	/* The suffix has told the kind, which brings it back: the frame is like any other now. */
 	frame.flags &= ~PF_FRAME_ANNOTATED;
 	frame.module = namer->module;
@@ -127,6 +129,9 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 		pf_buf_truncate(text, 0);
 		pf_java_add_method(text, method, namer->details & PF_DETAIL_SIGNATURES);
 		frame.name_len = text->len;
+		if (namer->details & PF_DETAIL_FULL)
+			pf_java_add_method(text, method, true);
+		frame.signature_len = text->len - frame.name_len;
 		bool placed = (namer->details & PF_DETAIL_POSITIONS) && method->file.len;
 		if (placed) {
 			pf_buf_add_char(text, '\0');
@@ -135,8 +140,9 @@ static void emit_link(struct pf_code_namer *namer, const struct link *link, bool
 		if (text->failed)
 			return;
 		frame.name = text->data;
+		frame.signature = text->data + frame.name_len;
 		if (placed) {
-			frame.file = text->data + frame.name_len + 1;
+			frame.file = frame.signature + frame.signature_len + 1;
 			frame.line = method->line;
 		}
 	}

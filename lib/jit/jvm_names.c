@@ -87,10 +87,12 @@ static void emit_method(const struct pf_jvm_log *log, uint32_t number, const uin
 		pf_buf_add_string(&namer->scratch, "[unknown]");
 		frame.flags |= PF_FRAME_UNNAMED;
 	}
+	size_t name_len = namer->scratch.len;
+	if (parts.name.len && (namer->details & PF_DETAIL_FULL))
+		pf_java_add_method(&namer->scratch, &parts, true);
 	if (namer->scratch.failed)
 		pf_diag_nomem(log->diag);
-	frame.name = pf_buf_text(&namer->scratch);
-	frame.name_len = namer->scratch.len;
+	pf_frame_set_names(&frame, &namer->scratch, name_len);
 	frame.module = log->module;
 	if (namer->details & PF_DETAIL_POSITIONS && bytecode && *method->file) {
 		frame.line = find_line(method, *bytecode);

@@ -1,7 +1,13 @@
-/* Frames: a name, a module, perhaps a source position, and the kind that its origin gave it. */
+/*
+ * Frames: a name, a module, perhaps a source position, and the kind that its origin gave it.
+ *
+ * A read gives a frame only what will be shown. A frame at full detail has all that any option
+ * could show: its name and its signature, its position, its module's build id and its offset there.
+ * A view of it is the frame that a read with the given options would have made.
+ */
 #pragma once
 
-#include "base/util.h"
+#include "base/buf.h"
 #include "perfflame.h"
 
 #define PF_KIND_COUNT (PF_KIND_WAKER + 1)
@@ -10,6 +16,11 @@ enum pf_frame_flag {
 	PF_FRAME_INLINED = 1 << 0,
 	PF_FRAME_UNNAMED = 1 << 1,   /* The name is only "[module]" or "[unknown]". */
 	PF_FRAME_ANNOTATED = 1 << 2, /* It came with a suffix, which folded output keeps. */
+	/* The rest only at full detail. */
+	PF_FRAME_OUTERMOST = 1 << 3, /* It is marked as inlined, but nothing is known to hold it. */
+	PF_FRAME_OFFSET = 1 << 4,    /* Its offset is an address in its module. */
+	PF_FRAME_ADDRESS = 1 << 5,   /* Its offset is an address in its process, or the kernel. */
+	PF_FRAME_BY_DWARF = 1 << 6,  /* No symbol covers it: only DWARF knows its name. */
 };
 
 /* A frame as a source describes it. The strings are borrowed; module and file may be NULL. */
@@ -21,6 +32,10 @@ struct pf_frame_info {
 	uint32_t line;
 	uint8_t kind;  /* enum pf_kind */
 	uint8_t flags; /* enum pf_frame_flag */
+	/* At full detail: the name as --signatures spells it. It may be empty if that is the same.
+	 */
+	const char *signature;
+	size_t signature_len;
 };
 
 /* How a source hands over the frames of one address, outermost first. */
@@ -30,8 +45,22 @@ typedef void pf_frame_fn(void *context, const struct pf_frame_info *frame);
 struct pf_frame {
 	uint32_t name, module, file; /* String ids. */
 	uint32_t line;
-	uint16_t kind, flags;
+	uint32_t kind, flags;
+	/* Only at full detail. Of the frames at one address, just the outermost has the offset. */
+	uint32_t signature; /* A string id; 0 if it is the name. */
+	uint32_t build_id;  /* A string id, in hexadecimal. */
+	uint64_t offset;
 };
+
+/* Names @frame by the first @name_len bytes of @text. Any that follow are its signature. */
+static inline void pf_frame_set_names(struct pf_frame_info *frame, const struct pf_buf *text,
+				      size_t name_len)
+{
+	frame->name = pf_buf_text(text);
+	frame->name_len = name_len;
+	frame->signature = frame->name + name_len;
+	frame->signature_len = text->len - name_len;
+}
 
 static inline bool pf_kind_is_jit(unsigned int kind)
 {

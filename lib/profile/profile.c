@@ -45,6 +45,8 @@ uint32_t pf_profile_intern_frame(struct pf_profile *profile, const struct pf_fra
 	frame.name = pf_intern_add(&profile->strings, info->name, info->name_len);
 	frame.module = pf_intern_add_string(&profile->strings, info->module);
 	frame.file = pf_intern_add_string(&profile->strings, info->file);
+	uint32_t signature = pf_intern_add(&profile->strings, info->signature, info->signature_len);
+	frame.signature = signature == frame.name ? 0 : signature;
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }
 
@@ -89,6 +91,8 @@ uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profi
 	frame.name = pf_profile_copy_string(profile, other, frame.name);
 	frame.module = pf_profile_copy_string(profile, other, frame.module);
 	frame.file = pf_profile_copy_string(profile, other, frame.file);
+	frame.signature = pf_profile_copy_string(profile, other, frame.signature);
+	frame.build_id = pf_profile_copy_string(profile, other, frame.build_id);
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }
 

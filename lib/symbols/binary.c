@@ -92,13 +92,11 @@ struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source s
 	return image->debug_frame ? dwarf_getcfi(image->debug_frame->handle) : NULL;
 }
 
-/* Leaves @chain empty if DWARF is not wanted, or has nothing to say. */
+/* Leaves @chain empty if DWARF has nothing to say. */
 static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t details,
 		       struct pf_diag *diag, struct pf_chain *chain)
 {
 	bool positions = details & PF_DETAIL_POSITIONS;
-	if (!positions && details & PF_DETAIL_NO_INLINE)
-		return;
 	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
 	struct pf_inlines *inlines = positions ? binary->image->positions : binary->image->inlines;
 	if (!inlines)
@@ -130,28 +128,50 @@ static const char *name_symbol(struct pf_image *image, const struct pf_range *sy
 	return name && pf_map_set_pointer(&image->names, key, name) ? name : NULL;
 }
 
+/* Gives the frames at @address, outermost first; none if it has no name. Hold the lock. */
+static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, uint32_t details,
+				    struct pf_diag *diag)
+{
+	struct pf_chain chain = { 0 };
+	const struct pf_range *symbol = find_symbol(binary, address, diag);
+	bool name_only = (details & PF_DETAIL_NO_INLINE) && !(details & PF_DETAIL_POSITIONS);
+	if (!name_only && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
+		find_chain(binary, address, details, diag, &chain);
+	if (!pf_array_extend(&chain, 1)) {
+		pf_diag_nomem(diag);
+		return chain;
+	}
+	/* The symbol table names the real function, so that inlining changes nothing about it. */
+	struct pf_frame_info *outermost = chain.items;
+	if (symbol &&
+	    !(outermost->name = name_symbol(binary->image, symbol, pf_spelling_of(details))))
+		pf_diag_nomem(diag);
+	outermost->name_len = outermost->name ? strlen(outermost->name) : 0;
+	outermost->kind = PF_KIND_NATIVE;
+	if (!symbol && (details & PF_DETAIL_FULL))
+		outermost->flags |= PF_FRAME_BY_DWARF;
+	if (!outermost->name_len)
+		chain.len = 0;
+	return chain;
+}
+
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context)
 {
-	struct pf_chain chain = { 0 };
+	struct pf_chain signatures = { 0 };
 	pf_binary_lock(binary);
-	const struct pf_range *symbol = find_symbol(binary, address, diag);
-	if (!symbol || !(symbol->tag & PF_SYMBOL_PLT))
-		find_chain(binary, address, details, diag, &chain);
-	/* The symbol table names the real function, so that inlining changes nothing about it. */
-	struct pf_frame_info outermost = chain.len ? chain.items[0] : (struct pf_frame_info){ 0 };
-	if (symbol &&
-	    !(outermost.name = name_symbol(binary->image, symbol, pf_spelling_of(details))))
-		pf_diag_nomem(diag);
+	struct pf_chain chain = name_address(binary, address, details, diag);
+	if (details & PF_DETAIL_FULL)
+		signatures = name_address(binary, address, details | PF_DETAIL_SIGNATURES, diag);
 	pf_binary_unlock(binary);
-
-	outermost.name_len = outermost.name ? strlen(outermost.name) : 0;
-	outermost.kind = PF_KIND_NATIVE;
-	if (outermost.name_len) {
-		emit(context, &outermost);
-		for (size_t i = 1; i < chain.len; i++)
-			emit(context, &chain.items[i]);
+	for (size_t i = 0; i < chain.len; i++) {
+		if (i < signatures.len) {
+			chain.items[i].signature = signatures.items[i].name;
+			chain.items[i].signature_len = signatures.items[i].name_len;
+		}
+		emit(context, &chain.items[i]);
 	}
 	free(chain.items);
-	return outermost.name_len;
+	free(signatures.items);
+	return chain.len;
 }

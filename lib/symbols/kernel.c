@@ -93,10 +93,14 @@ static bool describe_by_list(struct query *query, const struct pf_kernel_list *l
 		return false;
 	PF_AUTO_BUF struct pf_buf name = { 0 };
 	pf_demangle(symbol->item, pf_spelling_of(query->kernel->request.details), &name);
+	struct pf_frame_info frame = { .name_len = name.len };
+	if (query->kernel->request.details & PF_DETAIL_FULL)
+		pf_demangle(symbol->item, PF_SPELL_SIGNATURE, &name);
+	pf_frame_set_names(&frame, &name, frame.name_len);
 	if (name.failed)
 		pf_diag_nomem(query->kernel->diag);
 	else
-		emit_as_kernel(query, &(struct pf_frame_info){ name.data, name.len });
+		emit_as_kernel(query, &frame);
 	return !name.failed;
 }
 
