@@ -4,6 +4,7 @@
 #include "symbols/image.h"
 #include "symbols/inlines.h"
 #include "symbols/plt.h"
+#include "symbols/twins.h"
 
 void pf_binary_lock(struct pf_binary *binary)
 {
@@ -80,6 +81,40 @@ bool pf_binary_function(struct pf_binary *binary, uint64_t address, struct pf_di
 	return symbol;
 }
 
+uint64_t pf_binary_unnamed_start(struct pf_binary *binary, uint64_t address, struct pf_diag *diag)
+{
+	pf_binary_lock(binary);
+	pf_binary_need(binary, PF_PART_FUNCTIONS, diag);
+	const struct pf_range *function = pf_ranges_find(&binary->image->functions, address);
+	pf_binary_unlock(binary);
+	return function ? function->start : address;
+}
+
+bool pf_binary_is_go(const struct pf_binary *binary)
+{
+	return binary->image->go.count;
+}
+
+int64_t pf_binary_go_frame_size(const struct pf_binary *binary, uint64_t address)
+{
+	struct pf_go_function function;
+	if (!pf_go_function_find(&binary->image->go, address, &function))
+		return -1;
+	return pf_go_frame_size(&binary->image->go, &function, address);
+}
+
+uint64_t pf_binary_go_skipped_caller(struct pf_binary *binary, uint64_t leaf, uint64_t next,
+				     struct pf_diag *diag)
+{
+	struct pf_image *image = binary->image;
+	pf_binary_lock(binary);
+	uint64_t caller = pf_go_skipped_caller(&image->go, &image->go_calls, leaf, next);
+	if (image->go_calls.failed)
+		pf_diag_nomem(diag);
+	pf_binary_unlock(binary);
+	return caller;
+}
+
 struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source source,
 				  struct pf_diag *diag)
 {
@@ -92,16 +127,16 @@ struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source s
 	return image->debug_frame ? dwarf_getcfi(image->debug_frame->handle) : NULL;
 }
 
-/* Leaves @chain empty if DWARF has nothing to say. */
+/* Leaves @chain empty if neither DWARF nor Go's table has anything to say. */
 static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t details,
 		       struct pf_diag *diag, struct pf_chain *chain)
 {
 	bool positions = details & PF_DETAIL_POSITIONS;
 	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
 	struct pf_inlines *inlines = positions ? binary->image->positions : binary->image->inlines;
-	if (!inlines)
-		return;
-	if (!pf_inlines_find(inlines, address, pf_spelling_of(details), chain))
+	if (inlines && !pf_inlines_find(inlines, address, pf_spelling_of(details), chain))
+		pf_diag_nomem(diag);
+	if (!chain->len && !pf_go_table_chain(&binary->image->go, address, positions, chain))
 		pf_diag_nomem(diag);
 	if (chain->trouble && diag && !binary->told_of_unit) {
 		binary->told_of_unit = true;
@@ -121,7 +156,10 @@ static const char *name_symbol(struct pf_image *image, const struct pf_range *sy
 	if (name)
 		return name;
 	PF_AUTO_BUF struct pf_buf text = { 0 };
-	pf_demangle(symbol->item, spelling, &text);
+	if (pf_symbol_may_be_ada(symbol->item) && pf_image_has_ada(image))
+		pf_demangle_ada(symbol->item, &text);
+	else
+		pf_demangle(symbol->item, spelling, &text);
 	if (symbol->tag & PF_SYMBOL_PLT)
 		pf_buf_add_string(&text, "@plt");
 	name = text.failed ? NULL : pf_arena_copy(&image->arena, pf_buf_text(&text), text.len);
@@ -143,6 +181,9 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, 
 	}
 	/* The symbol table names the real function, so that inlining changes nothing about it. */
 	struct pf_frame_info *outermost = chain.items;
+	if (symbol)
+		symbol = pf_twins_choose(&binary->image->symbols, symbol, &chain,
+					 binary->image->can_fold);
 	if (symbol &&
 	    !(outermost->name = name_symbol(binary->image, symbol, pf_spelling_of(details))))
 		pf_diag_nomem(diag);

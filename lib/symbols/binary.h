@@ -78,8 +78,16 @@ bool pf_binary_read(struct pf_binary *binary, uint64_t address, void *bytes, siz
 /* The range of the symbol that holds @address. */
 bool pf_binary_function(struct pf_binary *binary, uint64_t address, struct pf_diag *diag,
 			uint64_t *start, uint64_t *end);
+/* The start of the function that .eh_frame says holds @address, or else @address itself. */
+uint64_t pf_binary_unnamed_start(struct pf_binary *binary, uint64_t address, struct pf_diag *diag);
 /* The ELF header's e_entry. */
 uint64_t pf_binary_entry(const struct pf_binary *binary);
+
+bool pf_binary_is_go(const struct pf_binary *binary);
+/* See pf_go_frame_size() and pf_go_skipped_caller(). Other code gives -1 and 0. */
+int64_t pf_binary_go_frame_size(const struct pf_binary *binary, uint64_t address);
+uint64_t pf_binary_go_skipped_caller(struct pf_binary *binary, uint64_t leaf, uint64_t next,
+				     struct pf_diag *diag);
 
 enum pf_cfi_source { PF_CFI_EH_FRAME, PF_CFI_DEBUG_FRAME };
 

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <stdio.h>
 
 #define LIBRARY "libdebuginfod.so.1"
 #define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
@@ -25,7 +26,11 @@ static const char *ask(void *library, const char *id, const char *kind, char **p
 	end(client);
 	if (result >= 0)
 		close(result);
-	return result >= 0 || result == -ENOENT ? NULL : strerror_r(-result, scratch, size);
+	if (result >= 0 || result == -ENOENT)
+		return NULL;
+	errno = -result;
+	snprintf(scratch, size, "%m");
+	return scratch;
 }
 
 static const char *fetch(const char *id, const char *kind, char **path, char *scratch, size_t size)

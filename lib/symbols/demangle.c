@@ -1,22 +1,19 @@
-/* Demangling through libiberty's callback interfaces, the only ones that cannot call exit(). */
+/*
+ * Telling a symbol's scheme, and demangling C++, Rust and GCJ's Java through libiberty's callback
+ * interfaces, which can be stopped and cannot call exit().
+ */
 #include "symbols/demangle.h"
 
-#include <setjmp.h>
+#include "symbols/demangle_schemes.h"
+#include "symbols/iberty.h"
 
-#define HAVE_DECL_BASENAME 1
-#ifdef HAVE_LIBIBERTY_DEMANGLE_H
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
+#include <setjmp.h>
 
 /*
  * Left to itself, libiberty refuses C++ names of over 1 KiB, which templates often exceed. It works
  * on the stack, and needs up to about 2 MiB there for a name of this length.
  */
 #define MAX_MANGLED 8192
-/* Back references let a short name stand for an exponentially long one. */
-#define MAX_DEMANGLED ((size_t)1 << 20)
 
 typedef int demangler_fn(const char *mangled, int options, demangle_callbackref add, void *context);
 
@@ -36,10 +33,10 @@ static void add_part(const char *text, size_t len, void *context)
 
 static bool run(demangler_fn *demangler, const char *mangled, int options, struct pf_buf *name)
 {
-	struct output output = { .name = name, .limit = name->len + MAX_DEMANGLED };
+	struct output output = { .name = name, .limit = name->len + PF_MAX_DEMANGLED };
 	if (setjmp(output.too_long) == 0 && demangler(mangled, options, add_part, &output))
 		return true;
-	pf_buf_truncate(name, output.limit - MAX_DEMANGLED);
+	pf_buf_truncate(name, output.limit - PF_MAX_DEMANGLED);
 	return false;
 }
 
@@ -77,19 +74,54 @@ static char *unwrap(char *mangled, struct pf_buf *name)
 	return mangled;
 }
 
+/* GCJ mangled as C++ does, but for a J between a method's name and its return type. */
+static bool is_gcj(const char *mangled)
+{
+	if (!pf_string_starts(mangled, "_ZN"))
+		return false;
+	char *at = (char *)mangled + strlen("_ZN");
+	while (*at > '0' && *at <= '9') {
+		size_t len = strtoul(at, &at, 10);
+		at += strnlen(at, len);
+	}
+	return pf_string_starts(at, "EJ");
+}
+
 static bool demangle(char *mangled, enum pf_spelling spelling, struct pf_buf *name)
 {
 	/* A legacy Rust name is also a valid C++ one, so Rust goes first. */
-	if (run(rust_demangle_callback, mangled, DMGL_NO_OPTS, name))
+	size_t start = name->len;
+	if (run(rust_demangle_callback, mangled, DMGL_NO_OPTS, name)) {
+		pf_demangle_rust_letters(name, start);
 		return true;
+	}
 	if (strlen(mangled) > MAX_MANGLED)
 		return false;
-	int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+	if (pf_string_starts(mangled, "caml")) {
+		pf_demangle_ocaml(mangled, name);
+		return true;
+	}
+	if (pf_string_starts(mangled, "_D")) {
+		mangled[strcspn(mangled, ".")] = '\0'; /* The suffix of a copy that gcc made. */
+		return pf_demangle_d(mangled, spelling, name);
+	}
+	int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (is_gcj(mangled) ? DMGL_JAVA : 0);
 	if (spelling == PF_SPELL_NAME)
 		mangled = unwrap(mangled, name);
 	else
 		options |= DMGL_PARAMS | (spelling == PF_SPELL_SCOPE ? DMGL_RET_DROP : 0);
 	return run(cplus_demangle_v3_callback, mangled, options, name);
+}
+
+bool pf_symbol_is_mangled(const char *symbol)
+{
+	if (symbol[0] != '_')
+		return pf_string_starts(symbol, "caml") && symbol[4] >= 'A' && symbol[4] <= 'Z';
+	if (symbol[1] == 'D')
+		return (symbol[2] > '0' && symbol[2] <= '9') || strcmp(symbol, "_Dmain") == 0;
+	/* gcc's old names for static constructors and destructors are such as _GLOBAL__I_main. */
+	return symbol[1] == 'Z' || symbol[1] == 'R' || pf_string_starts(symbol, "_GLOBAL__I_") ||
+	       pf_string_starts(symbol, "_GLOBAL__D_");
 }
 
 size_t pf_symbol_unversioned_len(const char *symbol)

@@ -10,15 +10,20 @@ enum pf_spelling {
 	PF_SPELL_SCOPE,	    /* With the parameter list alone, as the scope of a local name. */
 };
 
-/* Appends @symbol without its version, demangled if it is C++ or Rust. */
+/* Appends @symbol without its version, demangled if it is C++, Rust, D, OCaml or GCJ's Java. */
 void pf_demangle(const char *symbol, enum pf_spelling spelling, struct pf_buf *name);
 /* The length of @symbol without "@VERSION" or "@@VERSION". */
 size_t pf_symbol_unversioned_len(const char *symbol);
 
-static inline bool pf_symbol_is_mangled(const char *symbol)
-{
-	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
-}
+/* Whether @symbol starts as the names of one of those schemes do. */
+bool pf_symbol_is_mangled(const char *symbol);
+
+/*
+ * GNAT's names, such as shop__total, could as well be C's. Only what is known to be Ada is given to
+ * pf_demangle_ada(), which appends the name.
+ */
+bool pf_symbol_may_be_ada(const char *symbol);
+void pf_demangle_ada(const char *symbol, struct pf_buf *name);
 
 /* The spelling that @details ask for. */
 static inline enum pf_spelling pf_spelling_of(uint32_t details)

@@ -81,6 +81,29 @@ bool pf_elf_has_dwarf(const struct pf_elf *elf, const char *name)
 	return false;
 }
 
+bool pf_section_is_zstd(const struct pf_section *section)
+{
+	enum { COMPRESS_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older C libraries lack. */
+	GElf_Chdr header;
+	return gelf_getchdr(section->handle, &header) && header.ch_type == COMPRESS_ZSTD;
+}
+
+const char *pf_section_decompress(const struct pf_elf *elf, const struct pf_section *section)
+{
+	if (pf_elf_contents(elf, section).overrun)
+		return "is damaged";
+	if (!(section->header.sh_flags & SHF_COMPRESSED))
+		return NULL;
+	bool is_zstd = pf_section_is_zstd(section);
+	int result = elf_compress(section->handle, 0, 0);
+	pf_elf_release(elf, pf_elf_contents(elf, section));
+	if (result >= 0)
+		return NULL;
+	return is_zstd ? "is compressed with zstd, which this libdw cannot read (objcopy "
+			 "--decompress-debug-sections undoes that)" :
+			 "is damaged";
+}
+
 static void skip_padding(struct pf_cursor *cur, size_t align)
 {
 	pf_cursor_take(cur, -cur->pos & (align - 1), 1);

@@ -74,6 +74,9 @@ bool pf_elf_section_typed(const struct pf_elf *elf, uint32_t type, struct pf_sec
 /* "info" for .debug_info, also if it is compressed the old GNU way. Empty for other sections. */
 const char *pf_section_dwarf_name(const struct pf_section *section);
 bool pf_elf_has_dwarf(const struct pf_elf *elf, const char *name);
+bool pf_section_is_zstd(const struct pf_section *section);
+/* Has libelf decompress a section, if need be. Returns NULL, or what is wrong with it. */
+const char *pf_section_decompress(const struct pf_elf *elf, const struct pf_section *section);
 
 /* The cursors of these are overrun if the file lacks the bytes. */
 struct pf_cursor pf_elf_bytes(const struct pf_elf *elf, uint64_t offset, uint64_t size);

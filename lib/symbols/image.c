@@ -2,9 +2,11 @@
 #include "symbols/image.h"
 
 #include "symbols/dwarf.h"
+#include "symbols/eh_frame.h"
 #include "symbols/inlines.h"
 #include "symbols/plt.h"
 #include "symbols/symtab.h"
+#include "symbols/twins.h"
 #include "symbols/unpack.h"
 
 #include <errno.h>
@@ -42,9 +44,12 @@ void pf_image_destroy(struct pf_image *image)
 	dwarf_cfi_end(image->eh_frame);
 	pf_ranges_deinit(&image->symbols);
 	pf_ranges_deinit(&image->stubs);
+	pf_ranges_deinit(&image->functions);
+	pf_map_deinit(&image->go_calls.callers);
 	pf_map_deinit(&image->names);
 	pf_arena_deinit(&image->arena);
 	pf_buf_deinit(&image->source);
+	pf_elf_destroy(image->package);
 	pf_elf_destroy(image->mini);
 	pf_elf_destroy(image->debug);
 	pf_elf_destroy(image->elf);
@@ -89,10 +94,16 @@ static void describe_files(struct pf_image *image)
 {
 	struct pf_symtab table;
 	const struct pf_elf *dwarf = file_with_dwarf(image, "info");
-	if (open_full_table(image, &table)) {
+	bool full = open_full_table(image, &table);
+	if (full) {
 		image->excuse = (struct pf_excuse){ "no symbol covers the address",
 						    "build it with -g, and strip no symbols" };
 		pf_buf_printf(&image->source, "symtab of %s", table.elf->path);
+	} else if (image->go.count) {
+		image->excuse =
+			(struct pf_excuse){ "its C code is stripped",
+					    "link it without -ldflags=-s, and do not strip it" };
+		pf_buf_printf(&image->source, ".gopclntab of %s", image->elf->path);
 	} else if (pf_symtab_open(image->elf, SHT_DYNSYM, &table)) {
 		image->excuse = (struct pf_excuse){ "it is stripped", GET_DEBUG_FILE };
 		pf_buf_printf(&image->source, "dynsym of %s", image->elf->path);
@@ -102,6 +113,8 @@ static void describe_files(struct pf_image *image)
 	}
 	if (dwarf)
 		pf_buf_printf(&image->source, ", DWARF of %s", dwarf->path);
+	else if (image->go.count && full)
+		pf_buf_add_string(&image->source, ", its .gopclntab");
 }
 
 static bool load_files(struct pf_image *image, struct pf_diag *diag)
@@ -111,6 +124,8 @@ static bool load_files(struct pf_image *image, struct pf_diag *diag)
 		image->debug = pf_search_debug_file(&image->search, image->elf, image->path, diag);
 	if (!open_full_table(image, &table))
 		load_mini(image, diag);
+	pf_go_table_open(image->elf, &image->go);
+	image->can_fold = pf_twins_can_be_folded(image->debug ?: image->elf);
 	describe_files(image);
 	return !image->source.failed;
 }
@@ -121,6 +136,8 @@ static bool load_symbols(struct pf_image *image)
 	bool has_full = open_full_table(image, &full), done = true;
 	if (has_full)
 		done = pf_symtab_collect(&full, image->elf, &image->symbols);
+	else
+		done = pf_go_table_collect(&image->go, &image->symbols);
 	/* A full table repeats the dynamic one, unless it has been pared down. */
 	if (done && pf_symtab_open(image->elf, SHT_DYNSYM, &dynamic) &&
 	    (!has_full || full.elf == image->mini || full.count <= dynamic.count))
@@ -128,12 +145,28 @@ static bool load_symbols(struct pf_image *image)
 	return pf_symtab_finish(image->elf, &image->symbols) && done;
 }
 
-static struct pf_inlines *load_inlines(const struct pf_image *image, bool positions,
-				       struct pf_diag *diag)
+static struct pf_inlines *load_inlines(struct pf_image *image, bool positions, struct pf_diag *diag)
 {
 	const struct pf_elf *elf = file_with_dwarf(image, "info");
-	return elf ? pf_inlines_create(&image->search, elf, &image->symbols, positions, diag) :
-		     NULL;
+	if (!elf)
+		return NULL;
+	/* Skeletons keep their addresses in .debug_addr. */
+	if (!image->package && pf_elf_has_dwarf(elf, "addr"))
+		image->package = pf_search_package(&image->search, image->elf, image->debug,
+						   image->path, diag);
+	return pf_inlines_create(&image->search, elf, image->package ? image->package->path : NULL,
+				 &image->symbols, positions, diag);
+}
+
+bool pf_image_has_ada(struct pf_image *image)
+{
+	struct pf_symtab table;
+	if (!image->sought_ada)
+		image->has_ada = (open_full_table(image, &table) ||
+				  pf_symtab_open(image->elf, SHT_DYNSYM, &table)) &&
+				 pf_symtab_mentions(&table, "__gnat_");
+	image->sought_ada = true;
+	return image->has_ada;
 }
 
 /* False when memory runs out. */
@@ -147,6 +180,8 @@ static bool load(struct pf_image *image, enum pf_part part, struct pf_diag *diag
 		return load_symbols(image);
 	case PF_PART_STUBS:
 		return pf_plt_load(image->elf, &image->symbols, &image->stubs);
+	case PF_PART_FUNCTIONS:
+		return pf_eh_frame_functions(image->elf, &image->functions);
 	case PF_PART_EH_FRAME:
 		errno = 0;
 		if (!image->elf->hollow)
@@ -155,7 +190,7 @@ static bool load(struct pf_image *image, enum pf_part part, struct pf_diag *diag
 	case PF_PART_DEBUG_FRAME:
 		if ((elf = file_with_dwarf(image, "frame")))
 			image->debug_frame =
-				pf_dwarf_create(&image->search, elf, PF_DWARF_FRAMES, diag);
+				pf_dwarf_create(&image->search, elf, NULL, PF_DWARF_FRAMES, diag);
 		return true;
 	case PF_PART_INLINES:
 		image->inlines = load_inlines(image, false, diag);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "symbols/go_calls.h"
 #include "symbols/memo.h"
 #include "symbols/search.h"
 #include "symbols/symbol.h"
@@ -11,9 +12,10 @@
 
 /* What is loaded on first use. */
 enum pf_part {
-	PF_PART_FILES, /* The separate debug file or MiniDebugInfo. */
+	PF_PART_FILES, /* The separate debug file or MiniDebugInfo, and Go's table. */
 	PF_PART_SYMBOLS,
 	PF_PART_STUBS,
+	PF_PART_FUNCTIONS, /* Their ranges, from .eh_frame. */
 	PF_PART_EH_FRAME,
 	PF_PART_DEBUG_FRAME,
 	PF_PART_INLINES,
@@ -28,10 +30,14 @@ struct pf_image {
 	pthread_mutex_t lock; /* Guards all below. */
 	bool loaded[PF_PART_COUNT];
 	struct pf_memo memos[PF_PART_COUNT];
-	struct pf_elf *debug, *mini;
+	struct pf_elf *debug, *mini, *package;
+	bool can_fold; /* Its linker can fold twins. */
+	bool sought_ada, has_ada;
+	struct pf_go_table go; /* It never changes once a binary has been found. */
+	struct pf_go_calls go_calls;
 	struct pf_excuse excuse; /* For an address without a name. */
 	struct pf_buf source;
-	struct pf_ranges symbols, stubs;
+	struct pf_ranges symbols, stubs, functions;
 	struct pf_map names; /* Demangled, by the address of the symbol and the spelling. */
 	struct pf_arena arena;
 	Dwarf_CFI *eh_frame;
@@ -49,6 +55,8 @@ struct pf_binary {
 struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
 				 const struct pf_search *search);
 void pf_image_destroy(struct pf_image *image);
+/* Whether it defines or uses the run-time library of GNAT. Hold the lock. */
+bool pf_image_has_ada(struct pf_image *image);
 /* Loads @part if nobody has, and gives its warnings to a reader that has not heard them. */
 void pf_binary_need(struct pf_binary *binary, enum pf_part part, struct pf_diag *diag);
 /* Makes a binary of @elf, which it takes over, for a file that the caller has found and trusts. */

@@ -6,6 +6,7 @@
 #include "symbols/inlines.h"
 
 #include "symbols/die_names.h"
+#include "symbols/dwarf.h"
 #include "symbols/symbol.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ static void open_split_unit(struct pf_inlines *inlines, struct unit *unit)
 {
 	PF_AUTO_BUF struct pf_buf trouble = { 0 };
 	unit->is_skeleton = false;
-	if (pf_dwarf_split_unit(inlines->dwarf, &unit->die, &unit->root, &trouble))
+	if (pf_split_unit(inlines->dwarf->split, &unit->die, &unit->root, &trouble))
 		return;
 	unit->root = unit->die;
 	unit->trouble = pf_arena_copy(&inlines->arena, pf_buf_text(&trouble), trouble.len);
@@ -231,8 +232,12 @@ static void fill_chain(struct pf_inlines *inlines, struct unit *unit, uint64_t a
 {
 	struct scope *scope = search_unit(inlines, unit, false, address) ?:
 				      search_unit(inlines, unit, true, address);
-	if (scope)
+	if (scope) {
+		struct pf_declaration declaration = pf_die_declaration(&scope->die);
+		chain->name = declaration.name;
+		chain->linkage_name = declaration.mangled;
 		scope = find_innermost(inlines, scope, address);
+	}
 	size_t count = scope ? scope->depth + 1 : 1;
 	if (!pf_array_extend(chain, count)) {
 		inlines->failed = true;
@@ -303,11 +308,11 @@ static bool index_units(struct pf_inlines *inlines)
 }
 
 struct pf_inlines *pf_inlines_create(const struct pf_search *search, const struct pf_elf *elf,
-				     const struct pf_ranges *symbols, bool positions,
-				     struct pf_diag *diag)
+				     const char *package, const struct pf_ranges *symbols,
+				     bool positions, struct pf_diag *diag)
 {
 	struct pf_dwarf *dwarf = pf_dwarf_create(
-		search, elf, PF_DWARF_SCOPES | (positions ? PF_DWARF_LINES : 0), diag);
+		search, elf, package, PF_DWARF_SCOPES | (positions ? PF_DWARF_LINES : 0), diag);
 	if (!dwarf)
 		return NULL;
 	struct pf_inlines *inlines = malloc(sizeof(*inlines));

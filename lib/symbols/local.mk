@@ -6,15 +6,26 @@ lib_libcore_la_SOURCES += \
 	lib/symbols/debuginfod.h \
 	lib/symbols/demangle.c \
 	lib/symbols/demangle.h \
+	lib/symbols/demangle_schemes.c \
+	lib/symbols/demangle_schemes.h \
+	lib/symbols/die.h \
 	lib/symbols/die_names.c \
 	lib/symbols/die_names.h \
-	lib/symbols/die_spell.c \
+	lib/symbols/die_tree.c \
+	lib/symbols/die_tree.h \
 	lib/symbols/dwarf.c \
 	lib/symbols/dwarf.h \
+	lib/symbols/eh_frame.c \
+	lib/symbols/eh_frame.h \
 	lib/symbols/elf.c \
 	lib/symbols/elf.h \
+	lib/symbols/go_calls.c \
+	lib/symbols/go_calls.h \
+	lib/symbols/go_table.c \
+	lib/symbols/go_table.h \
 	lib/symbols/host.c \
 	lib/symbols/host.h \
+	lib/symbols/iberty.h \
 	lib/symbols/image.c \
 	lib/symbols/image.h \
 	lib/symbols/inlines.c \
@@ -37,16 +48,21 @@ lib_libcore_la_SOURCES += \
 	lib/symbols/search.h \
 	lib/symbols/search_binary.c \
 	lib/symbols/search_debug.c \
+	lib/symbols/split_dwarf.c \
+	lib/symbols/split_dwarf.h \
 	lib/symbols/symbol.c \
 	lib/symbols/symbol.h \
 	lib/symbols/symtab.c \
 	lib/symbols/symtab.h \
+	lib/symbols/twins.c \
+	lib/symbols/twins.h \
 	lib/symbols/unpack.c \
 	lib/symbols/unpack.h
 
 CLI_TESTS += \
 	tests/cli/debuginfo.sh \
 	tests/cli/kernel_symbols.sh \
+	tests/cli/languages.sh \
 	tests/cli/symbols.sh
 
 TEST_HELPERS += tests/helpers/symbolize
@@ -59,13 +75,16 @@ EXTRA_DIST += \
 	tests/programs/sym_inline.rs \
 	tests/programs/sym_names.cc \
 	tests/programs/sym_plt.c \
-	tests/programs/sym_shapes.s
+	tests/programs/sym_shapes.s \
+	tests/programs/sym_twins.c
 
 UNIT_TESTS += tests/unit/symbols
 
 FUZZ_TARGETS += \
+	tests/fuzz/demangle \
 	tests/fuzz/elf \
 	tests/fuzz/kallsyms
+tests_fuzz_demangle_LDADD = $(FUZZ_LDADD)
 tests_fuzz_elf_LDADD = $(FUZZ_LDADD)
 tests_fuzz_kallsyms_LDADD = $(FUZZ_LDADD)
 

@@ -11,6 +11,7 @@
 #define X86_STUB_ALIGN 8
 #define X86_STUB_MAX 16
 #define ARM64_STUB_MAX 24
+#define AARCH64_IRELATIVE 1032 /* R_AARCH64_IRELATIVE, which musl lacks. */
 
 struct loader {
 	const struct pf_elf *elf;
@@ -26,18 +27,11 @@ struct relocation {
 	uint32_t type;
 };
 
-bool pf_plt_can_name(const struct pf_elf *elf, const struct pf_section *section)
-{
-	unsigned int machine = elf->header.e_machine;
-	return (machine == EM_X86_64 || machine == EM_386 || machine == EM_AARCH64) &&
-	       (pf_string_starts(section->name, ".plt") || strcmp(section->name, ".iplt") == 0);
-}
-
 bool pf_plt_holds(const struct pf_elf *elf, uint64_t address)
 {
 	for (struct pf_section section = { 0 }; pf_elf_next_section(elf, &section);)
 		if (address - section.header.sh_addr < section.header.sh_size &&
-		    pf_plt_can_name(elf, &section))
+		    pf_section_has_stubs(elf, &section))
 			return true;
 	return false;
 }
@@ -46,7 +40,7 @@ static bool is_indirect(unsigned int machine, uint32_t type)
 {
 	return type == (machine == EM_X86_64 ? R_X86_64_IRELATIVE :
 			machine == EM_386    ? R_386_IRELATIVE :
-					       R_AARCH64_IRELATIVE);
+					       AARCH64_IRELATIVE);
 }
 
 static struct relocation read_relocation(const struct pf_elf *elf, const struct pf_section *section,
@@ -187,7 +181,7 @@ bool pf_plt_load(const struct pf_elf *elf, const struct pf_ranges *symbols, stru
 		done = read_relocations(&loader, &section);
 	}
 	for (struct pf_section section = { 0 }; done && pf_elf_next_section(elf, &section);)
-		if (pf_plt_can_name(elf, &section))
+		if (pf_section_has_stubs(elf, &section))
 			done = read_stubs(&loader, &section, stubs);
 	pf_map_deinit(&loader.names);
 	return pf_ranges_finish(stubs) && done;

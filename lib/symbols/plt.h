@@ -4,9 +4,7 @@
 #include "symbols/elf.h"
 #include "symbols/symbol.h"
 
-/* Whether @section holds stubs for a machine whose instructions are known here. */
-bool pf_plt_can_name(const struct pf_elf *elf, const struct pf_section *section);
-/* Whether @address lies in such a section. */
+/* Whether @address lies among stubs that can be named. */
 bool pf_plt_holds(const struct pf_elf *elf, uint64_t address);
 /*
  * Fills @stubs with PF_SYMBOL_PLT symbols. The file's own @symbols name the functions that it

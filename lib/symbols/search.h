@@ -24,6 +24,10 @@ struct pf_elf *pf_search_binary(const struct pf_search *search,
 /* The separate debug file of @elf, which was recorded as @path; or NULL. */
 struct pf_elf *pf_search_debug_file(const struct pf_search *search, const struct pf_elf *elf,
 				    const char *path, struct pf_diag *diag);
+/* The .dwp package of @elf, whose separate debug file is @debug or NULL; or NULL. */
+struct pf_elf *pf_search_package(const struct pf_search *search, const struct pf_elf *elf,
+				 const struct pf_elf *debug, const char *path,
+				 struct pf_diag *diag);
 /* The file of shared DWARF with @id that dwz made and that @elf knows as @path; or NULL. */
 struct pf_elf *pf_search_shared_file(const struct pf_search *search, const struct pf_elf *elf,
 				     const char *path, struct pf_cursor id, struct pf_diag *diag);

@@ -137,6 +137,31 @@ struct pf_elf *pf_search_debug_file(const struct pf_search *search, const struct
 	return probe->found;
 }
 
+/* A package has no build id. libdw takes from it only units that have their skeleton's id. */
+static bool judge_package(struct pf_probe *probe, const char *path, enum pf_elf_status status,
+			  const struct pf_elf *elf)
+{
+	(void)probe, (void)path;
+	return status == PF_ELF_OPEN && pf_elf_has_dwarf(elf, "cu_index");
+}
+
+struct pf_elf *pf_search_package(const struct pf_search *search, const struct pf_elf *elf,
+				 const struct pf_elf *debug, const char *path, struct pf_diag *diag)
+{
+	struct hunt hunt = { { search, diag, judge_package }, elf };
+	/* The debug file may have been found by a link in a .build-id folder. */
+	PF_AUTO_FREE char *real = realpath((debug ?: elf)->path, NULL);
+	if (real) {
+		int len = (int)strlen(real);
+		pf_probe_path(&hunt.probe, "%s.dwp", real);
+		if (pf_string_ends(real, ".debug"))
+			pf_probe_path(&hunt.probe, "%.*s.dwp", len - (int)strlen(".debug"), real);
+		try_beside(&hunt.probe, real, pf_path_base(path), ".dwp");
+	}
+	try_name(&hunt, path, pf_path_base(path), ".dwp");
+	return hunt.probe.found;
+}
+
 static bool judge_shared(struct pf_probe *probe, const char *path, enum pf_elf_status status,
 			 const struct pf_elf *elf)
 {

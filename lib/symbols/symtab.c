@@ -1,8 +1,6 @@
 /* Which ELF symbols name code, and how far those without a size reach. */
 #include "symbols/symtab.h"
 
-#include "symbols/plt.h"
-
 #include <dwarf.h>
 
 /*
@@ -150,6 +148,11 @@ bool pf_symtab_value(const struct pf_symtab *table, const char *name, uint64_t *
 	return false;
 }
 
+bool pf_symtab_mentions(const struct pf_symtab *table, const char *text)
+{
+	return memmem(table->names.data, table->names.len, text, strlen(text));
+}
+
 /*
  * A kernel module has no addresses until the kernel lays out its lasting code, section after
  * section. The kernel resizes the sections of stubs, so nothing after one of those can be placed.
@@ -166,6 +169,13 @@ static struct place place_in_module(const struct pf_section *section, uint64_t *
 	return place;
 }
 
+bool pf_section_has_stubs(const struct pf_elf *elf, const struct pf_section *section)
+{
+	unsigned int machine = elf->header.e_machine;
+	return (machine == EM_X86_64 || machine == EM_386 || machine == EM_AARCH64) &&
+	       (pf_string_starts(section->name, ".plt") || strcmp(section->name, ".iplt") == 0);
+}
+
 static bool find_places(const struct pf_elf *elf, struct places *places)
 {
 	uint64_t module_end = 0;
@@ -176,7 +186,7 @@ static bool find_places(const struct pf_elf *elf, struct places *places)
 						      strcmp(section.name, ".opd") == 0 };
 		if (pf_section_is_code(&section) && elf->header.e_type == ET_REL)
 			place = place_in_module(&section, &module_end);
-		else if (pf_section_is_code(&section) && !pf_plt_can_name(elf, &section))
+		else if (pf_section_is_code(&section) && !pf_section_has_stubs(elf, &section))
 			place = (struct place){ section.header.sh_addr, section.header.sh_size };
 		if (!pf_array_push(places, place))
 			return false;

@@ -19,6 +19,10 @@ bool pf_symtab_open(const struct pf_elf *elf, uint32_t type, struct pf_symtab *t
 const char *pf_symtab_name(const struct pf_symtab *table, size_t index);
 /* The value of the first symbol called @name, whatever it stands for. */
 bool pf_symtab_value(const struct pf_symtab *table, const char *name, uint64_t *value);
+/* Whether @text is a part of any name in the table, defined or not. */
+bool pf_symtab_mentions(const struct pf_symtab *table, const char *text);
+/* Whether @section holds PLT stubs of a machine that plt.h knows. Its symbols are left out. */
+bool pf_section_has_stubs(const struct pf_elf *elf, const struct pf_section *section);
 /* Adds the symbols of code, for the loaded image @code. False when memory runs out. */
 bool pf_symtab_collect(const struct pf_symtab *table, const struct pf_elf *code,
 		       struct pf_ranges *symbols);

@@ -196,6 +196,26 @@ static bool begins_context(struct code code)
 		       (struct pattern)PATTERN(0, "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24"));
 }
 
+/* Go's table tells how large a frame is. Its return address is at the top, or on aarch64 the
+ * bottom. */
+static bool read_go_table(struct pf_cfi_rule *rule, struct code code)
+{
+	struct pf_machine machine = pf_arch_machine(rule->arch);
+	int64_t size = pf_binary_go_frame_size(code.binary, code.address);
+	if (size < 0)
+		return false;
+	if (machine.has_link && !size) {
+		rule->kind = PF_CFI_GUESS;
+		rule->flags = PF_CFI_BARE | PF_CFI_UNFRAMED;
+		return true;
+	}
+	rule->kind = PF_CFI_OFFSETS;
+	rule->cfa_reg = machine.sp;
+	rule->cfa_offset = (int32_t)(size + (machine.has_link ? 0 : machine.word));
+	rule->ra_offset = (int32_t)(machine.has_link ? -size : -machine.word);
+	return true;
+}
+
 void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t address,
 		  struct pf_diag *diag)
 {
@@ -203,7 +223,7 @@ void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t a
 	enum { ENTRY_SIZE = 96 };
 	struct code code = { binary, address };
 	uint64_t entry = pf_binary_entry(binary), start, end;
-	if (read_trampoline(rule, code))
+	if (read_trampoline(rule, code) || read_go_table(rule, code))
 		return;
 	if (rule->arch == PF_ARCH_X86_64 && begins_context(code)) {
 		rule->kind = PF_CFI_ROOT;

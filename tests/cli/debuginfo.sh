@@ -205,7 +205,7 @@ test_split_dwarf_that_cannot_be_read() {
 
 # What only a newer libdw can read gives either all the frames, or the symbol and a warning.
 expect_all_or_warning() {
-	[ "$(symbolize app <probe)" = $whole ] || expect_warning "$1" outer app
+	[ "$(symbolize "${@:2}" app <probe)" = $whole ] || expect_warning "$1" outer "${@:2}" app
 }
 
 test_dwarf_package() {
@@ -214,6 +214,36 @@ test_dwarf_package() {
 	llvm-dwp ./*.dwo -o app.dwp
 	rm ./*.dwo
 	expect_all_or_warning 'cannot read \.dwp files; using the symbol table'
+	split_app_with_link
+	expect_all_or_warning 'is in .*/app\.dwp, and this libdw cannot'
+	mkdir symbols
+	mv app.debug app.dwp symbols
+	expect_all_or_warning 'is in .*/symbols/app\.dwp, and this libdw cannot' --debug-dir symbols
+}
+
+# The addresses of the loop in the one copy of the twins in app, as a set of names.
+twin_frames() {
+	local offset
+	for offset in $(seq 0 40); do address app "$1" "$offset"; done | symbolize app | grep ';' | sort -u
+}
+
+test_folded_twins_are_not_mixed() {
+	need clang ld.lld ld.gold nm
+	local language linker first second
+	for language in c c++; do
+		for linker in lld gold; do
+			# Either twin may be the one that is kept, and the one with the better name.
+			for first in pear pear_tree; do
+				second=$([ $first = pear ] && echo pear_tree || echo pear)
+				clang -x $language -O1 -g -ffunction-sections -fuse-ld=$linker -Wl,--icf=all \
+					-DFIRST=$first -DSECOND="$second" "$programs/sym_twins.c" -o app
+				assert_eq "$(nm app | awk '/ T .*pear/ { print $1 }' | uniq | wc -l)" 1
+				twin_frames "$(nm app | awk '/ T .*pear_tree/ { print $3 }')" >frames
+				assert_has frames '^(pear;in_pear|pear_tree;in_pear_tree)$'
+				assert_eq "$(wc -l <frames)" 1
+			done
+		done
+	done
 }
 
 test_zstd_sections() {

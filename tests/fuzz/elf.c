@@ -28,6 +28,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				   i % 2 ? PF_DETAIL_POSITIONS | PF_DETAIL_SIGNATURES : 0, NULL,
 				   read_frame, &total);
 	}
+	for (uint64_t i = 0; binary && i < PROBES; i++) {
+		uint64_t address = pf_binary_entry(binary) + i;
+		pf_binary_unnamed_start(binary, address, NULL);
+		pf_binary_go_skipped_caller(binary, address, address + i, NULL);
+	}
 	pf_binary_cache_destroy(cache);
 	return 0;
 }

@@ -77,6 +77,28 @@ START_TEST(names_stay_whole)
 	assert_name("_Z3maxIiET_S0_S0_", PF_SPELL_SCOPE, "max<int>(int, int)");
 }
 
+/* The symbols are from gdc, ocamlopt, rustc and gcj, and the names from the sources. */
+START_TEST(every_scheme_is_demangled)
+{
+	static const char *const cases[][2] = {
+		{ "_Dmain", "D main" },
+		{ "_D4shop4Cart5totalMxFiZl", "shop.Cart.total" },
+		{ "_D4shop__T3sumTiZQhFNaNbNiNfAiZi.part.0", "shop.sum!(int).sum" },
+		{ "camlShop__total_87", "Shop.total_87" },
+		{ "camlStdlib__List.map_321", "Stdlib.List.map_321" },
+		{ "camlShop__$3e$3e$3d_12", "Shop.>>=_12" },
+		{ "_ZN1r13gr$uf6$$udf$e17h0123456789abcdefE", "r::größe" },
+		{ "_ZN38_$LT$r..$u4e2d$$u20$as$u20$r..Mass$GT$9$u1d6d1$x17h0123456789abcdefE",
+		  "<r::中 as r::Mass>::𝛑x" },
+		{ "_ZN1r10a$u1b$b$c$17h0123456789abcdefE", "r::a$u1b$b$c$" },
+		{ "_ZN4java4lang6String6lengthEJiv", "java.lang.String.length" },
+		{ "_GLOBAL__I_main", "global constructors keyed to main" },
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(cases); i++)
+		assert_name(cases[i][0], PF_SPELL_NAME, cases[i][1]);
+	assert_name("_D4shop4Cart5totalMxFiZl", PF_SPELL_SIGNATURE, "shop.Cart.total(int) const");
+}
+
 START_TEST(other_names_are_untouched)
 {
 	static const char *const cases[] = { "net/http.(*Client).Do",
@@ -86,6 +108,11 @@ START_TEST(other_names_are_untouched)
 					     "_ZTh",
 					     "_ZThn8_?",
 					     "_Reset",
+					     "_DYNAMIC",
+					     "_D3",
+					     "caml_alloc",
+					     "bpf_object__open",
+					     "_GLOBAL__sub_I_a.cc",
 					     "i" };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(cases); i++)
 		assert_name(cases[i], PF_SPELL_NAME, cases[i]);
@@ -116,6 +143,16 @@ START_TEST(exponential_names_stay_mangled)
 		pf_buf_printf(&symbol, "S0_IS%c_S%c_E", *digit, *digit);
 	pf_buf_add_string(&symbol, "Evv");
 	assert_name(symbol.data, PF_SPELL_NAME, symbol.data);
+
+	/* In D, each parameter is a map from the one before to the one before. */
+	pf_buf_truncate(&symbol, 0);
+	pf_buf_add_string(&symbol, "_D1fFHAiAi");
+	for (int i = 0; i < 40; i++)
+		pf_buf_add_string(&symbol, "HQgQi");
+	pf_buf_add_string(&symbol, "Zv");
+	assert_name(symbol.data, PF_SPELL_NAME, symbol.data);
+	assert_name("_D1fFHAiAiHQgQiZv", PF_SPELL_SIGNATURE,
+		    "f(int[][int[]], int[][int[]][int[][int[]]])");
 }
 
 struct reader {
@@ -206,5 +243,6 @@ START_TEST(binaries_hold_no_descriptors)
 }
 
 PF_TEST_SUITE("symbols", ranges_agree_with_a_linear_search, names_stay_whole,
-	      other_names_are_untouched, long_names_are_demangled, exponential_names_stay_mangled,
-	      readers_share_an_image_and_each_hears_its_warnings, binaries_hold_no_descriptors)
+	      every_scheme_is_demangled, other_names_are_untouched, long_names_are_demangled,
+	      exponential_names_stay_mangled, readers_share_an_image_and_each_hears_its_warnings,
+	      binaries_hold_no_descriptors)

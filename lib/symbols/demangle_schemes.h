@@ -1,0 +1,16 @@
+/* The schemes besides C++'s. They append to @name. */
+#pragma once
+
+#include "symbols/demangle.h"
+
+/* Back references let a short name stand for an exponentially long one. */
+#define PF_MAX_DEMANGLED ((size_t)1 << 20)
+
+/* False if @symbol is not valid, or would grow too long. */
+bool pf_demangle_d(const char *symbol, enum pf_spelling spelling, struct pf_buf *name);
+void pf_demangle_ocaml(const char *symbol, struct pf_buf *name);
+/*
+ * libiberty leaves the rest of a legacy Rust identifier as it is from the first letter outside
+ * ASCII on. This decodes what it left in @name, from byte @start on.
+ */
+void pf_demangle_rust_letters(struct pf_buf *name, size_t start);
