@@ -47,6 +47,7 @@ const struct pf_cli_option pf_input_options[] = {
 	  .choices = pf_cli_unwind_modes },
 	{ "stitch", NULL, "complete cut stacks from whole ones", FLAG(PF_READ_STITCH) },
 	{ "compat", NULL, "match stackcollapse-perf.pl byte for byte", FLAG(PF_READ_COMPAT) },
+	{ "absolute", NULL, "count a diff in points of the total before, not by shares", FLAG(PF_READ_ABSOLUTE) },
 	{ "strict", NULL, "fail on damaged input", FLAG(PF_READ_STRICT) },
 	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", SWITCH(stats) },
 	{ "jobs", "N", "use at most N threads (default: all cores)", .letter = 'j',

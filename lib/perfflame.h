@@ -172,6 +172,8 @@ enum pf_read_flag {
 	PF_READ_KEEP_SAMPLES = 1 << 19,
 	/* As PF_READ_SRCLINE, and frames also get signatures, build ids and offsets. Since 0.2. */
 	PF_READ_FULL_DETAIL = 1 << 20,
+	/* In a diff that the profile is part of, twice the work is +100 points. Since 0.2. */
+	PF_READ_ABSOLUTE = 1 << 21,
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */

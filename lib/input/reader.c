@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-#define KNOWN_FLAGS (2 * PF_READ_FULL_DETAIL - 1)
+#define KNOWN_FLAGS (2 * PF_READ_ABSOLUTE - 1)
 
 struct pf_reader {
 	struct pf_reader_opts opts;

@@ -127,6 +127,7 @@ struct pf_error *pf_profile_merge(struct pf_profile *profile, const struct pf_pr
 	}
 	merge_events(&transfer);
 	pf_quality_merge(&profile->quality, &other->quality);
+	profile->is_absolute |= other->is_absolute;
 	profile->activity = (struct pf_activity){ 0 };
 	/* The times of two inputs have no common origin. */
 	pf_samples_deinit(&profile->samples);
@@ -170,6 +171,7 @@ struct pf_error *pf_profile_compare(struct pf_profile *profile, const struct pf_
 		drop_unit(&transfer);
 	pf_quality_merge(&profile->quality, &before->quality);
 	profile->is_diff = true;
+	profile->is_absolute |= before->is_absolute;
 	profile->runs.len = 0;
 	pf_samples_deinit(&profile->samples);
 	return move_column(&transfer, &profile->before, &before->now);

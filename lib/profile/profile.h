@@ -57,7 +57,8 @@ struct pf_profile {
 	uint32_t unit;	       /* A string id; 0 for folded text, whose counts mean nothing. */
 	unsigned int decimals; /* 0 unless folded text had fractions. */
 	bool is_diff;
-	bool is_compat; /* The names are stackcollapse-perf.pl's, suffixes included. */
+	bool is_absolute; /* In a diff, both sides are measured against the total before. */
+	bool is_compat;	  /* The names are stackcollapse-perf.pl's, suffixes included. */
 	struct pf_quality quality;
 	struct pf_activity activity;
 };

@@ -18,6 +18,7 @@ static const struct {
 
 void pf_quality_deinit(struct pf_quality *quality)
 {
+	free(quality->damage);
 	free(quality->causes.items);
 	free(quality->timings.items);
 	pf_intern_deinit(&quality->keys);
@@ -51,6 +52,15 @@ void pf_quality_count(struct pf_quality *quality, uint32_t cause, uint64_t sampl
 	quality->flawed[quality->causes.items[cause - 1].flaw] += samples;
 }
 
+void pf_quality_note_damage(struct pf_quality *quality, const char *message)
+{
+	quality->damaged = true;
+	if (quality->damage || !message)
+		return;
+	quality->damage = strdup(message);
+	quality->keys.failed |= !quality->damage;
+}
+
 void pf_quality_time(struct pf_quality *quality, const char *name, uint64_t nanoseconds,
 		     uint64_t samples)
 {
@@ -80,7 +90,9 @@ void pf_quality_merge(struct pf_quality *quality, const struct pf_quality *other
 	quality->counted += other->counted;
 	quality->stitched += other->stitched;
 	quality->tells_losses |= other->tells_losses;
-	quality->damaged |= other->damaged;
+	quality->throttled |= other->throttled;
+	if (other->damaged)
+		pf_quality_note_damage(quality, other->damage);
 	for (size_t i = 0; i < other->causes.len; i++) {
 		const struct pf_cause *cause = &other->causes.items[i];
 		if (!cause->samples)

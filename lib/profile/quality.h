@@ -31,7 +31,9 @@ struct pf_quality {
 	uint64_t flawed[PF_FLAW_COUNT]; /* Lost ones are not among the read ones. */
 	uint64_t stitched;
 	bool tells_losses; /* The format would have reported lost samples. */
+	bool throttled;	   /* The kernel paused sampling at times. */
 	bool damaged;
+	char *damage;			  /* Where and how, for the first fault; or NULL. */
 	PF_ARRAY(struct pf_cause) causes; /* By id - 1. */
 	PF_ARRAY(struct pf_timing) timings;
 	struct pf_intern keys; /* Gives the causes their ids, and holds their strings. */
@@ -47,6 +49,8 @@ uint32_t pf_quality_cause(struct pf_quality *quality, enum pf_flaw flaw, const c
 			  const char *reason, const char *remedy);
 /* Blames @samples on a cause. Id 0 is no cause. */
 void pf_quality_count(struct pf_quality *quality, uint32_t cause, uint64_t samples);
+/* Marks the input as damaged. The first @message is kept; it may be NULL. */
+void pf_quality_note_damage(struct pf_quality *quality, const char *message);
 /* Adds to the time of the work called @name. */
 void pf_quality_time(struct pf_quality *quality, const char *name, uint64_t nanoseconds,
 		     uint64_t samples);

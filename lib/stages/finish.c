@@ -122,7 +122,9 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 	if (sink->opts->event && may_overlap(&sink->profile->events))
 		pf_diag_note(sink->diag, "showing the sum of %s; an index chooses just one",
 			     pf_profile_string(profile, profile->event));
-	quality->damaged = sink->diag && sink->diag->damage;
+	profile->is_absolute = pf_sink_flag(sink, PF_READ_ABSOLUTE);
+	if (sink->diag && sink->diag->damage)
+		pf_quality_note_damage(quality, pf_error_message(sink->diag->damage));
 	if (!quality->damaged || !strict)
 		pf_quality_summarize(quality, sink->diag);
 	PF_TRY(pf_diag_finish(sink->diag, strict));
