@@ -2,16 +2,16 @@
  * The JVMTI agent's entry points and events. It writes one log at a time, from start-up or from
  * an attach, until the JVM exits or another attach ends it. It never makes the JVM fail.
  */
-#include "agent/agent.h"
+#include "agent/code.h"
+#include "agent/code_cache.h"
+#include "agent/metadata.h"
+#include "agent/methods.h"
+#include "agent/options.h"
+#include "agent/threads.h"
+#include "agent/watcher.h"
 
-#include <signal.h>
+#include <dlfcn.h>
 #include <stdatomic.h>
-
-/* How often methods are checked for redefinition. */
-#define WATCH_MS 100
-/* HotSpot's interpreter keeps these so many words below the slot that it calls last_sp. */
-#define METHOD_BELOW_LAST_SP 1
-#define BYTECODE_BELOW_LAST_SP 6
 
 struct found_stub {
 	char *name;
@@ -28,12 +28,14 @@ struct scan {
 /* JVMTI gives callbacks no context, and a process has one JVM. */
 static struct pf_agent agent = { .lock = PTHREAD_MUTEX_INITIALIZER };
 static __thread struct scan *scan;
-/* Guarded by the agent's lock. */
-static bool is_watching;
+/* The JVM's function behind Thread.setName(). */
+static void (*set_native_name)(JNIEnv *jni, jthread thread, jstring name);
 static atomic_bool is_hooked;
 
 static const jvmtiEvent events[] = {
 	JVMTI_EVENT_VM_DEATH,
+	JVMTI_EVENT_THREAD_START,
+	JVMTI_EVENT_THREAD_END,
 	JVMTI_EVENT_CLASS_PREPARE,
 	JVMTI_EVENT_COMPILED_METHOD_LOAD,
 	JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
@@ -55,79 +57,34 @@ static void set_events(jvmtiEventMode mode)
 static void hook_redefinitions(void)
 {
 	const jvmtiCapabilities wanted = { .can_retransform_classes = 1 };
-	if (!pf_hotspot_may_redefine(&agent.vm) || atomic_exchange(&is_hooked, true))
+	if (!agent.has_addresses || !pf_vm_may_redefine(&agent.vm) ||
+	    atomic_exchange(&is_hooked, true))
 		return;
 	(*agent.jvmti)->AddCapabilities(agent.jvmti, &wanted);
 	set_event(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_ENABLE);
 }
 
-/* Runs for as long as there is a log. It is no Java thread, so it never calls the JVM. */
-static void *watch(void *unused)
-{
-	const struct timespec pause = { .tv_nsec = WATCH_MS * 1000000L };
-	pthread_setname_np(pthread_self(), "perfflame");
-	bool goes_on = true;
-	for (unsigned int round = 1; goes_on; round++) {
-		nanosleep(&pause, NULL);
-		pthread_mutex_lock(&agent.lock);
-		goes_on = agent.log && pf_agent_check_methods(&agent) &&
-			  (round % (PF_JVM_TICK_MS / WATCH_MS) || pf_agent_tick(&agent));
-		is_watching = goes_on;
-		pf_agent_unlock(&agent);
-	}
-	return unused;
-}
-
-/* Needs the lock. The thread takes none of the JVM's signals. */
-static void start_watching(void)
-{
-	pthread_t thread;
-	sigset_t all, before;
-	if (is_watching)
-		return;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int error = pthread_create(&thread, NULL, watch, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	is_watching = !error;
-	if (error)
-		pf_agent_fail(&agent, error);
-	else
-		pthread_detach(thread);
-}
-
 static void log_machine(void)
 {
-	const struct pf_hotspot *vm = &agent.vm;
+	const struct pf_vm_layout *vm = &agent.vm;
 	PF_AUTO_BUF struct pf_buf fields = { 0 };
+	struct pf_vm_range cache = pf_vm_code_range(vm);
 	uint64_t anchor = vm->members[PF_VM_WRAPPER_ANCHOR].offset;
-	bool frame_pointers = pf_hotspot_flag(vm, "PreserveFramePointer").value;
+	bool frame_pointers = pf_vm_flag(vm, "PreserveFramePointer").value;
 	pf_agent_add(&fields,
-		     (vm->known ? PF_JVM_KNOWN : 0) | (frame_pointers ? PF_JVM_FRAME_POINTERS : 0) |
+		     (vm->is_known ? PF_JVM_KNOWN : 0) |
+			     (frame_pointers ? PF_JVM_FRAME_POINTERS : 0) |
 			     (agent.non_safepoints.value ? PF_JVM_NON_SAFEPOINTS : 0) |
-			     (vm->has_addresses ? PF_JVM_ADDRESSES : 0),
-		     pf_hotspot_static(vm, PF_VM_CODE_LOW), pf_hotspot_static(vm, PF_VM_CODE_HIGH),
-		     pf_hotspot_static(vm, PF_VM_CALL_RETURN), -vm->sender_sp_slot,
-		     METHOD_BELOW_LAST_SP - vm->last_sp_slot,
-		     BYTECODE_BELOW_LAST_SP - vm->last_sp_slot, -vm->wrapper_slot,
+			     (agent.has_addresses ? PF_JVM_ADDRESSES : 0),
+		     cache.low, cache.high, pf_vm_get(vm, 0, PF_VM_CALL_RETURN), vm->sender_sp_slot,
+		     vm->method_slot, vm->bytecode_slot, vm->wrapper_slot,
 		     anchor + vm->members[PF_VM_ANCHOR_SP].offset,
 		     anchor + vm->members[PF_VM_ANCHOR_PC].offset,
 		     anchor + vm->members[PF_VM_ANCHOR_FP].offset);
 	if (!pf_agent_lock(&agent))
 		return;
-	if (pf_agent_write(&agent, PF_JVM_MACHINE, &fields))
-		start_watching();
+	pf_agent_write(&agent, PF_JVM_MACHINE, &fields);
 	pf_agent_unlock(&agent);
-}
-
-static void probe_methods(JNIEnv *jni)
-{
-	jclass object = (*jni)->FindClass(jni, "java/lang/Object");
-	jmethodID id = object ? (*jni)->GetMethodID(jni, object, "hashCode", "()I") : NULL;
-	(*jni)->ExceptionClear(jni);
-	pf_hotspot_probe_methods(&agent.vm, id, "hashCode");
-	if (agent.vm.known && !agent.vm.has_addresses)
-		pf_agent_say("cannot locate this JVM's methods: interpreted frames get no names");
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -161,15 +118,18 @@ static void scan_code(bool is_first)
 /* Listens first and then logs what exists, so that nothing falls between the two. */
 static void begin_logging(JNIEnv *jni)
 {
-	if (!agent.vm.has_addresses)
-		probe_methods(jni);
-	agent.non_safepoints = pf_hotspot_flag(&agent.vm, "DebugNonSafepoints");
+	if (!agent.has_addresses)
+		pf_agent_probe_methods(&agent, jni);
+	if (agent.vm.is_known && !agent.has_addresses)
+		pf_agent_say("cannot locate this JVM's methods: interpreted frames get no names");
+	agent.non_safepoints = pf_vm_flag(&agent.vm, "DebugNonSafepoints");
 	log_machine();
 	if (!pf_agent_is_logging(&agent))
 		return;
 	set_events(JVMTI_ENABLE);
 	is_hooked = false;
 	hook_redefinitions();
+	pf_agent_start_watcher(&agent, jni);
 	pf_agent_log_loaded_classes(&agent, jni);
 	scan_code(true);
 }
@@ -182,23 +142,53 @@ static void stop_listening(void)
 }
 
 /* Load events wait in a queue, so the newest code is known only to a scan. */
-static void end_logging(bool is_exit)
+static void end_logging(JNIEnv *jni, bool is_exit)
 {
+	pf_agent_stop_watcher(&agent);
 	scan_code(false);
 	stop_listening();
+	pf_agent_check_moves(&agent, jni, true);
 	pf_agent_close(&agent, is_exit);
 }
 
 static void JNICALL on_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
 	(void)jvmti, (void)thread;
+	set_event(JVMTI_EVENT_NATIVE_METHOD_BIND, JVMTI_DISABLE);
 	begin_logging(jni);
 }
 
 static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
-	(void)jvmti, (void)jni;
-	end_logging(true);
+	(void)jvmti;
+	end_logging(jni, true);
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	(void)jvmti;
+	pf_agent_log_thread(&agent, jni, thread, PF_JVM_THREAD_STARTED);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+	(void)jvmti;
+	pf_agent_log_thread(&agent, jni, thread, PF_JVM_THREAD_ENDED);
+}
+
+static void JNICALL on_set_name(JNIEnv *jni, jthread thread, jstring name)
+{
+	set_native_name(jni, thread, name);
+	if (!(*jni)->ExceptionCheck(jni))
+		pf_agent_log_thread(&agent, jni, thread, PF_JVM_THREAD_RENAMED);
+}
+
+static void JNICALL on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method,
+			    void *address, void **new_address)
+{
+	(void)jvmti, (void)jni, (void)thread, (void)method;
+	if (address && address == (void *)set_native_name)
+		*new_address = (void *)on_set_name;
 }
 
 static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class)
@@ -213,10 +203,10 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 				  const unsigned char *bytes, jint *new_len,
 				  unsigned char **new_bytes)
 {
-	(void)jvmti, (void)jni, (void)loader, (void)name, (void)domain;
+	(void)jvmti, (void)loader, (void)name, (void)domain;
 	(void)len, (void)bytes, (void)new_len, (void)new_bytes;
 	if (redefined)
-		pf_agent_expect_move(&agent, redefined);
+		pf_agent_expect_moves(&agent, jni, redefined);
 }
 
 static void JNICALL on_load(jvmtiEnv *jvmti, jmethodID method, jint size, const void *start,
@@ -249,6 +239,28 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start
 	pf_agent_log_stub(&agent, name, stub.start, stub.size, 0);
 }
 
+static void study_jvm(const struct pf_agent_options *options)
+{
+	const char *missing = "itself";
+	Dl_info info;
+	jint version = 0;
+	(*agent.jvmti)->GetVersionNumber(agent.jvmti, &version);
+	/* JVMTI has had the JDK's version since 9. */
+	version = pf_max((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR, 8);
+	void *libjvm = dladdr((void *)(*agent.jvmti)->Allocate, &info) ?
+			       dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) :
+			       NULL;
+	if (libjvm) {
+		*(void **)&set_native_name = dlsym(libjvm, "JVM_SetNativeThreadName");
+		missing = options->names ? NULL : pf_vm_layout_init(&agent.vm, libjvm, version);
+		dlclose(libjvm);
+	}
+	if (missing)
+		pf_agent_say("this JVM does not describe %s, so only names are logged: "
+			     "record with frame pointers",
+			     missing);
+}
+
 static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 {
 	const jvmtiCapabilities wanted = { .can_generate_compiled_method_load_events = 1,
@@ -256,6 +268,9 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 					   .can_get_line_numbers = 1 };
 	const jvmtiEventCallbacks callbacks = { .VMInit = on_init,
 						.VMDeath = on_death,
+						.ThreadStart = on_thread_start,
+						.ThreadEnd = on_thread_end,
+						.NativeMethodBind = on_bind,
 						.ClassPrepare = on_class,
 						.ClassFileLoadHook = on_class_file,
 						.CompiledMethodLoad = on_load,
@@ -269,13 +284,7 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 		return false;
 	}
 	agent.jvmti = jvmti;
-	const char *missing = options->names ?
-				      NULL :
-				      pf_hotspot_init(&agent.vm, (const void *)(*jvmti)->Allocate);
-	if (missing)
-		pf_agent_say("this JVM does not describe %s, so only names are logged: "
-			     "record with frame pointers",
-			     missing);
+	study_jvm(options);
 	return true;
 }
 
@@ -283,10 +292,15 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *jvm, char *text, void *reserved)
 {
 	struct pf_agent_options options;
+	const jvmtiCapabilities wanted = { .can_generate_native_method_bind_events = 1 };
 	(void)reserved;
-	if (pf_agent_parse_options(text, &options) && !options.stop &&
-	    (agent.jvmti || join_jvm(jvm, &options)) && pf_agent_open(&agent, &options, false))
-		set_event(JVMTI_EVENT_VM_INIT, JVMTI_ENABLE);
+	if (!pf_agent_parse_options(text, &options) || options.stop ||
+	    (!agent.jvmti && !join_jvm(jvm, &options)) ||
+	    !pf_agent_open(&agent, options.dir, options.map, false))
+		return JNI_OK;
+	set_event(JVMTI_EVENT_VM_INIT, JVMTI_ENABLE);
+	(*agent.jvmti)->AddCapabilities(agent.jvmti, &wanted);
+	set_event(JVMTI_EVENT_NATIVE_METHOD_BIND, JVMTI_ENABLE);
 	return JNI_OK;
 }
 
@@ -299,10 +313,11 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *jvm, char *text, void *reserved)
 	    (*jvm)->GetEnv(jvm, (void **)&jni, JNI_VERSION_1_6) != JNI_OK)
 		return JNI_ERR;
 	if (agent.jvmti)
-		end_logging(false);
+		end_logging(jni, false);
 	if (options.stop)
 		return JNI_OK;
-	if ((!agent.jvmti && !join_jvm(jvm, &options)) || !pf_agent_open(&agent, &options, true))
+	if ((!agent.jvmti && !join_jvm(jvm, &options)) ||
+	    !pf_agent_open(&agent, options.dir, options.map, true))
 		return JNI_ERR;
 	begin_logging(jni);
 	return pf_agent_is_logging(&agent) ? JNI_OK : JNI_ERR;

@@ -1,56 +1,9 @@
-/*
- * Logs generated code: compiled methods with their inline scopes, stubs, and the interpreter's
- * parts. Of a method's instructions it keeps only those that move its stack pointer.
- */
-#include "agent/agent.h"
+#include "agent/code.h"
 
-#include <jvmticmlr.h>
-
-/* Bytes kept from an entry point on, from the start of an epilogue, and around a call. */
-#define PROLOGUE_SIZE 80
-#define EPILOGUE_SIZE 24
-#define PUSHING_CALL_SIZE 11
-/* A larger stub is a buffer or a bundle of other stubs. */
-#define MAX_STUB_BYTES 16384
-
-static void add_excerpt(struct pf_buf *part, const uint8_t *code, size_t size, size_t offset,
-			size_t len)
-{
-	if (offset >= size)
-		return;
-	len = pf_min(len, size - offset);
-	pf_agent_add(part, offset, len);
-	pf_buf_add(part, code + offset, len);
-}
-
-/* Picks bytes for a walker, which gives them their meaning. Only x86-64 has one. */
-static void add_frame_code(struct pf_buf *part, const struct pf_agent_load *load,
-			   const struct pf_hotspot_blob *blob, bool is_native)
-{
-#ifdef __x86_64__
-	const uint8_t *code = (const uint8_t *)load->start, *end = code + load->size;
-	if (is_native) {
-		add_excerpt(part, code, load->size, 0, MAX_STUB_BYTES);
-		return;
-	}
-	add_excerpt(part, code, load->size, blob->entry, PROLOGUE_SIZE);
-	/* Each "pop rbp" that follows an "add rsp" with an 8-bit or a 32-bit size. */
-	for (const uint8_t *pop = code; (pop = memchr(pop, 0x5d, end - pop)); pop++) {
-		size_t offset = pop - code;
-		if (offset >= 4 && memcmp(pop - 4, "\x48\x83\xc4", 3) == 0)
-			add_excerpt(part, code, load->size, offset - 4, EPILOGUE_SIZE);
-		else if (offset >= 7 && memcmp(pop - 7, "\x48\x81\xc4", 3) == 0)
-			add_excerpt(part, code, load->size, offset - 7, EPILOGUE_SIZE);
-	}
-	/* Each call that lies between a push and a pop, whose register may need a prefix. */
-	for (const uint8_t *call = code; (call = memchr(call, 0xe8, end - call)); call++)
-		if (call - code >= 2 && end - call >= 7 && (call[-1] & ~7) == 0x50 &&
-		    (call[call[5] == 0x41 ? 6 : 5] & ~7) == 0x58)
-			add_excerpt(part, code, load->size, call - code - 2, PUSHING_CALL_SIZE);
-#else
-	(void)part, (void)load, (void)blob, (void)is_native;
-#endif
-}
+#include "agent/code_cache.h"
+#include "agent/excerpts.h"
+#include "agent/methods.h"
+#include "agent/perf_map.h"
 
 static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *info)
 {
@@ -126,15 +79,17 @@ static bool remember(struct pf_agent_log *log, const struct pf_agent_load *load,
 }
 
 static void write_compiled(struct pf_agent *agent, const struct pf_agent_load *load,
-			   const struct pf_hotspot_blob *blob, unsigned int flags,
-			   struct pf_buf *scopes)
+			   const struct pf_vm_blob *blob, unsigned int flags, struct pf_buf *scopes)
 {
 	PF_AUTO_BUF struct pf_buf fields = { 0 };
 	PF_AUTO_BUF struct pf_buf part = { 0 };
 	pf_agent_add(&fields, load->start, load->size, flags, blob->frame_size,
 		     blob->frame_complete);
-	if (flags & PF_JVM_LAYOUT)
-		add_frame_code(&part, load, blob, flags & PF_JVM_NATIVE);
+	if (flags & PF_JVM_LAYOUT && flags & PF_JVM_NATIVE)
+		pf_agent_excerpt_stub(&part, (const uint8_t *)load->start, load->size, false);
+	else if (flags & PF_JVM_LAYOUT)
+		pf_agent_excerpt_method(&part, (const uint8_t *)load->start, load->size,
+					blob->entry);
 	pf_agent_add_part(&fields, &part);
 	pf_agent_add(&fields, pf_map_get(&agent->log->numbers, (uintptr_t)load->method), blob->tier,
 		     blob->entry, blob->stubs, blob->deopt, blob->deopt_handle, blob->original_pc);
@@ -156,10 +111,10 @@ static bool is_coarse(const struct pf_agent *agent, const struct pf_agent_load *
 void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *load)
 {
 	PF_AUTO_BUF struct pf_buf scopes = { 0 };
-	struct pf_hotspot_blob blob;
+	struct pf_vm_blob blob;
 	jboolean is_native = JNI_FALSE;
 	(*agent->jvmti)->IsMethodNative(agent->jvmti, load->method, &is_native);
-	bool has_layout = pf_hotspot_blob(&agent->vm, load->start, true, &blob);
+	bool has_layout = pf_vm_blob(&agent->vm, load->start, true, &blob);
 	/* These only jump on. They all share one jmethodID, whose name fits just the first. */
 	if (is_native && has_layout && !blob.frame_size) {
 		pf_agent_log_stub(agent, "method handle intrinsic", load->start, load->size, 0);
@@ -170,6 +125,7 @@ void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *l
 			     (has_layout ? PF_JVM_LAYOUT : 0) | (blob.is_osr ? PF_JVM_OSR : 0) |
 			     (is_native ? PF_JVM_NATIVE : 0);
 
+	pf_agent_notice_moves(agent);
 	/* Each round logs one more method. Meeting the same one again means that it cannot be. */
 	for (jmethodID missing = NULL; pf_agent_lock(agent);) {
 		jmethodID last = missing;
@@ -194,7 +150,7 @@ void pf_agent_log_unload(struct pf_agent *agent, jmethodID method, uintptr_t sta
 	/* Events come in order, but a scan can overtake the unloading of an earlier occupant. */
 	if (code && (code->method == method || !code->was_found)) {
 		pf_agent_add(&fields, start,
-			     pf_hotspot_is_reused(&agent->vm, start, code->size, code->compile_id));
+			     pf_vm_is_reused(&agent->vm, start, code->size, code->compile_id));
 		pf_map_remove(&log->codes, start);
 		free(code);
 		pf_agent_write(agent, PF_JVM_UNLOAD, &fields);
@@ -207,16 +163,15 @@ static void write_stub(struct pf_agent *agent, const char *name, uintptr_t start
 {
 	PF_AUTO_BUF struct pf_buf fields = { 0 };
 	PF_AUTO_BUF struct pf_buf part = { 0 };
-	struct pf_hotspot_blob blob;
-	pf_hotspot_blob(&agent->vm, start, false, &blob);
+	struct pf_vm_blob blob;
+	pf_vm_blob(&agent->vm, start, false, &blob);
 	/* Only the code cache is sure to be readable. */
-	bool is_readable = start >= pf_hotspot_static(&agent->vm, PF_VM_CODE_LOW) &&
-			   start + size <= pf_hotspot_static(&agent->vm, PF_VM_CODE_HIGH);
+	struct pf_vm_range cache = pf_vm_code_range(&agent->vm);
+	bool is_readable = start >= cache.low && start + size <= cache.high;
 	pf_agent_add(&fields, start, size, flags | (is_readable ? PF_JVM_LAYOUT : 0),
 		     blob.frame_size, blob.frame_complete);
 	if (is_readable)
-		add_excerpt(&part, (const uint8_t *)start, size, 0,
-			    size <= MAX_STUB_BYTES || !for_map ? size : PROLOGUE_SIZE);
+		pf_agent_excerpt_stub(&part, (const uint8_t *)start, size, !for_map);
 	pf_agent_add_part(&fields, &part);
 	pf_agent_add_text(&fields, name);
 	if (!pf_agent_lock(agent))
@@ -243,5 +198,5 @@ static void log_codelet(void *agent, const char *name, uintptr_t start, size_t s
 
 void pf_agent_log_codelets(struct pf_agent *agent)
 {
-	pf_hotspot_visit_codelets(&agent->vm, log_codelet, agent);
+	pf_vm_visit_codelets(&agent->vm, log_codelet, agent);
 }

@@ -1,26 +1,45 @@
-# The JVMTI agent. It runs inside other people's JVMs, so it links nothing but libc, and it stays
-# loaded because its callbacks and its thread outlive a failed attach.
+# The JVMTI agent runs inside other people's JVMs, with whatever C library those have: see
+# portable.h. It is a shared object even under --disable-shared, so libtool does not link it. It
+# stays loaded, because its callbacks outlive a failed attach.
 if HAVE_JDK
-pkglib_LTLIBRARIES += lib/agent/libperfflame-agent.la
-lib_agent_libperfflame_agent_la_CFLAGS = $(AM_CFLAGS) $(JDK_CFLAGS)
-lib_agent_libperfflame_agent_la_LDFLAGS = -module -avoid-version -shared \
-	-export-symbols-regex '^Agent_On' -Wl,-z,nodelete -Wl,--as-needed
-lib_agent_libperfflame_agent_la_SOURCES = \
+agentdir = $(pkglibdir)
+agent_PROGRAMS = lib/agent/.libs/libperfflame-agent.so
+lib_agent__libs_libperfflame_agent_so_CPPFLAGS = $(AM_CPPFLAGS) -include agent/portable.h
+lib_agent__libs_libperfflame_agent_so_CFLAGS = $(AM_CFLAGS) $(JDK_CFLAGS) -fPIC
+lib_agent__libs_libperfflame_agent_so_LDADD = -lgcc
+lib_agent__libs_libperfflame_agent_so_LINK = $(CCLD) $(CFLAGS) $(LDFLAGS) -shared $(AGENT_LIBC) \
+	-Wl,-z,nodelete,--as-needed -o $@
+# Instrumented code needs its runtime, and that the C library.
+AGENT_LIBC = $(if $(filter -fsanitize=% -fprofile-% --coverage,$(CFLAGS)),,-nostdlib)
+lib_agent__libs_libperfflame_agent_so_SOURCES = \
 	lib/agent/agent.c \
-	lib/agent/agent.h \
 	lib/agent/code.c \
-	lib/agent/hotspot.c \
-	lib/agent/hotspot.h \
+	lib/agent/code.h \
+	lib/agent/code_cache.c \
+	lib/agent/code_cache.h \
+	lib/agent/excerpts.c \
+	lib/agent/excerpts.h \
+	lib/agent/layout.c \
+	lib/agent/layout.h \
 	lib/agent/log.c \
+	lib/agent/log.h \
+	lib/agent/metadata.c \
+	lib/agent/metadata.h \
 	lib/agent/methods.c \
+	lib/agent/methods.h \
 	lib/agent/options.c \
+	lib/agent/options.h \
 	lib/agent/perf_map.c \
+	lib/agent/perf_map.h \
+	lib/agent/portable.h \
+	lib/agent/threads.c \
+	lib/agent/threads.h \
 	lib/agent/vmstructs.c \
 	lib/agent/vmstructs.h \
+	lib/agent/watcher.c \
+	lib/agent/watcher.h \
 	lib/base/array.c \
 	lib/base/buf.c \
-	lib/base/error.c \
-	lib/base/file.c \
 	lib/base/map.c
 endif
 
@@ -31,6 +50,7 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_lookup.c \
 	lib/jit/jvm_names.c \
 	lib/jit/jvm_read.c \
+	lib/jit/jvm_threads.c \
 	lib/resolve/hotspot.c \
 	lib/resolve/hotspot.h \
 	lib/unwind/hotspot.c \

@@ -2,9 +2,7 @@
  * The agent's files. Each record goes out in one write as soon as it is made, so a JVM that is
  * killed loses nothing but a record in flight. The first failure is told once and ends the log.
  */
-#include "agent/agent.h"
-
-#include "base/file.h"
+#include "agent/log.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -52,6 +50,27 @@ static int create_file(const char *path)
 	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
+/* False with errno on failure. */
+static bool write_all(int fd, const char *bytes, size_t len)
+{
+	while (len) {
+		ssize_t put = write(fd, bytes, len);
+		if (put < 0 && errno != EINTR)
+			return false;
+		bytes += pf_max(put, 0);
+		len -= pf_max(put, 0);
+	}
+	return true;
+}
+
+static void free_values(struct pf_map *map)
+{
+	void *value;
+	for (size_t at = 0; (value = pf_map_next_pointer(map, &at));)
+		free(value);
+	pf_map_deinit(map);
+}
+
 static void log_destroy(struct pf_agent_log *log)
 {
 	if (log->announcement)
@@ -61,10 +80,8 @@ static void log_destroy(struct pf_agent_log *log)
 	for (size_t i = 0; i < log->methods.len; i++)
 		free(log->methods.items[i].map_name);
 	free(log->methods.items);
-	void *code;
-	for (size_t at = 0; (code = pf_map_next_pointer(&log->codes, &at));)
-		free(code);
-	pf_map_deinit(&log->codes);
+	free_values(&log->codes);
+	free_values(&log->threads);
 	pf_map_deinit(&log->numbers);
 	pf_buf_deinit(&log->record);
 	free(log->path);
@@ -73,9 +90,7 @@ static void log_destroy(struct pf_agent_log *log)
 
 static void say_failure(const char *path, int error, const char *outcome)
 {
-	char text[128];
-	pf_agent_say("cannot write %s: %s; %s", path ? path : "its log",
-		     strerror_r(error, text, sizeof(text)), outcome);
+	pf_agent_say("cannot write %s: %s; %s", path ? path : "its log", strerror(error), outcome);
 }
 
 bool pf_agent_fail(struct pf_agent *agent, int error)
@@ -97,7 +112,7 @@ bool pf_agent_write(struct pf_agent *agent, enum pf_jvm_record type, const struc
 	pf_buf_add(record, pf_buf_text(fields), fields->len);
 	if (time.failed || fields->failed || record->failed)
 		return pf_agent_fail(agent, ENOMEM);
-	if (!pf_file_write(agent->log->fd, record->data, record->len))
+	if (!write_all(agent->log->fd, record->data, record->len))
 		return pf_agent_fail(agent, errno);
 	pf_buf_truncate(record, 0);
 	return true;
@@ -107,7 +122,7 @@ bool pf_agent_write_map(struct pf_agent *agent, const struct pf_buf *lines)
 {
 	if (lines->failed)
 		return pf_agent_fail(agent, ENOMEM);
-	return pf_file_write(agent->log->map_fd, pf_buf_text(lines), lines->len) ||
+	return write_all(agent->log->map_fd, pf_buf_text(lines), lines->len) ||
 	       pf_agent_fail(agent, errno);
 }
 
@@ -129,8 +144,7 @@ static bool write_start(struct pf_agent *agent, bool attached)
 	return pf_agent_write(agent, PF_JVM_START, &fields);
 }
 
-static bool open_locked(struct pf_agent *agent, const struct pf_agent_options *options,
-			bool attached)
+static bool open_locked(struct pf_agent *agent, const char *dir, bool with_map, bool attached)
 {
 	struct pf_agent_log *log = calloc(1, sizeof(*log));
 	if (!log) {
@@ -139,9 +153,7 @@ static bool open_locked(struct pf_agent *agent, const struct pf_agent_options *o
 	}
 	agent->log = log;
 	log->map_fd = -1;
-	log->checked = pf_clock_now();
-	log->path = pf_string_format("%s/" PF_JVM_LOG_PREFIX "%d" PF_JVM_LOG_SUFFIX, options->dir,
-				     getpid());
+	log->path = pf_string_format("%s/" PF_JVM_LOG_PREFIX "%d" PF_JVM_LOG_SUFFIX, dir, getpid());
 	log->fd = create_file(log->path);
 	if (log->fd < 0)
 		return pf_agent_fail(agent, errno);
@@ -150,9 +162,8 @@ static bool open_locked(struct pf_agent *agent, const struct pf_agent_options *o
 	/* perf records executable mappings. On a noexec mount, readers find the log by its name. */
 	void *page = mmap(NULL, ANNOUNCEMENT_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, log->fd, 0);
 	log->announcement = page == MAP_FAILED ? NULL : page;
-	if (options->map) {
-		PF_AUTO_FREE char *path =
-			pf_string_format("%s/perf-%d.map", options->dir, getpid());
+	if (with_map) {
+		PF_AUTO_FREE char *path = pf_string_format("%s/perf-%d.map", dir, getpid());
 		log->map_fd = create_file(path);
 		if (log->map_fd < 0)
 			say_failure(path, errno, "the log goes on without a map");
@@ -160,11 +171,11 @@ static bool open_locked(struct pf_agent *agent, const struct pf_agent_options *o
 	return true;
 }
 
-bool pf_agent_open(struct pf_agent *agent, const struct pf_agent_options *options, bool attached)
+bool pf_agent_open(struct pf_agent *agent, const char *dir, bool with_map, bool attached)
 {
 	pf_agent_close(agent, false);
 	pthread_mutex_lock(&agent->lock);
-	bool opened = open_locked(agent, options, attached);
+	bool opened = open_locked(agent, dir, with_map, attached);
 	pf_agent_unlock(agent);
 	return opened;
 }
@@ -175,7 +186,7 @@ void pf_agent_close(struct pf_agent *agent, bool is_exit)
 	if (!pf_agent_lock(agent))
 		return;
 	pf_agent_add(&fields, is_exit);
-	if (pf_agent_check_methods(agent) && pf_agent_write(agent, PF_JVM_END, &fields))
+	if (pf_agent_write(agent, PF_JVM_END, &fields))
 		log_destroy(PF_TAKE(agent->log));
 	pf_agent_unlock(agent);
 }

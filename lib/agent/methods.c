@@ -1,9 +1,10 @@
-/*
- * Logs the methods of each class before any of them runs: names and lines, and the addresses by
- * which interpreted frames know them. No event follows the redefinition of a class, so
- * its new addresses are found by looking.
- */
-#include "agent/agent.h"
+#include "agent/methods.h"
+
+#include "agent/metadata.h"
+
+#define MAX_TRIES 4
+/* A redefinition that has not happened by then has failed. */
+#define REDEFINITION_NS (60 * PF_NS_PER_S)
 
 /* A class record, made without the lock and numbered with it. */
 struct description {
@@ -13,10 +14,30 @@ struct description {
 	bool for_map;
 };
 
-static void release(const struct pf_agent *agent, void *memory)
+static uintptr_t find_class(const struct pf_agent *agent, jclass class, jmethodID witness,
+			    struct pf_vm_methods *ret)
 {
-	if (memory)
-		(*agent->jvmti)->Deallocate(agent->jvmti, memory);
+	for (int tries = 0; agent->vm.is_known && class && tries < MAX_TRIES; tries++) {
+		jint status;
+		uintptr_t address = pf_vm_find_class(&agent->vm, class, witness, ret);
+		if (address)
+			return address;
+		/* This waits for the collector, and brings the reference up to date. */
+		(*agent->jvmti)->GetClassStatus(agent->jvmti, class, &status);
+	}
+	return 0;
+}
+
+void pf_agent_probe_methods(struct pf_agent *agent, JNIEnv *jni)
+{
+	struct pf_vm_methods methods = { 0 };
+	jclass object = (*jni)->FindClass(jni, "java/lang/Object");
+	jmethodID id = object ? (*jni)->GetMethodID(jni, object, "hashCode", "()I") : NULL;
+	(*jni)->ExceptionClear(jni);
+	agent->has_addresses =
+		find_class(agent, object, id, &methods) &&
+		pf_vm_method_is_called(&agent->vm, pf_vm_find_method(&methods, id), "hashCode");
+	free(methods.items);
 }
 
 static void add_lines(const struct pf_agent *agent, jmethodID id, struct pf_buf *fields)
@@ -28,50 +49,46 @@ static void add_lines(const struct pf_agent *agent, jmethodID id, struct pf_buf 
 		count = 0;
 	for (jint i = 0; i < count; i++)
 		pf_agent_add(&part, lines[i].start_location, lines[i].line_number);
-	release(agent, lines);
+	pf_agent_release(agent, lines);
 	pf_agent_add_part(fields, &part);
 }
 
-static void add_place(struct pf_buf *fields, struct pf_hotspot_method place)
+static void add_place(struct pf_buf *fields, struct pf_vm_method place)
 {
 	pf_agent_add(fields, place.address, place.bytecodes ^ place.address, place.size);
 }
 
 /* A method that the JVM cannot name gets an empty name, so that it is asked about only once. */
-static void describe_method(const struct pf_agent *agent, jmethodID id, bool is_pinned,
+static void describe_method(const struct pf_agent *agent, jmethodID id, struct pf_vm_method place,
 			    struct description *class)
 {
 	char *name = NULL, *descriptor = NULL;
 	(*agent->jvmti)->GetMethodName(agent->jvmti, id, &name, &descriptor, NULL);
-	struct pf_hotspot_method place = pf_hotspot_method(&agent->vm, id, is_pinned);
 	pf_agent_add_text(&class->fields, name);
 	pf_agent_add_text(&class->fields, descriptor);
 	add_place(&class->fields, place);
 	add_lines(agent, id, &class->fields);
 
-	struct pf_agent_method method = { id, place.address, .is_current = true };
+	struct pf_agent_method method = { place.address, .is_current = true };
 	if (class->for_map && class->signature && name)
 		method.map_name = pf_string_format("%s::%s", class->signature, name);
 	if (!pf_array_push(&class->methods, method)) {
 		free(method.map_name);
 		class->fields.failed = true;
 	}
-	release(agent, name);
-	release(agent, descriptor);
+	pf_agent_release(agent, name);
+	pf_agent_release(agent, descriptor);
 }
 
-static bool number_methods(struct pf_agent_log *log, struct description *class)
+static bool number_methods(struct pf_agent_log *log, struct description *class,
+			   const jmethodID *ids)
 {
 	if (!pf_array_reserve(&log->methods, log->methods.len + class->methods.len))
 		return false;
 	for (size_t i = 0; i < class->methods.len; i++) {
-		struct pf_agent_method *method = &class->methods.items[i];
-		uint64_t earlier = pf_map_get(&log->numbers, (uintptr_t)method->id);
-		if (earlier)
-			log->methods.items[earlier - 1].id = NULL;
-		log->methods.items[log->methods.len++] = *method;
-		method->map_name = NULL;
-		if (!pf_map_set(&log->numbers, (uintptr_t)method->id, log->methods.len))
+		log->methods.items[log->methods.len++] = class->methods.items[i];
+		class->methods.items[i].map_name = NULL;
+		if (!pf_map_set(&log->numbers, (uintptr_t)ids[i], log->methods.len))
 			return false;
 	}
 	return true;
@@ -82,6 +99,7 @@ static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *i
 			bool is_new)
 {
 	struct description description = { 0 };
+	struct pf_vm_methods places = { 0 };
 	char *file = NULL;
 	struct pf_agent_log *log = pf_agent_lock(agent);
 	if (!log)
@@ -97,15 +115,18 @@ static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *i
 	pf_agent_add_text(&description.fields, description.signature);
 	pf_agent_add_text(&description.fields, file);
 	pf_agent_add(&description.fields, count);
+	if (agent->has_addresses)
+		find_class(agent, class, ids[0], &places);
 	for (jint i = 0; i < count; i++)
-		describe_method(agent, ids[i], class != NULL, &description);
+		describe_method(agent, ids[i], pf_vm_find_method(&places, ids[i]), &description);
+	free(places.items);
 	pf_agent_add(&description.fields, is_new);
-	release(agent, description.signature);
-	release(agent, file);
+	pf_agent_release(agent, description.signature);
+	pf_agent_release(agent, file);
 
 	log = pf_agent_lock(agent);
 	if (log) {
-		description.fields.failed |= !number_methods(log, &description);
+		description.fields.failed |= !number_methods(log, &description, ids);
 		pf_agent_write(agent, PF_JVM_CLASS, &description.fields);
 		pf_agent_unlock(agent);
 	}
@@ -125,7 +146,7 @@ void pf_agent_log_class(struct pf_agent *agent, jclass class, bool is_new)
 		return;
 	if (count)
 		log_methods(agent, class, ids, count, is_new);
-	release(agent, ids);
+	pf_agent_release(agent, ids);
 }
 
 void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni)
@@ -142,85 +163,113 @@ void pf_agent_log_loaded_classes(struct pf_agent *agent, JNIEnv *jni)
 	for (jint i = 0; i < count; i++)
 		pf_agent_log_class(agent, classes[i], false);
 	(*jni)->PopLocalFrame(jni, NULL);
-	release(agent, classes);
-}
-
-uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id)
-{
-	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)id);
-	if (!number)
-		return 0;
-	const struct pf_agent_method *method = &agent->log->methods.items[number - 1];
-	uintptr_t address = pf_hotspot_method_address(&agent->vm, id);
-	return method->is_current && (!address || address == method->address) ? number : 0;
-}
-
-/* Logs where a method is now, if that has changed. */
-static bool check_method(struct pf_agent *agent, size_t index)
-{
-	struct pf_agent_method *method = &agent->log->methods.items[index];
-	uintptr_t address = pf_hotspot_method_address(&agent->vm, method->id);
-	if (pf_likely(!address || address == method->address))
-		return true;
-	PF_AUTO_BUF struct pf_buf fields = { 0 };
-	struct pf_hotspot_method place = pf_hotspot_method(&agent->vm, method->id, false);
-	if (!place.address)
-		return true;
-	method->address = place.address;
-	method->is_current = false;
-	pf_agent_add(&fields, agent->log->checked, index + 1);
-	add_place(&fields, place);
-	return pf_agent_write(agent, PF_JVM_MOVE, &fields);
-}
-
-bool pf_agent_check_methods(struct pf_agent *agent)
-{
-	struct pf_agent_log *log = agent->log;
-	uint64_t now = pf_clock_now();
-	bool may_move = pf_hotspot_may_redefine(&agent->vm);
-	for (size_t i = 0; may_move && i < log->methods.len; i++)
-		if (!check_method(agent, i))
-			return false;
-	log->checked = now;
-	return true;
-}
-
-/*
- * The last redefinition has to be in the log before the next can free its methods. Many classes
- * may be redefined at once, so one method of the last class tells whether it is time to look.
- */
-void pf_agent_expect_move(struct pf_agent *agent, jclass class)
-{
-	jmethodID *ids = NULL;
-	jint count = 0;
-	if ((*agent->jvmti)->GetClassMethods(agent->jvmti, class, &count, &ids))
-		return;
-	struct pf_agent_log *log = count ? pf_agent_lock(agent) : NULL;
-	if (log) {
-		bool has_moved = pf_hotspot_method_address(&agent->vm, log->sentinel) !=
-				 log->sentinel_address;
-		log->sentinel = ids[0];
-		log->sentinel_address = pf_hotspot_method_address(&agent->vm, ids[0]);
-		if (has_moved)
-			pf_agent_check_methods(agent);
-		pf_agent_unlock(agent);
-	}
-	release(agent, ids);
+	pf_agent_release(agent, classes);
 }
 
 /* The reference to the class ends with the event that this is called in. */
 void pf_agent_log_method(struct pf_agent *agent, jmethodID id)
 {
 	jclass class = NULL;
-	struct pf_agent_log *log = pf_agent_lock(agent);
-	if (!log)
-		return;
-	/* Only a move tells since when a new version may have had its address. */
-	uint64_t number = pf_map_get(&log->numbers, (uintptr_t)id);
-	if (number)
-		check_method(agent, number - 1);
-	pf_agent_unlock(agent);
 	if ((*agent->jvmti)->GetMethodDeclaringClass(agent->jvmti, id, &class))
 		class = NULL;
 	log_methods(agent, class, &id, 1, false);
+}
+
+uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id)
+{
+	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)id);
+	return number && agent->log->methods.items[number - 1].is_current ? number : 0;
+}
+
+/* Logs where a method has been from some time after @since, if that is news. */
+static void log_move(struct pf_agent *agent, struct pf_vm_method place, uint64_t since)
+{
+	PF_AUTO_BUF struct pf_buf fields = { 0 };
+	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)place.id);
+	struct pf_agent_method *method = number ? &agent->log->methods.items[number - 1] : NULL;
+	if (!method || method->address == place.address)
+		return;
+	method->address = place.address;
+	method->is_current = false;
+	pf_agent_add(&fields, since, number);
+	add_place(&fields, place);
+	pf_agent_write(agent, PF_JVM_MOVE, &fields);
+}
+
+static bool has_happened(const struct pf_agent *agent, const struct pf_agent_redefinition *expected)
+{
+	return expected->version &&
+	       pf_vm_class_version(&agent->vm, expected->class) != expected->version;
+}
+
+/* Needs the lock. */
+static void log_moves(struct pf_agent *agent)
+{
+	uint64_t now = pf_clock_now();
+	for (size_t i = 0; i < agent->redefinitions.len; i++) {
+		struct pf_agent_redefinition *expected = &agent->redefinitions.items[i];
+		struct pf_vm_methods places = { 0 };
+		if (has_happened(agent, expected)) {
+			expected->version = 0;
+			pf_vm_list_methods(&agent->vm, expected->class, &places);
+		}
+		for (size_t j = 0; agent->log && j < places.len; j++)
+			log_move(agent, places.items[j], expected->unchanged_at);
+		free(places.items);
+		expected->unchanged_at = now;
+	}
+}
+
+/* Many classes may be redefined at once, so the last one tells whether it is time to look. */
+void pf_agent_notice_moves(struct pf_agent *agent)
+{
+	if (!pf_agent_lock(agent))
+		return;
+	size_t count = agent->redefinitions.len;
+	if (count && has_happened(agent, &agent->redefinitions.items[count - 1]))
+		log_moves(agent);
+	pf_agent_unlock(agent);
+}
+
+void pf_agent_expect_moves(struct pf_agent *agent, JNIEnv *jni, jclass class)
+{
+	struct pf_vm_methods places = { 0 };
+	struct pf_agent_redefinition expected = { 0 };
+	jmethodID *ids = NULL;
+	jint count = 0;
+	/* The last redefinition has to be in the log before the next can free its methods. */
+	pf_agent_notice_moves(agent);
+	if (!(*agent->jvmti)->GetClassMethods(agent->jvmti, class, &count, &ids) && count)
+		expected.class = find_class(agent, class, ids[0], &places);
+	pf_agent_release(agent, ids);
+	free(places.items);
+	if (!expected.class || !(expected.reference = (*jni)->NewGlobalRef(jni, class)))
+		return;
+	expected.version = pf_vm_class_version(&agent->vm, expected.class);
+	expected.unchanged_at = expected.announced_at = pf_clock_now();
+	pthread_mutex_lock(&agent->lock);
+	bool is_kept = agent->log && pf_array_push(&agent->redefinitions, expected);
+	pf_agent_unlock(agent);
+	if (!is_kept)
+		(*jni)->DeleteGlobalRef(jni, expected.reference);
+}
+
+void pf_agent_check_moves(struct pf_agent *agent, JNIEnv *jni, bool is_last)
+{
+	PF_ARRAY(jobject) done = { 0 };
+	size_t kept = 0;
+	pthread_mutex_lock(&agent->lock);
+	log_moves(agent);
+	for (size_t i = 0; i < agent->redefinitions.len; i++) {
+		struct pf_agent_redefinition expected = agent->redefinitions.items[i];
+		bool is_over = is_last || !expected.version ||
+			       expected.unchanged_at - expected.announced_at > REDEFINITION_NS;
+		if (!is_over || !pf_array_push(&done, expected.reference))
+			agent->redefinitions.items[kept++] = expected;
+	}
+	agent->redefinitions.len = kept;
+	pf_agent_unlock(agent);
+	for (size_t i = 0; i < done.len; i++)
+		(*jni)->DeleteGlobalRef(jni, done.items[i]);
+	free(done.items);
 }

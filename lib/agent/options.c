@@ -1,5 +1,6 @@
-/* The agent's options: words between commas, in any order. A folder's name may hold commas too. */
-#include "agent/agent.h"
+#include "agent/options.h"
+
+#include "agent/log.h"
 
 #include <stdio.h>
 

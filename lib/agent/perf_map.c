@@ -1,11 +1,6 @@
-/*
- * The lines of perf-PID.map, for tools that do not read the log. They take the form that such tools
- * know: "Lacme/Engine;::caller_[j]->Lacme/Engine;::middle_[i]", outermost first.
- */
-#include "agent/agent.h"
+#include "agent/perf_map.h"
 
 #include <inttypes.h>
-#include <jvmticmlr.h>
 
 /* A name may hold a line break, which would start a line of its own. */
 static void add_name(struct pf_buf *lines, const char *name)

@@ -5,9 +5,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <limits.h>
 
 /* Every export is a pointer or a 64-bit number. */
-static bool import_all(struct pf_vm_tables *tables, void *library)
+bool pf_vm_tables_init(struct pf_vm_tables *tables, void *libjvm)
 {
 	const struct {
 		const char *symbol;
@@ -34,25 +35,12 @@ static bool import_all(struct pf_vm_tables *tables, void *library)
 #undef IMPORT
 	};
 	for (size_t i = 0; i < PF_ARRAY_SIZE(imports); i++) {
-		const void *exported = dlsym(library, imports[i].symbol);
+		const void *exported = dlsym(libjvm, imports[i].symbol);
 		if (!exported)
 			return false;
 		memcpy(imports[i].value, exported, imports[i].size);
 	}
 	return tables->fields.entries && tables->types.entries && tables->constants.entries;
-}
-
-bool pf_vm_tables_init(struct pf_vm_tables *tables, const void *inside)
-{
-	Dl_info info;
-	if (!dladdr(inside, &info))
-		return false;
-	void *library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-	if (!library)
-		return false;
-	bool found = import_all(tables, library);
-	dlclose(library);
-	return found;
 }
 
 static const char *text_at(const char *entry, uint64_t column)
@@ -131,23 +119,37 @@ uint64_t pf_vm_read(uintptr_t object, struct pf_vm_field field)
 	}
 }
 
-/* The kernel does the reading. A pipe, unlike process_vm_readv, is allowed in every sandbox. */
-bool pf_vm_peek(uintptr_t address, void *bytes, size_t len)
+/* A pipe, unlike process_vm_readv, is allowed in every sandbox. */
+void pf_vm_probe_init(struct pf_vm_probe *probe)
 {
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
-		return false;
-	bool copied = write(ends[1], (const void *)address, len) == (ssize_t)len &&
-		      read(ends[0], bytes, len) == (ssize_t)len;
-	close(ends[0]);
-	close(ends[1]);
-	return copied;
+	if (pipe2(probe->pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+		probe->pipe[0] = probe->pipe[1] = -1;
 }
 
-uint64_t pf_vm_peek_field(uintptr_t object, struct pf_vm_field field)
+void pf_vm_probe_deinit(struct pf_vm_probe *probe)
+{
+	pf_fd_cleanup(&probe->pipe[0]);
+	pf_fd_cleanup(&probe->pipe[1]);
+}
+
+bool pf_vm_peek(const struct pf_vm_probe *probe, uintptr_t address, void *bytes, size_t len)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t put = write(probe->pipe[1], (const char *)address + done,
+				    pf_min(len - done, PIPE_BUF));
+		if (put <= 0 || read(probe->pipe[0], (char *)bytes + done, put) != put)
+			return false;
+		done += put;
+	}
+	return true;
+}
+
+uint64_t pf_vm_peek_field(const struct pf_vm_probe *probe, uintptr_t object,
+			  struct pf_vm_field field)
 {
 	uint64_t copy;
-	if (field.size > sizeof(copy) || !pf_vm_peek(object + field.offset, &copy, field.size))
+	if (field.size > sizeof(copy) ||
+	    !pf_vm_peek(probe, object + field.offset, &copy, field.size))
 		return 0;
 	return pf_vm_read((uintptr_t)&copy, (struct pf_vm_field){ .size = field.size });
 }

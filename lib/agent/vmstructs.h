@@ -24,8 +24,8 @@ struct pf_vm_field {
 	size_t size;	  /* 0 if the JVM has no such field. */
 };
 
-/* @inside is any address within libjvm. False if that exports no such tables. */
-bool pf_vm_tables_init(struct pf_vm_tables *tables, const void *inside);
+/* @libjvm is from dlopen(). False if it exports no such tables. */
+bool pf_vm_tables_init(struct pf_vm_tables *tables, void *libjvm);
 struct pf_vm_field pf_vm_find_field(const struct pf_vm_tables *tables, const char *owner,
 				    const char *name);
 /* 0 if there is no such type. */
@@ -34,7 +34,16 @@ bool pf_vm_find_constant(const struct pf_vm_tables *tables, const char *name, in
 
 /* An integer or pointer field of @object, which is 0 for a static one. Absent fields read as 0. */
 uint64_t pf_vm_read(uintptr_t object, struct pf_vm_field field);
-/* Copies from memory that may not be mapped, and returns false where a plain read would fault. */
-bool pf_vm_peek(uintptr_t address, void *bytes, size_t len);
+
+/* Reads memory that may not be mapped. The kernel does the reading, so a fault is only an error. */
+struct pf_vm_probe {
+	int pipe[2];
+};
+
+void pf_vm_probe_init(struct pf_vm_probe *probe);
+void pf_vm_probe_deinit(struct pf_vm_probe *probe);
+/* False where a plain read would fault. */
+bool pf_vm_peek(const struct pf_vm_probe *probe, uintptr_t address, void *bytes, size_t len);
 /* pf_vm_read() for such memory. It gives 0 for a fault. */
-uint64_t pf_vm_peek_field(uintptr_t object, struct pf_vm_field field);
+uint64_t pf_vm_peek_field(const struct pf_vm_probe *probe, uintptr_t object,
+			  struct pf_vm_field field);

@@ -25,6 +25,17 @@ enum pf_jvm_record {
 	PF_JVM_UNLOAD = 7,
 	PF_JVM_TICK = 8,
 	PF_JVM_END = 9,
+	PF_JVM_THREAD = 10,
+	PF_JVM_OUTER_TID = 11,
+};
+
+/* Of a thread record. */
+enum pf_jvm_thread_event {
+	PF_JVM_THREAD_FOUND = 0, /* It was running before the agent saw it. */
+	PF_JVM_THREAD_STARTED = 1,
+	PF_JVM_THREAD_RENAMED = 2,
+	PF_JVM_THREAD_RESTLESS = 3, /* From here on its name changes too fast to be known. */
+	PF_JVM_THREAD_ENDED = 4,
 };
 
 /* Of a machine record. */

@@ -89,6 +89,19 @@ struct pf_jvm_code {
 	_Atomic(struct pf_jvm_inlining *) inlining;
 };
 
+/* A thread's name from a time on. */
+struct pf_jvm_naming {
+	uint32_t tid;	/* As the JVM sees it. */
+	uint32_t event; /* enum pf_jvm_thread_event */
+	uint64_t time, record;
+	const char *name;
+};
+
+struct pf_jvm_thread {
+	const char *name; /* NULL if the log does not tell. It lasts as long as the log. */
+	uint64_t until;	  /* The answer holds until this time. */
+};
+
 struct pf_jvm_log {
 	struct pf_jvm_machine machine;
 	struct pf_diag *diag;
@@ -105,6 +118,10 @@ struct pf_jvm_log {
 	PF_ARRAY(struct pf_jvm_place) places; /* By address, and then by time. */
 	struct pf_code_table codes;	      /* The values point at struct pf_jvm_code. */
 	struct pf_map loaded; /* From a method's start to its index in codes, plus 1. */
+	PF_ARRAY(struct pf_jvm_naming) namings; /* By tid, and then by time. */
+	bool is_nested;		  /* The JVM had a pid namespace within the recorder's. */
+	uint64_t pid;		  /* As the JVM sees it. */
+	struct pf_map inner_tids; /* If so: from the recorder's tids to the JVM's. */
 	struct pf_arena arena;
 };
 
@@ -158,6 +175,13 @@ const struct pf_jvm_place *pf_jvm_choose_place(const struct pf_jvm_log *log,
 					       struct pf_jvm_places places, uint64_t time);
 /* Is for the reader, once it has added places. */
 void pf_jvm_sort_places(struct pf_jvm_log *log);
+
+/* ---- jvm_threads.c ---- */
+
+/* Java's name for the thread that the recording calls @tid. */
+struct pf_jvm_thread pf_jvm_find_thread(const struct pf_jvm_log *log, uint32_t tid, uint64_t time);
+/* Is for the reader, once it has added namings. */
+void pf_jvm_sort_namings(struct pf_jvm_log *log);
 
 /* ---- jvm_names.c ---- */
 

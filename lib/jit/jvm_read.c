@@ -32,7 +32,7 @@ static uint32_t take_method(const struct pf_jvm_log *log, struct pf_cursor *cur)
 static bool read_start(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
 {
 	pf_cursor_varint(cur); /* The time of day. */
-	pf_cursor_varint(cur); /* The pid. */
+	log->pid = pf_cursor_varint(cur);
 	log->machine.elf_machine = pf_cursor_varint(cur);
 	log->is_attached = pf_cursor_varint(cur);
 	log->first_time = time;
@@ -173,6 +173,24 @@ static bool read_end(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t tim
 	return true;
 }
 
+static bool read_thread(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
+{
+	struct pf_jvm_naming naming = { .tid = take_small(cur), .record = log->offset };
+	naming.event = take_small(cur);
+	uint64_t age = pf_cursor_varint(cur);
+	naming.time = time - pf_min(age, time);
+	naming.name = pf_cursor_string(cur);
+	return cur->overrun || pf_array_push(&log->namings, naming);
+}
+
+static bool read_outer_tid(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
+{
+	uint32_t inner = take_small(cur), outer = take_small(cur);
+	(void)time;
+	log->is_nested |= !cur->overrun;
+	return cur->overrun || !inner || pf_map_set(&log->inner_tids, outer, inner);
+}
+
 static const struct record_kind {
 	const char *name;
 	bool (*read)(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time);
@@ -187,6 +205,8 @@ static const struct record_kind {
 	[PF_JVM_UNLOAD] = { "unload", read_unload },
 	[PF_JVM_TICK] = { "tick" },
 	[PF_JVM_END] = { "end", read_end },
+	[PF_JVM_THREAD] = { "thread", read_thread, true },
+	[PF_JVM_OUTER_TID] = { "outer tid", read_outer_tid },
 };
 
 /*
@@ -272,11 +292,15 @@ struct pf_error *pf_jvm_log_read(void *state, struct pf_side_file *file)
 	if (!log->offset)
 		PF_TRY(read_header(log, file));
 	size_t indexed = log->codes.codes.len, sorted = log->places.len;
+	size_t named = log->namings.len;
 	struct pf_error *err = log->offset ? read_records(log, file) : NULL;
 	if (log->codes.codes.len > indexed && !pf_code_table_index(&log->codes))
 		pf_diag_nomem(log->diag);
 	if (log->places.len > sorted)
 		pf_jvm_sort_places(log);
+	if (log->namings.len > named)
+		pf_jvm_sort_namings(log);
+	log->is_nested |= log->pid && log->pid != file->request->pid;
 	return err;
 }
 
@@ -289,5 +313,7 @@ void pf_jvm_log_deinit(void *state)
 	free(log->places.items);
 	pf_code_table_deinit(&log->codes);
 	pf_map_deinit(&log->loaded);
+	free(log->namings.items);
+	pf_map_deinit(&log->inner_tids);
 	pf_arena_deinit(&log->arena);
 }

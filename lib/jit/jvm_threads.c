@@ -1,0 +1,72 @@
+/* Finds the name that a thread had in Java at a time. */
+#include "jit/jvm_log.h"
+
+/* A thread runs a little before Java knows of it, and after. Its tid is not reused so soon. */
+#define MARGIN PF_NS_PER_S
+
+static int compare_namings(const void *a, const void *b)
+{
+	const struct pf_jvm_naming *x = a, *y = b;
+	return PF_COMPARE(x->tid, y->tid)	    ?:
+		       PF_COMPARE(x->time, y->time) ?:
+						      PF_COMPARE(x->record, y->record);
+}
+
+void pf_jvm_sort_namings(struct pf_jvm_log *log)
+{
+	pf_array_sort(&log->namings, compare_namings);
+}
+
+/* How many namings are of lower tids, or had happened to @tid by @time. */
+static size_t count_namings(const struct pf_jvm_log *log, uint32_t tid, uint64_t time)
+{
+	const struct pf_jvm_naming key = { .tid = tid, .time = time, .record = UINT64_MAX };
+	size_t low = 0;
+	for (size_t high = log->namings.len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_namings(&log->namings.items[middle], &key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static const char *name_of(const struct pf_jvm_naming *naming)
+{
+	return naming->event != PF_JVM_THREAD_RESTLESS && *naming->name ? naming->name : NULL;
+}
+
+/* Without the log's clock, only a thread that had one name all along can be named. */
+static const char *find_untimed(const struct pf_jvm_log *log, uint32_t tid)
+{
+	size_t first = count_namings(log, tid - 1, UINT64_MAX),
+	       end = count_namings(log, tid, UINT64_MAX);
+	for (size_t i = first + 1; i < end; i++)
+		if (strcmp(log->namings.items[i].name, log->namings.items[first].name) != 0)
+			return NULL;
+	return first < end ? name_of(&log->namings.items[first]) : NULL;
+}
+
+struct pf_jvm_thread pf_jvm_find_thread(const struct pf_jvm_log *log, uint32_t tid, uint64_t time)
+{
+	if (log->is_nested)
+		tid = pf_map_get(&log->inner_tids, tid);
+	if (!tid || !log->namings.len || !log->is_timed)
+		return (struct pf_jvm_thread){ tid ? find_untimed(log, tid) : NULL, UINT64_MAX };
+	const struct pf_jvm_naming *all = log->namings.items,
+				   *next = all + count_namings(log, tid, time);
+	const struct pf_jvm_naming *last = next > all && next[-1].tid == tid ? next - 1 : NULL;
+	if (next == all + log->namings.len || next->tid != tid)
+		next = NULL;
+	uint64_t until = next ? next->time : UINT64_MAX;
+	if (last && last->event != PF_JVM_THREAD_ENDED)
+		return (struct pf_jvm_thread){ name_of(last), until };
+	if (last && time - last->time < MARGIN)
+		return (struct pf_jvm_thread){
+			name_of(last), time + pf_min(until - time, MARGIN - (time - last->time))
+		};
+	if (next && (until - time <= MARGIN || (!last && next->event == PF_JVM_THREAD_FOUND)))
+		return (struct pf_jvm_thread){ name_of(next), until };
+	return (struct pf_jvm_thread){ NULL, next ? until - MARGIN : until };
+}
