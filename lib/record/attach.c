@@ -5,8 +5,9 @@
  */
 #include "record/attach.h"
 
+#include "folder/folder.h"
 #include "jit/process.h"
-#include "record/store.h"
+#include "record/jvm_root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,37 +40,33 @@ bool pf_attach_is_jvm(uint32_t pid)
 	return entry_holds(pid, "maps", "/libjvm.so");
 }
 
-const char *pf_attach_folder(uint32_t pid, const char *folder)
-{
-	PF_AUTO_FREE char *theirs = pf_string_format("/proc/%" PRIu32 "/root%s", pid, folder);
-	struct stat a, b;
-	bool shared = theirs && stat(theirs, &a) == 0 && stat(folder, &b) == 0 &&
-		      a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-	return shared && pf_process_status(pid, "Uid:", 10) == geteuid() ? folder : "/tmp";
-}
-
-static void name_file(char path[PATH_SIZE], uint32_t pid, const char *prefix)
-{
-	snprintf(path, PATH_SIZE, "/proc/%" PRIu32 "/root/tmp/%s%" PRIu32, pid, prefix,
-		 pf_process_inner_pid(pid));
-}
+/* The JVM's /tmp, which holds the socket and the mark. */
+struct meeting {
+	uint32_t pid, inner_pid;
+	int folder;
+};
 
 /* A connection to that very process, or -1: anyone can make a socket of that name. */
-static int connect_to(uint32_t pid)
+static int connect_to(const struct meeting *meeting)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct timeval limit = { .tv_sec = REPLY_SECONDS };
 	struct ucred peer;
 	struct stat st;
-	name_file(address.sun_path, pid, ".java_pid");
-	if (lstat(address.sun_path, &st) != 0 || !S_ISSOCK(st.st_mode))
+	char name[PATH_SIZE];
+	/* Old JVMs, and those in a user namespace, talk only to their own user. */
+	PF_AUTO_JVM_USER struct pf_jvm_user user = pf_jvm_user_enter(meeting->pid);
+	snprintf(name, sizeof(name), ".java_pid%" PRIu32, meeting->inner_pid);
+	PF_AUTO_CLOSE int file = openat(meeting->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (file < 0 || fstat(file, &st) != 0 || !S_ISSOCK(st.st_mode))
 		return -1;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", file);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) == 0 &&
 	    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)) == 0 &&
 	    connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
 	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
-	    (uint32_t)peer.pid == pid)
+	    (uint32_t)peer.pid == meeting->pid)
 		return fd;
 	pf_fd_cleanup(&fd);
 	return -1;
@@ -97,28 +94,35 @@ static bool wait_step(uint32_t pid, uint64_t deadline)
 	return pf_clock_now() < deadline && pf_process_is_running(pid);
 }
 
-static struct pf_error *summon_listener(uint32_t pid, int *fd)
+/* Returns the result of open(), or unlinks the mark. */
+static int set_mark(const struct meeting *meeting, bool is_set)
 {
+	char name[PATH_SIZE];
+	PF_AUTO_JVM_USER struct pf_jvm_user user = pf_jvm_user_enter(meeting->pid);
+	snprintf(name, sizeof(name), ".attach_pid%" PRIu32, meeting->inner_pid);
+	return is_set ? openat(meeting->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			       0600) :
+			unlinkat(meeting->folder, name, 0);
+}
+
+static struct pf_error *start_listener(const struct meeting *meeting, int *fd)
+{
+	uint32_t pid = meeting->pid;
 	static const char disabled[] = "-XX:+DisableAttachMechanism";
 	if (entry_holds(pid, "cmdline", disabled) || entry_holds(pid, "environ", disabled))
 		return pf_error_create("it runs with %s", disabled);
 	for (uint64_t deadline = pf_clock_now() + READY_NS; !awaits_signal(pid);)
 		if (!wait_step(pid, deadline))
 			return pf_error_create("it is not ready for attaching");
-	char path[PATH_SIZE];
-	name_file(path, pid, ".attach_pid");
-	PF_AUTO_CLOSE int mark = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	PF_AUTO_CLOSE int mark = set_mark(meeting, true);
 	if (mark < 0 && errno != EEXIST)
-		return pf_error_system(errno, "%s", path);
-	/* Old JVMs, and those in a user namespace, heed the file only if it is their user's. */
-	if (mark >= 0)
-		(void)!fchown(mark, pf_process_status(pid, "Uid:", 10), -1);
+		return pf_error_system(errno, "cannot write to its /tmp");
 	int cause = kill((pid_t)pid, SIGQUIT) == 0 ? ETIMEDOUT : errno;
 	uint64_t deadline = pf_clock_now() + LISTEN_NS;
 	while (cause == ETIMEDOUT && *fd < 0 && wait_step(pid, deadline))
-		*fd = connect_to(pid);
+		*fd = connect_to(meeting);
 	if (mark >= 0)
-		unlink(path);
+		set_mark(meeting, false);
 	return *fd < 0 ? pf_error_system(cause, "it does not open its socket") : NULL;
 }
 
@@ -126,10 +130,13 @@ static struct pf_error *exchange(int fd, const struct pf_buf *request, struct pf
 {
 	if (request->failed)
 		return pf_error_nomem();
-	ssize_t got = TEMP_FAILURE_RETRY(send(fd, request->data, request->len, MSG_NOSIGNAL));
-	while (got > 0 && reply->len < MAX_REPLY) {
+	ssize_t got;
+	do
+		got = send(fd, request->data, request->len, MSG_NOSIGNAL);
+	while (got < 0 && errno == EINTR);
+	while ((got > 0 || (got < 0 && errno == EINTR)) && reply->len < MAX_REPLY) {
 		char bytes[4096];
-		got = TEMP_FAILURE_RETRY(recv(fd, bytes, sizeof(bytes), 0));
+		got = recv(fd, bytes, sizeof(bytes), 0);
 		if (got > 0)
 			pf_buf_add(reply, bytes, got);
 	}
@@ -157,9 +164,15 @@ static struct pf_error *operate(uint32_t pid, const char *const words[1 + ARGUME
 	}
 	if (!pf_attach_is_jvm(pid))
 		return pf_error_create("it is no HotSpot JVM, or is another user's");
-	PF_AUTO_CLOSE int fd = connect_to(pid);
+	PF_AUTO_CLOSE int root = pf_jvm_root_open(pid);
+	PF_AUTO_CLOSE int folder =
+		root < 0 ? -1 : pf_jvm_root_open_at(root, "/tmp", O_PATH | O_DIRECTORY);
+	if (folder < 0)
+		return pf_error_system(errno, "cannot open its /tmp");
+	const struct meeting meeting = { pid, pf_process_inner_pid(pid), folder };
+	PF_AUTO_CLOSE int fd = connect_to(&meeting);
 	if (fd < 0)
-		PF_TRY(summon_listener(pid, &fd));
+		PF_TRY(start_listener(&meeting, &fd));
 	PF_TRY(exchange(fd, &request, &reply));
 	if (!reply.len)
 		return pf_error_create("it hangs up; run as the same user");

@@ -10,8 +10,3 @@ bool pf_attach_is_jvm(uint32_t pid);
 struct pf_error *pf_attach_command(uint32_t pid, const char *command, struct pf_buf *reply);
 /* Loads the agent at @library, or calls it again. It is an error if the agent returns one. */
 struct pf_error *pf_attach_load(uint32_t pid, const char *library, const char *options);
-/*
- * Where the process can write files for us, as it sees the path: @folder, unless it is another
- * user's or in a container, and then its /tmp.
- */
-const char *pf_attach_folder(uint32_t pid, const char *folder);

@@ -1,11 +1,25 @@
 #include "record/jvm_agent.h"
 
 #include "base/file.h"
+#include "base/map.h"
+#include "folder/folder.h"
+#include "jit/jvm_format.h"
+#include "jit/process.h"
 #include "record/attach.h"
+#include "record/jvm_options.h"
+#include "record/jvm_root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 
 #define AGENT "libperfflame-agent.so"
 
-#ifdef __x86_64__
+#define POLL_NS (PF_NS_PER_S / 4)
+
+#if defined(__x86_64__) || defined(__aarch64__)
 #define CAN_WALK true
 #else
 #define CAN_WALK false
@@ -14,7 +28,12 @@
 struct pf_jvm_attachment {
 	struct pf_jvm_plan plan;
 	uint32_t pid;
-	bool has_agent;
+	struct pf_jvm_exchange *exchange;
+	char *agent;	/* As the JVM sees the path. NULL unless it has loaded it. */
+	int log;	/* If that is not in the recording's folder; else -1. */
+	bool is_nested; /* It has other pids than we see. */
+	struct pf_map inner_tids;
+	uint64_t polled_at;
 };
 
 bool pf_jvm_is_command(const char *name)
@@ -23,14 +42,6 @@ bool pf_jvm_is_command(const char *name)
 					     "mvnw", "maven",  "sbt" };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(names); i++)
 		if (strcmp(pf_path_base(name), names[i]) == 0)
-			return true;
-	return false;
-}
-
-static bool has_argument(const char *const *command, const char *word)
-{
-	while (*++command)
-		if (strcmp(*command, word) == 0)
 			return true;
 	return false;
 }
@@ -82,57 +93,20 @@ char *pf_jvm_find_agent(struct pf_diag *diag)
 	return pf_jvm_choose_library(&places);
 }
 
-struct pf_error *pf_jvm_choose_unwind(struct pf_jvm_plan *plan, bool is_java,
-				      const char *const *command, bool off_cpu)
+struct pf_error *pf_jvm_choose_unwind(struct pf_jvm_plan *plan, bool is_java)
 {
 	bool can_walk = CAN_WALK && plan->agent;
 	if ((plan->unwind == PF_UNWIND_VM || plan->unwind == PF_UNWIND_VMX) && !can_walk)
 		return pf_error_create("--unwind vm needs %s; use --unwind fp",
-				       CAN_WALK ? "the JVM agent, which was not found" : "x86-64");
+				       CAN_WALK ? "the JVM agent, which was not found" :
+						  "x86-64 or aarch64");
 	if (is_java && !plan->agent)
 		pf_diag_warn(plan->diag,
 			     "the JVM agent was not found, so inlined methods will be missing; "
 			     "build perfflame with a JDK installed, or set PERFFLAME_AGENT");
-	/* Every wait is in the C library, where a chain of frame pointers usually breaks. */
-	bool chain_will_do =
-		command && !off_cpu && !has_argument(command, "-XX:-PreserveFramePointer");
 	if (is_java && plan->unwind == PF_UNWIND_AUTO)
-		plan->unwind = can_walk && !chain_will_do ? PF_UNWIND_VM : PF_UNWIND_FP;
+		plan->unwind = can_walk ? PF_UNWIND_VM : PF_UNWIND_FP;
 	return NULL;
-}
-
-/* The JVM splits its variable at white space outside quotes of either kind, and has no escapes. */
-static void add_quoted(struct pf_buf *text, const char *option)
-{
-	if (!strpbrk(option, " \t\n\v\f\r'\"")) {
-		pf_buf_add_string(text, option);
-		return;
-	}
-	pf_buf_add_char(text, '"');
-	for (; *option; option++) {
-		if (*option == '"')
-			pf_buf_add_string(text, "\"'\"'");
-		pf_buf_add_char(text, *option);
-	}
-	pf_buf_add_char(text, '"');
-}
-
-void pf_jvm_add_options(struct pf_strings *env, const struct pf_strings *options)
-{
-	PF_AUTO_BUF struct pf_buf text = { 0 };
-	pf_buf_add_string(&text, "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
-	for (size_t i = 0; i < options->len; i++) {
-		pf_buf_add_char(&text, ' ');
-		add_quoted(&text, options->items[i]);
-	}
-	pf_strings_prepend(env, "JAVA_TOOL_OPTIONS", pf_buf_text(&text));
-	env->failed |= text.failed || options->failed;
-}
-
-/* The walker's data is of use with any snapshots of the stack. */
-static const char *agent_mode(const struct pf_jvm_plan *plan)
-{
-	return plan->unwind == PF_UNWIND_FP ? "" : "vm,";
 }
 
 void pf_jvm_add_environment(const struct pf_jvm_plan *plan, const char *const *command,
@@ -140,18 +114,17 @@ void pf_jvm_add_environment(const struct pf_jvm_plan *plan, const char *const *c
 {
 	PF_AUTO_STRINGS struct pf_strings java = { 0 };
 	if (pf_string_starts(pf_path_base(command[0]), "gradle") &&
-	    !has_argument(command, "--no-daemon"))
+	    !pf_jvm_has_argument(command, "--no-daemon"))
 		pf_diag_note(plan->diag, "a Gradle daemon that runs already is not recorded; "
 					 "add --no-daemon, or record the daemon with -p");
-	/* JVMs before 17 cannot write a map at exit, and must still start. */
-	pf_strings_add_words(&java, "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+DumpPerfMapAtExit");
-	/* With DWARF, frame pointers are what is left on a JVM that the walker does not know. */
-	if (plan->unwind == PF_UNWIND_FP || plan->unwind == PF_UNWIND_DWARF)
+	/* Frame pointers are what is left on a JVM that the walker does not know. */
+	if (plan->asked != PF_UNWIND_VM && plan->asked != PF_UNWIND_VMX)
 		pf_strings_add(&java, "-XX:+PreserveFramePointer");
 	if (plan->agent)
-		pf_strings_add(&java, "-agentpath:%s=%sdir=%s", plan->agent, agent_mode(plan),
-			       plan->folder);
-	pf_jvm_add_options(env, &java);
+		pf_strings_add(&java, "-agentpath:%s=dir=%s", plan->agent, plan->folder);
+	/* JVMs before 16 cannot write a map at exit, and must still start. */
+	pf_jvm_add_options(env, command, &java,
+			   "-XX:+IgnoreUnrecognizedVMOptions -XX:+DumpPerfMapAtExit", plan->diag);
 }
 
 static void warn(struct pf_diag *diag, struct pf_error *err, const char *effect)
@@ -161,38 +134,131 @@ static void warn(struct pf_diag *diag, struct pf_error *err, const char *effect)
 	pf_error_destroy(err);
 }
 
+static void name_log(char name[NAME_MAX], uint32_t pid)
+{
+	snprintf(name, NAME_MAX, PF_JVM_LOG_PREFIX "%" PRIu32 PF_JVM_LOG_SUFFIX, pid);
+}
+
+static struct pf_error *load_agent(struct pf_jvm_attachment *jvm)
+{
+	PF_AUTO_FREE char *agent = NULL;
+	const char *folder;
+	char name[NAME_MAX];
+	uint32_t inner_pid = pf_process_inner_pid(jvm->pid);
+	PF_TRY(pf_jvm_exchange_create(jvm->pid, &jvm->exchange));
+	PF_TRY(pf_jvm_exchange_offer(jvm->exchange, jvm->plan.agent, &agent));
+	PF_TRY(pf_jvm_exchange_choose(jvm->exchange, jvm->plan.folder, &folder));
+	PF_AUTO_FREE char *options = pf_string_format("dir=%s", folder);
+	PF_TRY(options ? pf_attach_load(jvm->pid, agent, options) : pf_error_nomem());
+	jvm->agent = PF_TAKE(agent);
+	jvm->is_nested = inner_pid != jvm->pid;
+	/* Once it is open, the log outlives the container. */
+	name_log(name, inner_pid);
+	if (folder != jvm->plan.folder &&
+	    (jvm->log = pf_jvm_exchange_open(jvm->exchange, name)) < 0)
+		return pf_error_system(errno, "cannot open %s/%s of process %" PRIu32, folder, name,
+				       jvm->pid);
+	return NULL;
+}
+
 struct pf_jvm_attachment *pf_jvm_attach(const struct pf_jvm_plan *plan, uint32_t pid)
 {
 	if (!pf_attach_is_jvm(pid))
 		return NULL;
-	PF_AUTO_FREE char *options =
-		pf_string_format("%sdir=%s", agent_mode(plan), pf_attach_folder(pid, plan->folder));
-	struct pf_jvm_attachment *attachment = options ? malloc(sizeof(*attachment)) : NULL;
-	if (!attachment) {
+	struct pf_jvm_attachment *jvm = malloc(sizeof(*jvm));
+	if (!jvm) {
 		pf_diag_nomem(plan->diag);
 		return NULL;
 	}
-	struct pf_error *err = plan->agent ? pf_attach_load(pid, plan->agent, options) : NULL;
-	*attachment = (struct pf_jvm_attachment){ *plan, pid, plan->agent && !err };
-	warn(plan->diag, err, "whole Java stacks then need -XX:+PreserveFramePointer");
-	return attachment;
+	*jvm = (struct pf_jvm_attachment){ *plan, pid, .log = -1 };
+	if (plan->agent)
+		warn(plan->diag, load_agent(jvm),
+		     "whole Java stacks then need -XX:+PreserveFramePointer");
+	pf_jvm_poll(jvm);
+	return jvm;
+}
+
+/* The agent cannot know the tids by which perf knows its threads. */
+static void list_threads(struct pf_jvm_attachment *jvm)
+{
+	PF_AUTO_STRINGS struct pf_strings tids = { 0 };
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", jvm->pid);
+	pf_error_destroy(pf_dir_list(path, "[0-9]*", &tids));
+	for (size_t i = 0; i < tids.len; i++) {
+		uint32_t tid = strtoul(tids.items[i], NULL, 10);
+		uint64_t inner =
+			pf_map_get(&jvm->inner_tids, tid) ?: pf_process_status(tid, "NSpid:", 10);
+		if (inner && !pf_map_set(&jvm->inner_tids, tid, inner))
+			pf_diag_nomem(jvm->plan.diag);
+	}
+	jvm->polled_at = pf_clock_now();
+}
+
+void pf_jvm_poll(struct pf_jvm_attachment *attachment)
+{
+	if (attachment && attachment->is_nested &&
+	    pf_clock_now() - attachment->polled_at >= POLL_NS)
+		list_threads(attachment);
 }
 
 bool pf_jvm_has_agent(const struct pf_jvm_attachment *attachment)
 {
-	return attachment->has_agent;
+	return attachment->agent;
+}
+
+/* The tids go before the agent's records, as a JVM that was killed may have cut its last one. */
+static void add_tids(const struct pf_jvm_attachment *jvm, struct pf_buf *records)
+{
+	PF_AUTO_BUF struct pf_buf fields = { 0 };
+	for (size_t i = 0; i < jvm->inner_tids.cap; i++) {
+		const struct pf_map_slot *slot = &jvm->inner_tids.slots[i];
+		if (!slot->value)
+			continue;
+		pf_buf_truncate(&fields, 0);
+		pf_buf_add_varint(&fields, 0);
+		pf_buf_add_varint(&fields, slot->value);
+		pf_buf_add_varint(&fields, slot->key);
+		pf_buf_add_varint(records, PF_JVM_OUTER_TID);
+		pf_buf_add_varint(records, fields.len);
+		pf_buf_add(records, pf_buf_text(&fields), fields.len);
+	}
+	records->failed |= fields.failed;
+}
+
+static struct pf_error *fetch_log(const struct pf_jvm_attachment *jvm)
+{
+	PF_AUTO_BUF struct pf_buf head = { 0 };
+	char name[NAME_MAX], header[PF_JVM_MAGIC_LEN + 1];
+	name_log(name, jvm->pid);
+	if (pf_file_read_at(jvm->log, header, sizeof(header), 0) != sizeof(header))
+		return pf_error_create("process %" PRIu32 " left an empty log", jvm->pid);
+	pf_buf_add(&head, header, sizeof(header));
+	add_tids(jvm, &head);
+	PF_AUTO_FREE char *path = pf_string_format("%s/%s", jvm->plan.folder, name);
+	return path && !head.failed ? pf_jvm_exchange_fetch(jvm->log, sizeof(header), &head, path) :
+				      pf_error_nomem();
 }
 
 void pf_jvm_detach(struct pf_jvm_attachment *attachment)
 {
 	PF_AUTO_FREE struct pf_jvm_attachment *jvm = attachment;
 	PF_AUTO_BUF struct pf_buf reply = { 0 };
-	if (!jvm || !pf_attach_is_jvm(jvm->pid))
+	if (!jvm)
 		return;
-	if (jvm->has_agent)
-		warn(jvm->plan.diag, pf_attach_load(jvm->pid, jvm->plan.agent, "stop"),
+	bool is_running = pf_attach_is_jvm(jvm->pid);
+	if (is_running && jvm->is_nested)
+		list_threads(jvm);
+	if (is_running && jvm->agent)
+		warn(jvm->plan.diag, pf_attach_load(jvm->pid, jvm->agent, "stop"),
 		     "the agent goes on logging");
-	else
+	else if (is_running)
 		warn(jvm->plan.diag, pf_attach_command(jvm->pid, "Compiler.perfmap", &reply),
 		     "Java frames will have no names");
+	if (jvm->log >= 0)
+		warn(jvm->plan.diag, fetch_log(jvm), "Java frames will have no names");
+	pf_fd_cleanup(&jvm->log);
+	pf_jvm_exchange_destroy(jvm->exchange);
+	pf_map_deinit(&jvm->inner_tids);
+	free(jvm->agent);
 }

@@ -13,6 +13,7 @@ struct pf_jvm_plan {
 	const char *agent;  /* From pf_jvm_find_agent(), or NULL. */
 	const char *folder; /* The recording's, as an absolute path. */
 	enum pf_unwind unwind;
+	enum pf_unwind asked; /* The user's choice, before pf_jvm_choose_unwind(). */
 };
 
 /* Whether the command called @name is known to run a JVM. */
@@ -23,13 +24,10 @@ char *pf_jvm_choose_library(const struct pf_strings *places);
 char *pf_jvm_find_agent(struct pf_diag *diag);
 /*
  * Checks plan->unwind, which the user chose, and settles it if it is PF_UNWIND_AUTO and @is_java
- * says that a JVM is what will be recorded. @command is NULL if that runs already.
+ * says that a JVM is what will be recorded.
  */
-struct pf_error *pf_jvm_choose_unwind(struct pf_jvm_plan *plan, bool is_java,
-				      const char *const *command, bool off_cpu);
+struct pf_error *pf_jvm_choose_unwind(struct pf_jvm_plan *plan, bool is_java);
 
-/* Puts @options, and those that make inlined frames exact, before the user's own in @env. */
-void pf_jvm_add_options(struct pf_strings *env, const struct pf_strings *options);
 /* Adds to @env what any JVM that @command starts needs while perf records. */
 void pf_jvm_add_environment(const struct pf_jvm_plan *plan, const char *const *command,
 			    struct pf_strings *env);
@@ -42,7 +40,12 @@ struct pf_jvm_attachment;
  * here is a warning, as perf can still record.
  */
 struct pf_jvm_attachment *pf_jvm_attach(const struct pf_jvm_plan *plan, uint32_t pid);
+/* Call it now and then: in a container, it lets threads that end early keep their Java names. */
+void pf_jvm_poll(struct pf_jvm_attachment *attachment);
 /* Whether the agent logs. If not, only frame pointers lead through the JVM's code. */
 bool pf_jvm_has_agent(const struct pf_jvm_attachment *attachment);
-/* Ends the log, or else has the JVM write a map, and frees @attachment, which may be NULL. */
+/*
+ * Ends the log and brings it into the folder, or else has the JVM write a map. Removes what was put
+ * in a container, and frees @attachment, which may be NULL.
+ */
 void pf_jvm_detach(struct pf_jvm_attachment *attachment);

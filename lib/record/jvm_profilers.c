@@ -5,6 +5,9 @@
 #include "base/file.h"
 #include "jit/process.h"
 #include "record/attach.h"
+#include "record/jvm_options.h"
+#include "record/jvm_root.h"
+#include "record/jvm_settings.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -12,14 +15,12 @@
 #include <stdio.h>
 
 #define RECORDING "recording.jfr"
-#define ASYNC_LIBRARY "libasyncProfiler.so"
+#define SETTINGS "recording.jfc"
 #define JFR_FORBIDDEN "\"%\n"
 #define ASYNC_FORBIDDEN ",%"
-#define JFR_FREQUENCY 100
-#define ASYNC_FREQUENCY 499
-#define ASYNC_WALL_FREQUENCY 97
 /* If we are killed, a profiler that we attached stops by itself, this long after it should have. */
 #define OVERTIME_S 60
+#define OPEN_ENDED_S (24 * 60 * 60)
 
 static struct pf_error *check_target(const struct pf_recorder *recorder)
 {
@@ -42,20 +43,22 @@ static struct pf_error *check_path(const struct pf_recorder *recorder, const cha
 	return NULL;
 }
 
-/* Chooses the file that an attached JVM writes. Our pid keeps it apart from others in /tmp. */
+/* Chooses the file that an attached JVM writes. */
 static struct pf_error *name_attached_file(struct pf_recorder *recorder, const char *forbidden)
 {
+	const char *folder;
+	PF_TRY(pf_jvm_exchange_create(recorder->pid, &recorder->exchange));
+	PF_TRY(pf_jvm_exchange_choose(recorder->exchange, recorder->folder.path, &folder));
 	recorder->attached_file =
-		pf_string_format("%s/recording-%" PRIu32 "-%d.jfr",
-				 pf_attach_folder(recorder->pid, recorder->folder.path),
-				 recorder->pid, (int)getpid());
+		pf_string_format("%s/recording-%" PRIu32 ".jfr", folder, recorder->pid);
 	return recorder->attached_file ? check_path(recorder, recorder->attached_file, forbidden) :
 					 pf_error_nomem();
 }
 
 static uint32_t time_limit(const struct pf_recorder *recorder)
 {
-	return recorder->opts.duration_ms / 1000 + OVERTIME_S;
+	return recorder->opts.duration_ms ? recorder->opts.duration_ms / 1000 + OVERTIME_S :
+					    OPEN_ENDED_S;
 }
 
 static struct pf_error *announce(struct pf_recorder *recorder)
@@ -67,25 +70,23 @@ static struct pf_error *announce(struct pf_recorder *recorder)
 /* Brings in the file of a JVM that could not write to the folder. */
 static struct pf_error *fetch(const struct pf_recorder *recorder)
 {
-	PF_AUTO_BUF struct pf_buf path = { 0 };
-	if (pf_process_is_running(recorder->pid))
-		pf_buf_printf(&path, "/proc/%" PRIu32 "/root", recorder->pid);
-	pf_buf_printf(&path, "%s", recorder->attached_file);
-	if (path.failed)
+	PF_AUTO_CLOSE int fd =
+		pf_jvm_exchange_open(recorder->exchange, pf_path_base(recorder->attached_file));
+	PF_AUTO_FREE char *path = pf_string_format("%s/" RECORDING, recorder->folder.path);
+	if (!path)
 		return pf_error_nomem();
-	PF_TRY(pf_store_copy(&recorder->folder, RECORDING, path.data));
-	unlink(path.data);
-	return NULL;
+	return fd < 0 ? NULL : pf_jvm_exchange_fetch(fd, 0, &(struct pf_buf){ 0 }, path);
 }
 
 static struct pf_error *collect(struct pf_recorder *recorder)
 {
 	const struct pf_store *folder = &recorder->folder;
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_TRY(pf_dir_list(folder->path, "recording-*.jfr", &names));
+	unlinkat(folder->fd, SETTINGS, 0);
+	if (recorder->attached_file)
+		PF_TRY(fetch(recorder));
+	PF_TRY(pf_dir_list(folder->path, "recording*.jfr", &names));
 	PF_TRY(pf_dir_list(folder->path, "hotspot-pid-*.jfr", &names));
-	if (!names.len && recorder->attached_file)
-		return fetch(recorder);
 	const char *last = NULL;
 	size_t count = 0;
 	for (size_t i = 0; i < names.len; i++) {
@@ -108,40 +109,39 @@ static struct pf_error *collect(struct pf_recorder *recorder)
 
 static struct pf_error *prepare_jfr(struct pf_recorder *recorder)
 {
-	if (pf_recorder_off_cpu(recorder) || recorder->opts.unwind != PF_UNWIND_AUTO)
-		return pf_error_usage("--profiler jfr takes neither --off-cpu nor --unwind");
-	return check_target(recorder);
+	PF_AUTO_BUF struct pf_buf settings = { 0 };
+	return pf_jvm_jfr_settings(&recorder->opts, &settings) ?: check_target(recorder);
 }
 
-/* Appends a setting after each @separator. */
-static void add_jfr_settings(const struct pf_recorder *recorder, char separator,
-			     struct pf_buf *text)
+/* Before JDK 17, only a file can hold settings. Sets *@ret to its path, for free(). */
+static struct pf_error *write_settings(const struct pf_recorder *recorder, char **ret)
 {
-	/* These would put the user's secrets in a file that is made to be passed on. */
-	static const char *const private_events[] = { "InitialEnvironmentVariable",
-						      "InitialSystemProperty", "SystemProcess" };
-	uint32_t period_ms = pf_max(1000 / (recorder->opts.frequency ?: JFR_FREQUENCY), 1);
-	pf_buf_printf(text, "%csettings=profile%cdumponexit=true%cmaxsize=0", separator, separator,
-		      separator);
-	pf_buf_printf(text, "%cjdk.ExecutionSample#period=%" PRIu32 "ms", separator, period_ms);
-	for (size_t i = 0; i < PF_ARRAY_SIZE(private_events); i++)
-		pf_buf_printf(text, "%cjdk.%s#enabled=false", separator, private_events[i]);
+	PF_AUTO_BUF struct pf_buf settings = { 0 };
+	PF_TRY(pf_jvm_jfr_settings(&recorder->opts, &settings));
+	PF_TRY(pf_store_write(&recorder->folder, SETTINGS, settings.data, settings.len));
+	/* A JVM that cannot read it does not start. */
+	fchmodat(recorder->folder.fd, SETTINGS, 0644, 0);
+	*ret = pf_string_format("%s/" SETTINGS, recorder->folder.path);
+	return *ret ? NULL : pf_error_nomem();
 }
 
 static struct pf_error *equip_jfr(struct pf_recorder *recorder, struct pf_strings *env)
 {
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
-	PF_AUTO_BUF struct pf_buf settings = { 0 };
+	PF_AUTO_FREE char *settings = NULL;
 	PF_TRY(check_path(recorder, recorder->folder.path, JFR_FORBIDDEN));
-	add_jfr_settings(recorder, ',', &settings);
-	/* By default it greets on the command's standard output, and keeps only 64 frames. */
-	pf_strings_add_words(&options, "-Xlog:jfr+startup=off",
-			     "-XX:FlightRecorderOptions=stackdepth=2048");
+	PF_TRY(write_settings(recorder, &settings));
+	/* By default it keeps only 64 frames. */
+	pf_strings_add(&options, "-XX:FlightRecorderOptions=stackdepth=2048");
 	/* Given a folder, each JVM chooses a name of its own. */
-	pf_strings_add(&options, "-XX:StartFlightRecording=filename=\"%s\"%s",
-		       recorder->folder.path, pf_buf_text(&settings));
-	pf_jvm_add_options(env, &options);
-	return settings.failed ? pf_error_nomem() : NULL;
+	pf_strings_add(&options,
+		       "-XX:StartFlightRecording=filename=\"%s\",settings=profile,settings=\"%s\","
+		       "dumponexit=true,maxsize=0",
+		       recorder->folder.path, settings);
+	/* Otherwise it greets on the command's standard output. */
+	pf_jvm_add_options(env, recorder->opts.command, &options, "-Xlog:jfr*=error",
+			   &recorder->diag);
+	return NULL;
 }
 
 /* Runs a JFR command on our recording. It tells of failure only in words: @success is not among
@@ -166,10 +166,21 @@ static struct pf_error *start_jfr(struct pf_recorder *recorder)
 {
 	if (recorder->opts.pid) {
 		PF_AUTO_BUF struct pf_buf settings = { 0 };
+		PF_AUTO_FREE char *ours = NULL, *theirs = NULL;
 		PF_TRY(name_attached_file(recorder, JFR_FORBIDDEN));
-		add_jfr_settings(recorder, ' ', &settings);
-		pf_buf_printf(&settings, " duration=%" PRIu32 "s", time_limit(recorder));
-		PF_TRY(command_jfr(recorder, "start", &settings, "Started recording"));
+		PF_TRY(write_settings(recorder, &ours));
+		struct pf_error *err = pf_jvm_exchange_offer(recorder->exchange, ours, &theirs);
+		if (!err)
+			err = check_path(recorder, theirs, JFR_FORBIDDEN);
+		if (!err) {
+			pf_buf_printf(&settings,
+				      " settings=profile settings=\"%s\" dumponexit=true maxsize=0 "
+				      "duration=%" PRIu32 "s",
+				      theirs, time_limit(recorder));
+			err = command_jfr(recorder, "start", &settings, "Started recording");
+		}
+		unlinkat(recorder->folder.fd, SETTINGS, 0);
+		PF_TRY(err);
 	}
 	return announce(recorder);
 }
@@ -196,50 +207,16 @@ const struct pf_backend pf_jfr_backend = {
 	.collect = collect,
 };
 
-/* Adds where an async-profiler at @home has its library: since version 3, and before. */
-static void add_async_places(struct pf_strings *places, const char *home)
-{
-	pf_strings_add(places, "%s/lib/" ASYNC_LIBRARY, home);
-	pf_strings_add(places, "%s/build/" ASYNC_LIBRARY, home);
-}
-
 static struct pf_error *prepare_async(struct pf_recorder *recorder)
 {
-	PF_AUTO_STRINGS struct pf_strings places = { 0 };
-	PF_AUTO_FREE char *link = pf_program_find("asprof");
-	PF_AUTO_FREE char *launcher = link ? realpath(link, NULL) : NULL;
-	const char *home = getenv("ASYNC_PROFILER_HOME");
-	if (home)
-		add_async_places(&places, home);
-	if (launcher)
-		pf_strings_add(&places, "%.*s../lib/" ASYNC_LIBRARY,
-			       (int)(pf_path_base(launcher) - launcher), launcher);
-	pf_strings_add_words(&places, "/opt/async-profiler/lib/" ASYNC_LIBRARY,
-			     "/usr/local/lib/" ASYNC_LIBRARY, "/usr/lib/" ASYNC_LIBRARY);
-	if (places.failed)
-		return pf_error_nomem();
-	recorder->library = pf_jvm_choose_library(&places);
+	PF_AUTO_BUF struct pf_buf settings = { 0 };
+	PF_TRY(pf_jvm_async_settings(&recorder->opts, &settings));
+	recorder->library = pf_jvm_find_async();
 	if (!recorder->library)
 		return pf_error_create(
 			"async-profiler was not found: put its asprof on PATH, or set "
-			"ASYNC_PROFILER_HOME to the folder that holds lib/" ASYNC_LIBRARY);
+			"ASYNC_PROFILER_HOME to the folder that holds lib/libasyncProfiler.so");
 	return check_target(recorder);
-}
-
-static void add_async_settings(const struct pf_recorder *recorder, struct pf_buf *text)
-{
-	static const char *const walkers[] = { [PF_UNWIND_FP] = "fp",
-					       [PF_UNWIND_DWARF] = "dwarf",
-					       [PF_UNWIND_VM] = "vm",
-					       [PF_UNWIND_VMX] = "vmx" };
-	bool wall = pf_recorder_off_cpu(recorder);
-	uint32_t frequency = recorder->opts.frequency ?:
-				     wall	      ? ASYNC_WALL_FREQUENCY :
-							ASYNC_FREQUENCY;
-	pf_buf_printf(text, "start,jfr,loglevel=warn,event=%s,interval=%" PRIu64,
-		      wall ? "wall" : "cpu", PF_NS_PER_S / frequency);
-	if (recorder->opts.unwind != PF_UNWIND_AUTO)
-		pf_buf_printf(text, ",cstack=%s", walkers[recorder->opts.unwind]);
 }
 
 static struct pf_error *equip_async(struct pf_recorder *recorder, struct pf_strings *env)
@@ -247,19 +224,21 @@ static struct pf_error *equip_async(struct pf_recorder *recorder, struct pf_stri
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
 	PF_AUTO_BUF struct pf_buf settings = { 0 };
 	PF_TRY(check_path(recorder, recorder->folder.path, ASYNC_FORBIDDEN));
-	add_async_settings(recorder, &settings);
+	PF_TRY(pf_jvm_async_settings(&recorder->opts, &settings));
 	pf_strings_add(&options, "-agentpath:%s=%s,file=%s/recording-%%p.jfr", recorder->library,
 		       pf_buf_text(&settings), recorder->folder.path);
-	pf_jvm_add_options(env, &options);
-	return settings.failed ? pf_error_nomem() : NULL;
+	pf_jvm_add_options(env, recorder->opts.command, &options, NULL, &recorder->diag);
+	return NULL;
 }
 
 static struct pf_error *start_async(struct pf_recorder *recorder)
 {
 	if (recorder->opts.pid) {
 		PF_AUTO_BUF struct pf_buf settings = { 0 };
+		PF_AUTO_FREE char *ours = PF_TAKE(recorder->library);
 		PF_TRY(name_attached_file(recorder, ASYNC_FORBIDDEN));
-		add_async_settings(recorder, &settings);
+		PF_TRY(pf_jvm_exchange_offer(recorder->exchange, ours, &recorder->library));
+		PF_TRY(pf_jvm_async_settings(&recorder->opts, &settings));
 		pf_buf_printf(&settings, ",timeout=%" PRIu32 ",file=%s", time_limit(recorder),
 			      recorder->attached_file);
 		PF_TRY(settings.failed ?

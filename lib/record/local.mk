@@ -9,7 +9,13 @@ lib_libcore_la_SOURCES += \
 	lib/record/gather_kernel.c \
 	lib/record/jvm_agent.c \
 	lib/record/jvm_agent.h \
+	lib/record/jvm_options.c \
+	lib/record/jvm_options.h \
 	lib/record/jvm_profilers.c \
+	lib/record/jvm_root.c \
+	lib/record/jvm_root.h \
+	lib/record/jvm_settings.c \
+	lib/record/jvm_settings.h \
 	lib/record/perf.c \
 	lib/record/recorder.c \
 	lib/record/recorder.h \

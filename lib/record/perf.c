@@ -75,7 +75,7 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 	recorder->unwind = opts->unwind;
 	struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
 	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_jvm_is_command(opts->command[0]);
-	PF_TRY(pf_jvm_choose_unwind(&jvms, java, opts->command, pf_recorder_off_cpu(recorder)));
+	PF_TRY(pf_jvm_choose_unwind(&jvms, java));
 	recorder->unwind = jvms.unwind == PF_UNWIND_AUTO ? PF_UNWIND_DWARF : jvms.unwind;
 	return NULL;
 }
@@ -293,6 +293,7 @@ static void tend(struct pf_recorder *recorder)
 {
 	static const char request[] = "ping\n";
 	char ack[8];
+	pf_jvm_poll(recorder->jvm);
 	if (!recorder->perf.pid || recorder->unwind == PF_UNWIND_FP)
 		return;
 	if (!recorder->perf_pinged ||

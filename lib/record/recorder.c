@@ -6,6 +6,8 @@
 
 #include "base/opts.h"
 #include "jit/process.h"
+#include "record/jvm_root.h"
+#include "record/jvm_settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,7 +84,7 @@ struct pf_error *pf_recorder_create(const char *dir, const struct pf_recorder_op
 	struct pf_error *err = pf_opts_copy(&recorder->opts, sizeof(recorder->opts), opts);
 	pf_diag_init(&recorder->diag, NULL, recorder->opts.log, recorder->opts.context);
 	PF_TRY(err ?: check_opts(&recorder->opts));
-	recorder->backend = backends[recorder->opts.profiler];
+	recorder->backend = backends[pf_jvm_choose_profiler(&recorder->opts)];
 	if (pipe2(recorder->signals, O_CLOEXEC | O_NONBLOCK) != 0)
 		return pf_error_system(errno, "cannot make a pipe");
 	if (recorder->opts.pid)
@@ -110,6 +112,7 @@ void pf_recorder_destroy(struct pf_recorder *recorder)
 	free(recorder->program);
 	free(recorder->library);
 	free(recorder->attached_file);
+	pf_jvm_exchange_destroy(recorder->exchange);
 	free(recorder->perf_path);
 	free(recorder);
 }

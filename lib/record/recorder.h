@@ -39,11 +39,12 @@ struct pf_recorder {
 	uint32_t pid;
 	uint64_t alive_from; /* When the process started, in nanoseconds since the epoch. */
 
-	enum pf_unwind unwind;	       /* What perf records for. */
-	char *library;		       /* The agent that JVMs load, or NULL. */
-	struct pf_jvm_attachment *jvm; /* The process, if it is a JVM that ran already. */
-	bool attached;		       /* It has loaded the agent. */
-	char *attached_file;	       /* The JFR file that it writes, as it sees the path. */
+	enum pf_unwind unwind;		  /* What perf records for. */
+	char *library;			  /* The agent that JVMs load, or NULL. */
+	struct pf_jvm_attachment *jvm;	  /* The process, if it is a JVM that ran already. */
+	bool attached;			  /* It has loaded the agent. */
+	char *attached_file;		  /* The JFR file that it writes, as it sees the path. */
+	struct pf_jvm_exchange *exchange; /* By which that file comes back. */
 	char *perf_path;
 	struct pf_child perf;
 	uint64_t perf_from, perf_until; /* By pf_clock_now(). */
@@ -54,7 +55,7 @@ struct pf_recorder {
 static inline struct pf_jvm_plan pf_recorder_jvm_plan(struct pf_recorder *recorder)
 {
 	return (struct pf_jvm_plan){ &recorder->diag, recorder->library, recorder->folder.path,
-				     recorder->unwind };
+				     recorder->unwind, recorder->opts.unwind };
 }
 
 static inline bool pf_recorder_off_cpu(const struct pf_recorder *recorder)

@@ -240,7 +240,7 @@ test_the_options_suit_the_command() {
 	printf '#!/bin/sh\nprintenv JAVA_TOOL_OPTIONS\n' >gradlew
 	chmod +x gradlew
 	run 0 flamegraph-record ./gradlew
-	assert_has err 'frame pointers'
+	assert_has err 'unwind vm'
 	assert_has err 'add --no-daemon'
 	assert_has out '\+PreserveFramePointer -agentpath:'
 	run 0 flamegraph-record ./gradlew -XX:-PreserveFramePointer
@@ -248,6 +248,7 @@ test_the_options_suit_the_command() {
 	assert_lacks out 'PreserveFramePointer'
 	PERFFLAME_AGENT=absent run 0 flamegraph-record ./gradlew
 	assert_has err 'agent was not found'
+	assert_has err 'unwind fp'
 	assert_lacks out 'agentpath'
 	PERFFLAME_AGENT=absent run 1 flamegraph-record --unwind vm ./gradlew
 }

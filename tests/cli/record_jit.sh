@@ -24,7 +24,7 @@ need_agent() {
 
 need_walker() {
 	need_agent
-	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
+	[[ $(uname -m) =~ x86_64|aarch64 ]] || skip "the JVM's stacks are walked only on x86-64 and aarch64"
 }
 
 # Succeeds once the compute thread of the JVM $1 has had half a second of CPU time.
@@ -48,7 +48,7 @@ java_command() {
 	kill -TERM "$(cat jvm)"
 	wait $recorder || status=$?
 	assert_eq $status 143
-	assert_has err 'unwinding by frame pointers'
+	assert_has err 'unwinding by the JVM'
 	assert_has err 'mine = two  words'
 	mv "$folder" moved
 	collapse moved
@@ -61,7 +61,7 @@ java_command() {
 
 test_java_shows_inlined_methods_and_falls_back_on_its_map() {
 	need pgrep
-	need_agent
+	need_walker
 	each_jdk java_command
 }
 
@@ -165,15 +165,15 @@ test_a_jvms_waits_have_their_java_stacks() {
 }
 
 test_a_maven_command() {
-	need_agent
+	need_walker
 	need mvn
 	echo '<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>b</artifactId>
 		<version>1</version><packaging>pom</packaging></project>' >pom.xml
 	MAVEN_OPTS=-XX:TieredStopAtLevel=1 run 0 flamegraph-record -- mvn --offline --batch-mode -Dmaven.repo.local=repo validate
 	assert_has out 'BUILD SUCCESS'
-	assert_has err 'unwinding by frame pointers'
+	assert_has err 'unwinding by the JVM'
 	collapse profile
-	assert_has folded ';JavaMain;.*;org\.(apache|codehaus|eclipse)\.[^;]*_\[1\]'
+	assert_has folded ';org\.(apache|codehaus|eclipse)\.[^;]*_\[1\]'
 }
 
 test_nodes_hot_function_is_named_from_its_jitdump() {
