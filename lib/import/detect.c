@@ -66,7 +66,8 @@ bool pf_script_detect(struct pf_preview *preview)
 	size_t script = survey->headers + survey->frames;
 	/* "comm tid" reads as a folded line, but then each has a frame line after it. */
 	return is_text(survey) && survey->folded < survey->lines && script * 2 > survey->folded &&
-	       script * 4 >= survey->lines && !recognise(preview);
+	       script * 4 >= survey->lines && !pf_survey_has_counts_first(survey) &&
+	       !recognise(preview);
 }
 
 bool pf_folded_detect(struct pf_preview *preview)
@@ -78,7 +79,8 @@ bool pf_folded_detect(struct pf_preview *preview)
 	/* A stack may start with "{" too, but no line of JSON has frames and a weight. */
 	if (recognise(preview) && survey->folded < survey->lines && !survey->chains)
 		return false;
-	return is_text(survey) && survey->folded * 4 >= survey->lines;
+	return is_text(survey) &&
+	       (survey->folded * 4 >= survey->lines || pf_survey_has_counts_first(survey));
 }
 
 struct pf_error *pf_preview_refuse(struct pf_preview *preview)
@@ -91,6 +93,6 @@ struct pf_error *pf_preview_refuse(struct pf_preview *preview)
 	if (what)
 		return pf_error_create("not a profile: it is %s", what);
 	return pf_error_create("not a profile: it is %s; " EXPECTED,
-			       survey->binary ? "binary data of an unknown format" :
+			       survey->binary ? "binary data, or UTF-16 without a byte-order mark" :
 						"text without samples or stacks");
 }

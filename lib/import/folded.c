@@ -7,7 +7,7 @@
 #include "base/cursor.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "import/folded_line.h"
+#include "import/folded_doubt.h"
 #include "import/lines.h"
 #include "import/options.h"
 #include "jit/java_name.h"
@@ -28,7 +28,9 @@ struct folded_reader {
 	struct pf_sink *sink;
 	struct pf_lines lines;
 	struct pf_sample sample;
+	struct pf_folded_doubts doubts;
 	bool needs_thread;
+	bool counts_first; /* The lines are those of "uniq -c". */
 	/* While every line has had two numbers, they wait in held: the next may have one. */
 	bool undecided;
 	struct pf_buf held;
@@ -43,6 +45,7 @@ struct folded_reader {
 static void reader_deinit(struct folded_reader *reader)
 {
 	pf_lines_deinit(&reader->lines);
+	pf_folded_doubts_deinit(&reader->doubts);
 	pf_buf_deinit(&reader->held);
 	pf_buf_deinit(&reader->previous);
 	free(reader->marks.items);
@@ -185,7 +188,8 @@ static const char *take_weights(struct folded_reader *reader, struct pf_span *li
 {
 	struct pf_sample *sample = &reader->sample;
 	struct pf_weight now, before = { 0 };
-	const char *fault = pf_folded_take_weight(line, &now);
+	const char *fault = reader->counts_first ? pf_folded_take_count(line, &now) :
+						   pf_folded_take_weight(line, &now);
 	if (fault)
 		return fault;
 	if (reader->sink->profile->is_diff && pf_folded_take_weight(line, &before))
@@ -206,6 +210,9 @@ static struct pf_error *add_line(struct folded_reader *reader, struct pf_span li
 		return NULL;
 	}
 	stack = pf_span_trim(stack);
+	pf_folded_doubts_add(
+		&reader->doubts, reader->lines.number, stack,
+		(struct pf_weight){ reader->sample.tally.weight, reader->sample.decimals });
 	if (reader->needs_thread)
 		stack = take_thread(reader, stack);
 	if (reader->sink->stopped || !pf_sink_admit(reader->sink, &reader->sample))
@@ -247,15 +254,39 @@ static struct pf_error *release(struct folded_reader *reader, bool is_diff)
 	return NULL;
 }
 
+/* How many numbers end @line, up to two. */
+static unsigned int count_weights(struct pf_span line)
+{
+	struct pf_weight weight;
+	unsigned int count = 0;
+	while (count < 2 && !pf_folded_take_weight(&line, &weight))
+		count++;
+	return count;
+}
+
+/* A last line without its end does not decide that all before it was no diff. */
+static struct pf_error *read_unended_line(struct folded_reader *reader, struct pf_span line)
+{
+	if (reader->undecided)
+		PF_TRY(release(reader, reader->held.len || count_weights(line) == 2));
+	if (reader->sink->profile->is_diff && count_weights(line) < 2) {
+		pf_lines_reject(&reader->lines, line, "the diff is cut short");
+		return NULL;
+	}
+	if (reader->sink->profile->is_diff)
+		pf_lines_note_unended(&reader->lines, reader->sink->diag);
+	return add_line(reader, line);
+}
+
 static struct pf_error *read_line(struct folded_reader *reader, struct pf_span line)
 {
-	struct pf_span rest = line;
-	struct pf_weight weight;
-	if (reader->undecided && !pf_folded_take_weight(&rest, &weight)) {
-		if (!pf_folded_take_weight(&rest, &weight))
-			return hold(reader, line);
+	if (pf_unlikely(reader->lines.unended))
+		return read_unended_line(reader, line);
+	unsigned int weights = reader->undecided ? count_weights(line) : 0;
+	if (weights == 2)
+		return hold(reader, line);
+	if (weights == 1)
 		PF_TRY(release(reader, false));
-	}
 	return add_line(reader, line);
 }
 
@@ -281,7 +312,11 @@ struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink)
 		.needs_thread = pf_sink_needs_thread(sink),
 		.undecided = format != PF_FORMAT_FOLDED && format != PF_FORMAT_DIFF,
 	};
+	struct pf_survey survey;
 	PF_TRY(check_options(&reader));
+	PF_TRY(pf_survey_take(stream, &survey));
+	reader.counts_first = format != PF_FORMAT_DIFF && pf_survey_has_counts_first(&survey);
+	reader.undecided &= !reader.counts_first;
 	PF_TRY(pf_sink_declare(sink, "folded", NULL, &reader.sample.event));
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	sink->profile->is_diff = format == PF_FORMAT_DIFF;
@@ -296,5 +331,8 @@ struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink)
 	if (reader.undecided)
 		PF_TRY(release(&reader, reader.held.len));
 	pf_lines_report(&reader.lines, sink->diag);
+	pf_folded_doubts_report(&reader.doubts,
+				!format && !sink->profile->is_diff && !reader.counts_first,
+				sink->diag);
 	return NULL;
 }

@@ -104,6 +104,19 @@ const char *pf_folded_take_weight(struct pf_span *line, struct pf_weight *ret)
 	return NULL;
 }
 
+const char *pf_folded_take_count(struct pf_span *line, struct pf_weight *ret)
+{
+	struct pf_span rest = *line;
+	const char *fault = parse_weight(pf_span_take_word(&rest), ret);
+	if (fault)
+		return fault == not_a_number ? "no count at the start of the line" : fault;
+	rest = pf_span_trim(rest);
+	if (!rest.len)
+		return "a number without a stack";
+	*line = rest;
+	return NULL;
+}
+
 static bool is_hash(char c)
 {
 	return c == '#';

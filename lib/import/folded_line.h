@@ -16,3 +16,5 @@ bool pf_folded_is_comment(struct pf_span line);
  * none, and then leaves *@line as it was.
  */
 const char *pf_folded_take_weight(struct pf_span *line, struct pf_weight *ret);
+/* The same for a count that stands before its stack, as "uniq -c" writes it. */
+const char *pf_folded_take_count(struct pf_span *line, struct pf_weight *ret);

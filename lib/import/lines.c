@@ -1,61 +1,57 @@
 /* Cutting a stream into lines, block by block, and decoding UTF-16 on the way. */
 #include "import/lines.h"
 
-#include "base/cursor.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "import/utf16.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #define BLOCK_SIZE ((size_t)1 << 18)
-#define SNIFF_SIZE 64
 #define QUOTE_SIZE 60
 #define MAX_LISTED 10
 /* However short, a line takes as long to read as this many bytes of a long one. */
 #define LINE_COST 50
 #define UTF8_MARK "\xef\xbb\xbf"
 
-/* Without a mark, UTF-16 shows by a NUL beside each ASCII character. */
-static enum pf_encoding sniff_encoding(const uint8_t *bytes, size_t len)
+static struct pf_error *start_decoder(struct pf_lines *lines, struct pf_span head)
 {
-	size_t units = pf_min(len, SNIFF_SIZE) / 2, little = 0, big = 0;
-	if (units && bytes[0] == 0xff && bytes[1] == 0xfe)
-		return PF_ENCODING_UTF16_LE;
-	if (units && bytes[0] == 0xfe && bytes[1] == 0xff)
-		return PF_ENCODING_UTF16_BE;
-	for (size_t i = 0; i < units; i++) {
-		little += bytes[2 * i] && !bytes[2 * i + 1];
-		big += !bytes[2 * i] && bytes[2 * i + 1];
-	}
-	if (units < 3 || pf_max(little, big) <= units * 3 / 4)
-		return PF_ENCODING_BYTES;
-	return little > big ? PF_ENCODING_UTF16_LE : PF_ENCODING_UTF16_BE;
-}
-
-/* Moves all whole code units from wide to block. */
-static void decode_wide(struct pf_lines *lines)
-{
-	struct pf_buf *wide = &lines->wide;
-	bool swap = (lines->encoding == PF_ENCODING_UTF16_BE) != PF_HOST_BIG_ENDIAN;
-	size_t at = 0;
-	for (; at + 2 <= wide->len; at += 2)
-		pf_utf16_add(&lines->block, pf_load_u16(wide->data + at, swap));
-	if (at < wide->len)
-		wide->data[0] = wide->data[at];
-	pf_buf_truncate(wide, wide->len - at);
+	bool little = pf_span_starts(head, "\xff\xfe");
+	if (!little && !pf_span_starts(head, "\xfe\xff"))
+		return NULL;
+	lines->decoder = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
+	lines->is_wide = (intptr_t)lines->decoder != -1;
+	return lines->is_wide ? NULL : pf_error_system(errno, "cannot convert from UTF-16");
 }
 
 static struct pf_buf *intake(struct pf_lines *lines)
 {
-	return lines->encoding == PF_ENCODING_BYTES ? &lines->block : &lines->wide;
+	return lines->is_wide ? &lines->wide : &lines->block;
 }
 
+/* Moves all whole characters from wide to block. */
 static struct pf_error *digest(struct pf_lines *lines)
 {
-	if (lines->encoding != PF_ENCODING_BYTES)
-		decode_wide(lines);
-	return lines->block.failed || lines->wide.failed ? pf_error_nomem() : NULL;
+	struct pf_buf *wide = &lines->wide, *block = &lines->block;
+	size_t left = wide->len, room = 2 * left;
+	if (wide->failed || !pf_buf_reserve(block, room))
+		return pf_error_nomem();
+	if (!left)
+		return NULL;
+	char *from = wide->data, *to = block->data + block->len;
+	bool invalid =
+		iconv(lines->decoder, &from, &left, &to, &room) == SIZE_MAX && errno == EILSEQ;
+	block->len = to - block->data;
+	*to = '\0';
+	memmove(wide->data, from, left);
+	pf_buf_truncate(wide, left);
+	if (!invalid)
+		return NULL;
+	uint64_t number = lines->number + 1;
+	for (size_t at = lines->pos; at < block->len; at++)
+		number += block->data[at] == lines->newline;
+	return pf_error_create("line %" PRIu64 ": the text starts as UTF-16, but this is none",
+			       number);
 }
 
 static struct pf_error *refill(struct pf_lines *lines)
@@ -87,7 +83,7 @@ struct pf_error *pf_lines_init_preview(struct pf_lines *lines, struct pf_stream 
 	size_t len;
 	*lines = (struct pf_lines){ .stream = stream, .newline = '\n', .ended = true };
 	PF_TRY(pf_stream_peek(stream, BLOCK_SIZE, &bytes, &len));
-	lines->encoding = sniff_encoding(bytes, len);
+	PF_TRY(start_decoder(lines, (struct pf_span){ (const char *)bytes, len }));
 	lines->partial = len == BLOCK_SIZE;
 	pf_buf_add(&lines->block, "", 0);
 	pf_buf_add(intake(lines), bytes, len);
@@ -109,6 +105,8 @@ struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream)
 
 void pf_lines_deinit(struct pf_lines *lines)
 {
+	if (lines->is_wide)
+		iconv_close(lines->decoder);
 	pf_buf_deinit(&lines->block);
 	pf_buf_deinit(&lines->wide);
 	pf_buf_deinit(&lines->fault);
@@ -137,6 +135,7 @@ struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
 	}
 	lines->pos += line.len + (end != NULL);
 	lines->number++;
+	lines->unended = !end && !pf_span_ends(line, "\r");
 	while (pf_span_drop(&line, "\r"))
 		;
 	/* Files that were joined with cat have a mark at each seam. */
@@ -147,10 +146,12 @@ struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
 }
 
 /* The end of a line shows more than its start: stacks begin alike. */
-static void add_quote(struct pf_buf *text, struct pf_span line)
+void pf_lines_add_quote(struct pf_buf *text, struct pf_span line)
 {
 	char tail[QUOTE_SIZE + 1] = { 0 };
 	size_t left_out = line.len > QUOTE_SIZE ? line.len - QUOTE_SIZE : 0;
+	while (left_out && left_out < line.len && (line.text[left_out] & 0xc0) == 0x80)
+		left_out++;
 	for (size_t i = left_out; i < line.len; i++)
 		tail[i - left_out] = line.text[i] ?: '?';
 	pf_buf_add_string(text, left_out ? "'..." : "'");
@@ -162,11 +163,17 @@ void pf_lines_reject(struct pf_lines *lines, struct pf_span line, const char *wh
 {
 	if (!lines->bad++) {
 		pf_buf_printf(&lines->fault, "line %" PRIu64 ": %s: ", lines->number, why);
-		add_quote(&lines->fault, pf_span_trim(line));
+		pf_lines_add_quote(&lines->fault, pf_span_trim(line));
 	} else if (lines->bad <= MAX_LISTED) {
 		pf_buf_printf(&lines->numbers, "%sline %" PRIu64, lines->numbers.len ? ", " : "",
 			      lines->number);
 	}
+}
+
+void pf_lines_note_unended(const struct pf_lines *lines, struct pf_diag *diag)
+{
+	pf_diag_note(diag, "line %" PRIu64 " has no line end, so the text may be cut short there",
+		     lines->number);
 }
 
 void pf_lines_report(const struct pf_lines *lines, struct pf_diag *diag)

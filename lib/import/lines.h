@@ -1,6 +1,6 @@
 /*
  * The one reader of lines, for every text input. It hides how the text was saved: LF, CRLF or CR,
- * byte-order marks, UTF-16 in either order, a missing last newline. Other bytes pass unchanged.
+ * byte-order marks, UTF-16 that has one, a missing last newline. Other bytes pass unchanged.
  */
 #pragma once
 
@@ -8,16 +8,18 @@
 #include "base/span.h"
 #include "base/stream.h"
 
-enum pf_encoding { PF_ENCODING_BYTES, PF_ENCODING_UTF16_LE, PF_ENCODING_UTF16_BE };
+#include <iconv.h>
 
 struct pf_lines {
 	uint64_t number;     /* Of the line given last, from 1. */
+	bool unended;	     /* It has no line end: the input may be cut there. */
 	struct pf_buf block; /* Decoded text; the bytes from pos on are unread. */
 
 	struct pf_stream *stream;
 	size_t pos;
 	struct pf_buf wide; /* UTF-16 that is not decoded yet. */
-	enum pf_encoding encoding;
+	iconv_t decoder;    /* Set if is_wide. */
+	bool is_wide;
 	char newline;
 	bool ended;
 	bool partial; /* The input goes on past the end of a preview. */
@@ -39,5 +41,9 @@ void pf_lines_deinit(struct pf_lines *lines);
 struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret);
 /* Records that the line given last, which is @line, cannot be read. */
 void pf_lines_reject(struct pf_lines *lines, struct pf_span line, const char *why);
+/* Says that the line given last, which is read as it stands, may be cut. */
+void pf_lines_note_unended(const struct pf_lines *lines, struct pf_diag *diag);
+/* Appends @line in quotes, shortened and printable. */
+void pf_lines_add_quote(struct pf_buf *text, struct pf_span line);
 /* Reports all the lines that were rejected as one damage. */
 void pf_lines_report(const struct pf_lines *lines, struct pf_diag *diag);

@@ -4,6 +4,8 @@ lib_libcore_la_SOURCES += \
 	lib/import/compat.h \
 	lib/import/detect.c \
 	lib/import/folded.c \
+	lib/import/folded_doubt.c \
+	lib/import/folded_doubt.h \
 	lib/import/folded_line.c \
 	lib/import/folded_line.h \
 	lib/import/import.h \
@@ -33,6 +35,7 @@ lib_libcore_la_SOURCES += \
 	lib/import/script_sample.h \
 	lib/import/script_stack.c \
 	lib/import/script_stack.h \
+	lib/import/script_tail.c \
 	lib/import/source_lookup.c \
 	lib/import/source_lookup.h \
 	lib/import/survey.c \

@@ -26,20 +26,33 @@ struct script_reader {
 	struct pf_script_layout layout;
 	struct pf_script_samples samples;
 	enum state state;
-	bool after_blank;
+	bool after_blank; /* Or after a trailer, which takes the blank line's place. */
+	bool after_trailer;
+	bool is_dense;	  /* Frame lines have followed one another without blank lines. */
+	bool has_modules; /* Some frame has named its module. */
+	struct pf_map chained_events; /* The indexes of those that have had a call chain. */
 };
 
 static void reader_deinit(struct script_reader *reader)
 {
 	pf_lines_deinit(&reader->lines);
 	pf_script_samples_deinit(&reader->samples);
+	pf_map_deinit(&reader->chained_events);
 }
 
 static struct pf_error *close_sample(struct script_reader *reader, enum state next)
 {
 	bool open = reader->state == STATE_HEADER || reader->state == STATE_FRAMES;
 	reader->state = next;
-	return open ? pf_script_samples_close(&reader->samples) : NULL;
+	return open ? pf_script_samples_close(&reader->samples, false) : NULL;
+}
+
+/* Ends the open sample, whose other frames are lost. Without any frame it is left out. */
+static struct pf_error *cut_sample(struct script_reader *reader)
+{
+	bool has_frames = reader->state == STATE_FRAMES;
+	reader->state = STATE_UNWANTED;
+	return has_frames ? pf_script_samples_close(&reader->samples, true) : NULL;
 }
 
 /* The frames after a line that may have been a header must not join the sample before it. */
@@ -49,6 +62,13 @@ static struct pf_error *damage(struct script_reader *reader, struct pf_span line
 	if (reader->after_blank || reader->state == STATE_NONE)
 		return close_sample(reader, STATE_UNWANTED);
 	return NULL;
+}
+
+static struct pf_error *learn_frame(struct script_reader *reader, struct pf_span text,
+				    const struct pf_script_frame *frame, uint32_t *id)
+{
+	reader->has_modules |= frame->has_module;
+	return pf_script_stack_learn(&reader->samples.stack, text, frame, id);
 }
 
 static struct pf_error *read_header(struct script_reader *reader, struct pf_span line,
@@ -64,11 +84,15 @@ static struct pf_error *read_header(struct script_reader *reader, struct pf_span
 	if (!wanted)
 		return NULL;
 	reader->state = STATE_HEADER;
+	/* Where call chains are printed, an address in the header is that of the data. */
+	if (reader->layout.has_event &&
+	    pf_map_get(&reader->chained_events, reader->samples.sample.event))
+		return NULL;
 	struct pf_span own = pf_script_header_frame(header);
 	struct pf_script_frame frame;
 	uint32_t id = pf_script_stack_recall(stack, own);
 	if (!id && pf_script_parse_frame(own, &frame))
-		PF_TRY(pf_script_stack_learn(stack, own, &frame, &id));
+		PF_TRY(learn_frame(reader, own, &frame, &id));
 	return id ? pf_script_stack_push(stack, id) : NULL;
 }
 
@@ -81,16 +105,20 @@ static struct pf_error *read_bare_header(struct script_reader *reader, struct pf
 
 static struct pf_error *read_frame(struct script_reader *reader, struct pf_span line, uint32_t id)
 {
-	bool headless = reader->layout.bare && !reader->layout.has_comm;
+	/* The header of a thread without a name may be blank too. */
+	bool headless = reader->layout.bare && (!reader->layout.has_comm || reader->is_dense);
+	reader->is_dense |= !reader->after_blank && reader->state == STATE_FRAMES;
 	if (headless && (reader->after_blank || reader->state == STATE_NONE))
 		PF_TRY(read_bare_header(reader, (struct pf_span){ line.text, 0 }));
 	if (reader->state == STATE_NONE)
 		return damage(reader, line, "a frame without a sample");
 	if (reader->state == STATE_UNWANTED)
 		return NULL;
-	/* Beside a call chain, an address in the header is that of the data. */
-	if (reader->state == STATE_HEADER)
+	if (reader->state == STATE_HEADER) {
 		reader->samples.stack.steps.len = 0;
+		if (!pf_map_set(&reader->chained_events, reader->samples.sample.event, true))
+			return pf_error_nomem();
+	}
 	reader->state = STATE_FRAMES;
 	return pf_script_stack_push(&reader->samples.stack, id);
 }
@@ -108,29 +136,24 @@ static bool may_be_frame(const struct script_reader *reader, struct pf_span line
 	       (reader->state == STATE_FRAMES || reader->state == STATE_HEADER);
 }
 
-/* What perf prints after a call chain: registers, instructions, branches or source code. */
-static bool is_trailer(struct pf_span line)
+/* Returns whether @line is a source position. */
+static bool read_position(struct script_reader *reader, struct pf_span line)
 {
-	line = pf_span_trim(line);
-	return pf_span_starts(line, "ABI:") || pf_span_starts(line, "ilen:") ||
-	       pf_span_starts(line, "insn:") || pf_span_starts(line, "0x") ||
-	       pf_span_starts(line, "|");
+	struct pf_script_stack *stack = &reader->samples.stack;
+	struct pf_script_position position;
+	if (reader->state == STATE_NONE || !pf_script_parse_position(line, &position))
+		return false;
+	if (reader->state != STATE_UNWANTED && stack->steps.len)
+		pf_script_stack_place(stack, &position);
+	return true;
 }
 
 static struct pf_error *read_other(struct script_reader *reader, struct pf_span line)
 {
-	struct pf_script_stack *stack = &reader->samples.stack;
-	struct pf_script_position position;
 	bool indented = pf_char_is_blank(line.text[0]);
-	bool placed = indented && pf_script_parse_position(line, &position);
-	if (reader->layout.bare)
-		placed &= pf_span_lead(line, pf_char_is_blank) == 2;
-	if (placed && reader->state != STATE_NONE) {
-		if (reader->state != STATE_UNWANTED && stack->steps.len)
-			pf_script_stack_place(stack, &position);
+	if (indented && !reader->layout.bare && read_position(reader, line))
 		return NULL;
-	}
-	if (is_trailer(line) || (reader->samples.in_sideband && line.text[0] == '\t'))
+	if (reader->samples.in_sideband && line.text[0] == '\t')
 		return NULL;
 	if (reader->layout.bare && line.text[0] != '\t')
 		return read_bare_header(reader, line);
@@ -157,52 +180,110 @@ static bool fits_layout(const struct pf_script_layout *layout,
 		return true;
 	if (layout->has_event && !header->event.len)
 		return false;
-	return timed || (!layout->has_time && (header->comm.len || !layout->has_comm));
+	/* An empty name still has its blank after it. */
+	bool has_comm = header->comm.len || header->line.text[0] == ' ';
+	return timed || (!layout->has_time && (has_comm || !layout->has_comm));
 }
 
-/* @line is no comment and is not blank. */
-static struct pf_error *read_line(struct script_reader *reader, struct pf_span line)
+/* A line that is not known to be a frame, but may be one if @is_frame. */
+static struct pf_error *read_new_line(struct script_reader *reader, struct pf_span line,
+				      bool is_frame)
 {
-	struct pf_script_stack *stack = &reader->samples.stack;
 	struct pf_script_header header;
 	struct pf_script_frame frame;
-	bool is_frame = may_be_frame(reader, line);
-	uint32_t id = is_frame ? pf_script_stack_recall(stack, line) : 0;
-	if (pf_likely(id))
-		return read_frame(reader, line, id);
-
+	uint32_t id = 0;
+	bool padded = pf_script_is_padded_frame(line);
+	/* perf indents a position by two blanks, and may put a tail after it. */
+	if (pf_span_lead(line, pf_char_is_blank) == 2 && line.text[0] == ' ' &&
+	    read_position(reader, line))
+		return NULL;
+	/* Some fields of the tail read like events. */
+	if (!reader->layout.has_time && !padded)
+		line = pf_script_drop_tail(line);
 	is_frame = is_frame && pf_script_parse_frame(line, &frame);
 	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
 	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header);
-	if (is_header && is_frame && (header.time == PF_ABSENT || header.tid == PF_ABSENT))
+	if (is_header && is_frame && (header.time == PF_ABSENT || header.tid == PF_ABSENT) &&
+	    !pf_script_find_address(header.rest))
 		is_header = line.text[0] == ' ' &&
 			    reader->layout.has_time == (header.time != PF_ABSENT) &&
-			    reader->state != STATE_FRAMES;
+			    (reader->state != STATE_FRAMES ||
+			     (reader->after_blank && header.event.len));
+	if (is_header && padded) {
+		pf_lines_reject(&reader->lines, line, "a frame is cut short by another sample");
+		return cut_sample(reader);
+	}
 	if (is_header && !fits_layout(&reader->layout, &header))
 		return damage(reader, line, "not a sample of perf script");
 	if (is_header)
 		return read_header(reader, line, &header);
 	if (!is_frame)
 		return read_other(reader, line);
-	PF_TRY(pf_script_stack_learn(stack, line, &frame, &id));
+	PF_TRY(learn_frame(reader, line, &frame, &id));
 	return read_frame(reader, line, id);
+}
+
+/* @line is no comment and is not blank. */
+static struct pf_error *read_line(struct script_reader *reader, struct pf_span line)
+{
+	bool is_frame = may_be_frame(reader, line);
+	uint32_t id = is_frame ? pf_script_stack_recall(&reader->samples.stack, line) : 0;
+	if (reader->after_trailer && pf_script_continues_trailer(line))
+		return NULL;
+	reader->after_trailer = !id && pf_script_is_trailer(line, reader->layout.padded);
+	if (reader->after_trailer)
+		return NULL;
+	return id ? read_frame(reader, line, id) : read_new_line(reader, line, is_frame);
+}
+
+/* perf ends every line, but an editor may not. A frame that ends in its module is whole. */
+static struct pf_error *read_unended_line(struct script_reader *reader, struct pf_span line)
+{
+	struct pf_script_header header;
+	struct pf_script_frame frame;
+	struct pf_script_position position;
+	bool indented = pf_char_is_blank(line.text[0]), chained = reader->chained_events.len;
+	bool is_header = line.text[0] != '\t' &&
+			 pf_script_parse_header(line, reader->layout.lacks_ids, &header);
+	struct pf_span text = is_header ? pf_script_header_frame(&header) : line;
+	if ((pf_script_parse_frame(text, &frame) && frame.has_module) ||
+	    (is_header && header.is_sideband) || pf_script_is_trailer(line, reader->layout.padded))
+		return read_line(reader, line);
+	bool is_position =
+		line.text[0] == ' ' && !is_header && pf_script_parse_position(line, &position);
+	if (is_position || !(reader->has_modules || (chained && (is_header || !indented)))) {
+		pf_lines_note_unended(&reader->lines, reader->sink->diag);
+		return read_line(reader, line);
+	}
+	pf_lines_reject(&reader->lines, line, "the text is cut short");
+	bool in_chain =
+		line.text[0] == '\t' || (chained && indented && !is_header && !reader->after_blank);
+	return in_chain ? cut_sample(reader) : NULL;
 }
 
 static struct pf_error *read_lines(struct script_reader *reader)
 {
 	while (!reader->sink->stopped) {
-		struct pf_span line;
-		PF_TRY(pf_lines_next(&reader->lines, &line));
-		if (!line.text)
+		struct pf_span whole;
+		PF_TRY(pf_lines_next(&reader->lines, &whole));
+		if (!whole.text)
 			break;
-		line = pf_span_trim_end(line);
+		struct pf_span line = pf_span_trim_end(whole);
 		if (line.len && is_comment(reader, line)) {
 			pf_script_samples_comment(&reader->samples, line);
 			continue;
 		}
-		if (line.len)
+		if (pf_likely(line.len && !reader->lines.unended)) {
 			PF_TRY(read_line(reader, line));
-		reader->after_blank = !line.len;
+		} else if (line.len) {
+			PF_TRY(read_unended_line(reader, line));
+		} else if (reader->lines.unended && pf_span_starts(whole, "\t") &&
+			   !reader->after_blank) {
+			pf_lines_reject(&reader->lines, line, "the text is cut short");
+			PF_TRY(cut_sample(reader));
+		}
+		reader->after_trailer &= line.len > 0;
+		reader->after_blank = !line.len || reader->after_trailer;
 	}
 	return close_sample(reader, STATE_NONE);
 }
@@ -216,6 +297,7 @@ struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 	struct pf_survey survey;
 	PF_TRY(pf_survey_take(stream, &survey));
 	reader.layout = survey.layout;
+	reader.samples.has_names = survey.layout.any_comm;
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));

@@ -31,6 +31,13 @@ static const char *find_module(struct pf_span text)
 											  NULL;
 }
 
+bool pf_script_is_padded_frame(struct pf_span line)
+{
+	struct pf_span rest = line, address = pf_span_take_word(&rest);
+	return line.len - rest.len == PF_SCRIPT_ADDRESS_WIDTH && line.text[0] == '\t' &&
+	       pf_span_all(address, pf_char_is_hex) && !pf_span_starts(rest, "\t");
+}
+
 bool pf_script_parse_frame(struct pf_span line, struct pf_script_frame *ret)
 {
 	*ret = (struct pf_script_frame){ 0 };
@@ -39,6 +46,7 @@ bool pf_script_parse_frame(struct pf_span line, struct pf_script_frame *ret)
 		return false;
 	ret->inlined = pf_span_drop(&line, INLINED);
 	const char *gap = find_module(line);
+	ret->has_module = gap;
 	if (gap) {
 		ret->module = pf_span_between(gap + 2, pf_span_end(line) - 1);
 		pf_span_drop_offset(&ret->module);
@@ -57,7 +65,7 @@ bool pf_script_parse_frame(struct pf_span line, struct pf_script_frame *ret)
 bool pf_script_parse_position(struct pf_span line, struct pf_script_position *ret)
 {
 	*ret = (struct pf_script_position){ 0 };
-	line = pf_span_trim_end(line);
+	line = pf_script_cut_tail(line);
 	ret->inlined = pf_span_drop(&line, INLINED);
 	const char *note = pf_span_find(line, " (discriminator ");
 	line = pf_span_trim(note ? pf_span_between(line.text, note) : line);

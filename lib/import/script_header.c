@@ -12,8 +12,10 @@
 #define ID_WIDTH 6
 #define WIDE_ID_WIDTH 8
 #define PERIOD_WIDTH 11
-#define ADDRESS_WIDTH 17
+#define ADDRESS_WIDTH PF_SCRIPT_ADDRESS_WIDTH
 #define NAME_WIDTH 17
+#define MISC_WIDTH 6
+#define SECONDS_WIDTH 5
 #define NS_DIGITS 9
 
 /* The last word of a text, the columns that it takes, and what is before it. */
@@ -102,26 +104,41 @@ static bool is_calendar_char(char c)
 	return pf_char_is_digit(c) || c == '-' || c == ':' || c == '.';
 }
 
+/* Whether @word, which is part of @line, is padded as the field misc is. */
+static bool is_padded_misc(struct pf_span line, struct pf_span word)
+{
+	struct pf_span rest = pf_span_between(pf_span_end(word), pf_span_end(line));
+	struct pf_span next = pf_span_take_word(&rest);
+	size_t digits = pf_span_lead(next, pf_char_is_digit), width = digits;
+	if (pf_span_starts(pf_span_skip(next, digits), "."))
+		width = SECONDS_WIDTH;
+	else if (digits == next.len)
+		width = PERIOD_WIDTH - 1;
+	return next.len &&
+	       (size_t)(next.text + digits - word.text) >= MISC_WIDTH + pf_max(width, digits);
+}
+
 /* Takes off the fields misc and tod, which say nothing that a profile keeps. */
-static struct pf_span drop_extras(struct pf_span text)
+static struct pf_span drop_extras(struct pf_span line, struct pf_span text)
 {
 	struct column hour = last_column(text), day = last_column(hour.before);
 	if (day.word.len == strlen("2000-01-01") && day.word.text[4] == '-' &&
 	    pf_span_all(day.word, is_calendar_char) && pf_span_all(hour.word, is_calendar_char))
 		text = day.before;
 	struct column misc = last_column(text), before = last_column(misc.before);
-	/* Only after an id or a CPU: "Worker K" is a name. */
-	bool follows_field = before.before.len && (pf_span_ends(before.word, "]") ||
-						   pf_span_trail(before.word, pf_char_is_digit));
-	return follows_field && misc.word.len <= 2 && pf_span_all(misc.word, is_misc_flag) ?
-		       misc.before :
-		       text;
+	if (misc.word.len > 2 || !pf_span_all(misc.word, is_misc_flag))
+		return text;
+	/* "Worker K" is a name. */
+	bool follows_field =
+		(before.before.len || before.width >= ID_WIDTH) &&
+		(pf_span_ends(before.word, "]") || pf_span_trail(before.word, pf_char_is_digit));
+	return follows_field || is_padded_misc(line, misc.word) ? misc.before : text;
 }
 
 /* Parses "comm pid/tid [cpu]". */
 static void parse_task(struct pf_span text, bool lacks_ids, struct pf_script_header *header)
 {
-	struct column column = last_column(drop_extras(text));
+	struct column column = last_column(drop_extras(header->line, text));
 	if (parse_cpu(column.word, &header->cpu))
 		column = last_column(column.before);
 	bool may_be_id = !lacks_ids || (column.width >= ID_WIDTH && !is_padded_name(column));
@@ -137,7 +154,10 @@ static bool is_period(struct column last)
 {
 	struct column before = last_column(last.before);
 	struct pf_script_header scratch;
-	if (is_padded_name(last))
+	/* An empty name is padded too, and then an id is further right than a period could be. */
+	bool follows_empty_name = !last.before.len && last.width > NAME_WIDTH &&
+				  last.width <= NAME_WIDTH + WIDE_ID_WIDTH;
+	if (is_padded_name(last) || follows_empty_name)
 		return false;
 	if (last.width >= PERIOD_WIDTH || parse_cpu(before.word, &scratch.cpu) ||
 	    parse_id_pair(before.word, &scratch))
@@ -155,6 +175,12 @@ static void parse_timeless(struct pf_span text, bool lacks_ids, struct pf_script
 	parse_task(header->has_period ? last.before : text, lacks_ids, header);
 }
 
+/* -F metric adds lines that start like headers. @word is not the first of its line. */
+static bool is_metric(struct pf_span word)
+{
+	return pf_span_is(word, "metric:") && word.text[-1] == '\t';
+}
+
 /* Parses "period event: rest", which follows the time. */
 static void parse_after_time(struct pf_span rest, struct pf_script_header *header)
 {
@@ -166,7 +192,7 @@ static void parse_after_time(struct pf_span rest, struct pf_script_header *heade
 		rest = ahead;
 		word = pf_span_take_word(&ahead);
 	}
-	header->is_sideband = pf_span_starts(word, SIDEBAND);
+	header->is_sideband = pf_span_starts(word, SIDEBAND) || is_metric(word);
 	if (!header->is_sideband && is_event(word)) {
 		header->event = (struct pf_span){ word.text, word.len - 1 };
 		rest = ahead;
@@ -177,8 +203,8 @@ static void parse_after_time(struct pf_span rest, struct pf_script_header *heade
 static void clear(struct pf_span line, struct pf_script_header *header)
 {
 	struct pf_span none = { line.text, 0 };
-	*header = (struct pf_script_header){ none,	none,	   none,     PF_ABSENT,
-					     PF_ABSENT, PF_ABSENT, PF_ABSENT };
+	*header = (struct pf_script_header){ line,	none,	   none,      none,
+					     PF_ABSENT, PF_ABSENT, PF_ABSENT, PF_ABSENT };
 }
 
 /* Whether a word that ends in a colon is the event, and not part of a name like "tmux: server". */
@@ -200,7 +226,8 @@ bool pf_script_parse_header(struct pf_span line, bool lacks_ids, struct pf_scrip
 	clear(line, ret);
 	for (struct pf_span rest = line, word; (word = pf_span_take_word(&rest)).len;) {
 		struct pf_span before = pf_span_between(line.text, word.text);
-		if (!event.len && pf_span_starts(word, SIDEBAND)) {
+		if (!event.len &&
+		    (pf_span_starts(word, SIDEBAND) || (before.len && is_metric(word)))) {
 			ret->is_sideband = true;
 			ret->rest = pf_span_between(word.text, pf_span_end(line));
 			return true;
@@ -234,26 +261,16 @@ bool pf_script_is_hashed_header(struct pf_span line, bool lacks_ids)
 	       (lacks_ids || header.tid != PF_ABSENT || header.time != PF_ABSENT);
 }
 
-/* The last address that is padded as perf pads it: a data address may come before the code's. */
-static const char *find_address(struct pf_span text)
-{
-	const char *found = NULL, *from = text.text;
-	uint64_t address;
-	for (struct pf_span rest = text, word; (word = pf_span_take_word(&rest)).len;
-	     from = rest.text)
-		if (rest.text - from + (from == text.text) >= ADDRESS_WIDTH &&
-		    pf_span_hex(word, &address))
-			found = from;
-	return found;
-}
-
 void pf_script_parse_bare_header(struct pf_span line, bool lacks_ids, struct pf_script_header *ret)
 {
 	/* A name such as "dd" is padded to 16 columns too, when there are no call chains. */
 	struct pf_span tail = line;
-	if (pf_span_lead(line, pf_char_is_blank) + pf_span_take_word(&tail).len >= ADDRESS_WIDTH)
+	size_t width = pf_span_lead(line, pf_char_is_blank) + pf_span_take_word(&tail).len;
+	/* Between these widths are an empty name and an id or a period. */
+	if (width == ADDRESS_WIDTH || width > NAME_WIDTH + PERIOD_WIDTH)
 		tail = line;
-	const char *address = find_address(tail) ?: pf_span_end(line);
+	/* The data's address, the weight and the like are padded as the code's address is. */
+	const char *address = pf_script_first_address(tail) ?: pf_span_end(line);
 	clear(line, ret);
 	parse_timeless(pf_span_between(line.text, address), lacks_ids, ret);
 	ret->rest = pf_span_between(address, pf_span_end(line));
@@ -261,20 +278,15 @@ void pf_script_parse_bare_header(struct pf_span line, bool lacks_ids, struct pf_
 
 struct pf_span pf_script_header_frame(const struct pf_script_header *header)
 {
-	static const char *const later_fields[] = { " ABI:", " ilen:", " insn:", " 0x" };
 	struct pf_span rest = header->rest, ahead = rest;
-	const char *address = find_address(rest);
-	if (address)
-		rest = pf_span_between(address, pf_span_end(rest));
-	else if (!pf_span_all(pf_span_take_word(&ahead), pf_char_is_hex) ||
-		 !pf_span_ends(pf_span_trim(rest), ")"))
+	const char *address = pf_script_find_address(rest);
+	if (!address && !pf_span_all(pf_span_take_word(&ahead), pf_char_is_hex))
+		return (struct pf_span){ rest.text, 0 };
+	rest = pf_span_trim(
+		pf_script_cut_tail(pf_span_between(address ?: rest.text, pf_span_end(rest))));
+	if (!address && !pf_span_ends(rest, ")"))
 		rest.len = 0;
-	for (size_t i = 0; i < PF_ARRAY_SIZE(later_fields); i++) {
-		const char *field = pf_span_find(rest, later_fields[i]);
-		if (field && (field[-1] == ')' || !pf_span_ends(pf_span_trim(rest), ")")))
-			rest = pf_span_between(rest.text, field);
-	}
-	return pf_span_trim(rest);
+	return rest;
 }
 
 static bool is_name_char(char c)
@@ -292,7 +304,7 @@ static size_t field_name_len(struct pf_span word)
 struct pf_span pf_script_find_field(struct pf_span arguments, const char *name)
 {
 	struct pf_span value = { 0 };
-	const char *address = find_address(arguments);
+	const char *address = pf_script_find_address(arguments);
 	if (address)
 		arguments = pf_span_between(arguments.text, address);
 	for (struct pf_span word; (word = pf_span_take_word(&arguments)).len;) {

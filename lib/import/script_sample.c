@@ -1,7 +1,10 @@
 /* What the header of a sample means: its event and unit, its weight, its thread. */
 #include "import/script_sample.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 
 #define EVENT_COMMENT "# event : name = "
 #define DEPTH_SETTING "sample_max_stack = "
@@ -136,10 +139,19 @@ static bool read_fields(struct pf_script_samples *samples, struct pf_span argume
 	return true;
 }
 
-static uint32_t thread_of(const struct pf_sink *sink, const struct pf_script_header *header)
+static uint32_t thread_of(struct pf_script_samples *samples, const struct pf_script_header *header)
 {
+	struct pf_sink *sink = samples->sink;
 	struct pf_span comm = header->comm;
-	if (!comm.len && header->tid != PF_ABSENT && pf_sink_flag(sink, PF_READ_PID | PF_READ_TID))
+	bool has_id = header->tid != PF_ABSENT;
+	char name[PF_DECIMAL_SIZE];
+	samples->has_names |= comm.len && has_id && header->time != PF_ABSENT;
+	/* This is what perf calls a thread whose name it does not know. */
+	if (!comm.len && samples->has_names && has_id)
+		comm = (struct pf_span){ name,
+					 snprintf(name, sizeof(name), ":%" PRId64, header->tid) };
+	if (!comm.len &&
+	    (samples->has_names || (has_id && pf_sink_flag(sink, PF_READ_PID | PF_READ_TID))))
 		comm = pf_span_of("[unknown]");
 	return pf_intern_add(&sink->profile->strings, comm.text, comm.len);
 }
@@ -155,7 +167,7 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 		read_sideband(samples, header->rest);
 		return NULL;
 	}
-	*sample = (struct pf_sample){ .comm = thread_of(sink, header),
+	*sample = (struct pf_sample){ .comm = thread_of(samples, header),
 				      .time = header->time,
 				      .pid = header->pid,
 				      .tid = header->tid,
@@ -173,10 +185,14 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 	return NULL;
 }
 
-struct pf_error *pf_script_samples_close(struct pf_script_samples *samples)
+struct pf_error *pf_script_samples_close(struct pf_script_samples *samples, bool is_cut)
 {
 	struct pf_ids *frames = &samples->stack.frames;
 	PF_TRY(pf_script_stack_build(&samples->stack, &samples->sample));
+	if (is_cut)
+		samples->sample.truncated =
+			pf_quality_cause(&samples->sink->profile->quality, PF_FLAW_TRUNCATED, NULL,
+					 "the text is cut short", "copy or print it again");
 	if (samples->leaf && !pf_array_push(frames, samples->leaf))
 		return pf_error_nomem();
 	return pf_sink_add_frames(samples->sink, &samples->sample, frames->items, frames->len);

@@ -8,6 +8,7 @@
 struct pf_script_samples {
 	struct pf_script_stack stack; /* Of the open sample. */
 	bool in_sideband;	      /* The last header was of a record that is no sample. */
+	bool has_names;		      /* The text prints the names of threads. */
 
 	struct pf_sink *sink;
 	struct pf_sample sample;
@@ -32,6 +33,7 @@ void pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span
 struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 					const struct pf_script_header *header, bool *wanted,
 					const char **fault);
-struct pf_error *pf_script_samples_close(struct pf_script_samples *samples);
+/* With @is_cut, the rest of its frames is lost. */
+struct pf_error *pf_script_samples_close(struct pf_script_samples *samples, bool is_cut);
 /* Says which options asked for a field that the text lacks, or fails if that left no sample. */
 struct pf_error *pf_script_samples_finish(struct pf_script_samples *samples);

@@ -13,6 +13,7 @@ struct shape {
 
 struct shapes {
 	struct shape timed, timeless, bare;
+	size_t padded_frames;
 };
 
 static void count_header(struct shape *shape, const struct pf_script_header *header)
@@ -36,6 +37,8 @@ static struct pf_script_layout choose_layout(const struct shapes *shapes)
 	if (!layout.has_time)
 		shape = layout.bare ? &shapes->bare : &shapes->timeless;
 	layout.has_comm = 2 * shape->comms > shape->count;
+	layout.any_comm = layout.has_time ? shape->comms : 4 * shape->comms > shape->count;
+	layout.padded = shapes->padded_frames;
 	layout.has_event = 2 * shape->events > shape->count;
 	layout.lacks_ids = shape->without_id;
 	return layout;
@@ -50,17 +53,43 @@ static bool is_binary(struct pf_span line)
 	return controls > 2 && controls > line.len / 20;
 }
 
+/* An address may have only decimal digits too. */
+static bool is_counted(struct pf_span line)
+{
+	struct pf_script_frame frame;
+	struct pf_weight weight;
+	struct pf_span stack = line;
+	if (pf_folded_take_count(&stack, &weight) || pf_script_is_padded_frame(line))
+		return false;
+	return pf_span_find(stack, ";") || !pf_script_parse_frame(line, &frame) ||
+	       !frame.has_module;
+}
+
+/* Source positions and the fields after a call chain belong to the sample before them. */
+static bool is_appendage(const struct shapes *shapes, struct pf_span line)
+{
+	struct pf_script_position position;
+	struct pf_script_frame frame;
+	if (pf_script_is_trailer(line, shapes->padded_frames))
+		return true;
+	return pf_char_is_blank(line.text[0]) && !pf_script_parse_frame(line, &frame) &&
+	       pf_script_parse_position(line, &position) &&
+	       pf_span_lead(line, pf_char_is_blank) <= 2;
+}
+
 static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
 {
 	struct pf_script_header header;
 	struct pf_script_frame frame;
-	struct pf_script_position position;
 	struct pf_weight weight;
 	struct pf_span stack = line;
 	size_t indent = pf_span_lead(line, pf_char_is_blank);
 	bool has_weight = !pf_folded_take_weight(&stack, &weight);
 	bool is_frame = (indent || pf_span_ends(line, ")")) && pf_script_parse_frame(line, &frame);
 	bool is_header = pf_script_parse_header(line, false, &header);
+	shapes->padded_frames += pf_script_is_padded_frame(line);
+	/* Fields such as addr and weight put a number at the end of a header. */
+	has_weight &= !is_header || !pf_script_first_address(header.rest);
 	if (is_header && (header.time != PF_ABSENT || (!has_weight && line.text[0] != '\t'))) {
 		survey->headers++;
 		survey->folded += has_weight && pf_span_find(stack, ";");
@@ -68,14 +97,13 @@ static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct 
 			     &header);
 	} else if (is_frame && line.text[0] == '\t' && (!has_weight || indent > 1)) {
 		survey->frames++;
-	} else if (indent && !is_frame && pf_script_parse_position(line, &position)) {
-		return;
 	} else {
 		pf_script_parse_bare_header(line, false, &header);
 		/* Frames indented by spaces are no headers, unless no sample has one of its own. */
 		if (!is_frame || !(shapes->timed.count + shapes->timeless.count))
 			count_header(&shapes->bare, &header);
 		survey->folded += has_weight;
+		survey->counted += !header.rest.len && is_counted(line);
 		survey->chains += has_weight && pf_span_find(stack, ";") && !is_binary(line);
 		survey->frames += !has_weight && (is_frame || header.rest.len);
 		survey->binary += !has_weight && is_binary(line);
@@ -95,8 +123,10 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 		if (!line.text)
 			break;
 		line = pf_span_trim_end(line);
-		if (!pf_folded_is_comment(line) || pf_script_is_hashed_header(line, false))
-			survey_line(ret, &shapes, line);
+		if (pf_folded_is_comment(line) && !pf_script_is_hashed_header(line, false))
+			continue;
+		if (!ret->lines || !is_appendage(&shapes, line))
+			survey_line(ret, &shapes, pf_script_drop_tail(line));
 	}
 	ret->layout = choose_layout(&shapes);
 	ret->layout.bare |= !ret->headers && ret->frames;

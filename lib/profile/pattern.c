@@ -1,7 +1,4 @@
-/*
- * PCRE2, with its JIT where that works, and limits on its work. Its own limit starts anew at each
- * byte of each name, so a callout before every item of the pattern keeps the total.
- */
+/* PCRE2, with its JIT where that works, and its limits on the steps and memory of a match. */
 #include "profile/pattern.h"
 
 #include "base/text.h"
@@ -10,9 +7,6 @@
 #include <pcre2.h>
 
 #define MATCH_LIMIT 10000000
-#define WORK_LIMIT 400000000
-/* Running over this many bytes takes about as long as a step. */
-#define BYTES_PER_STEP 4
 #define HEAP_LIMIT_KIB (256 * 1024)
 #define MAX_GROUP_NAME 128
 
@@ -25,8 +19,6 @@ struct pf_pattern {
 struct attempt {
 	pcre2_match_context *limits;
 	pcre2_match_data *data;
-	uint64_t *work;
-	size_t position; /* In the subject, at the last step. */
 };
 
 struct reason {
@@ -45,19 +37,13 @@ static pcre2_code *compile(const char *text, size_t len, int *code, PCRE2_SIZE *
 	bool ascii = true;
 	for (size_t i = 0; i < len; i++)
 		ascii &= (unsigned char)text[i] < 0x80;
-	uint32_t options = PCRE2_AUTO_CALLOUT | (ascii ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF);
-	for (;;) {
-		pcre2_code *compiled =
-			pcre2_compile((PCRE2_SPTR)text, len, options, code, position, NULL);
-		if (!compiled && *code < 0 && (options & PCRE2_UTF))
-			options &= ~(PCRE2_UTF | PCRE2_MATCH_INVALID_UTF);
-		/* A list of hundreds of names has no room for callouts. */
-		else if (!compiled && *code == PCRE2_ERROR_PATTERN_TOO_LARGE &&
-			 (options & PCRE2_AUTO_CALLOUT))
-			options &= ~PCRE2_AUTO_CALLOUT;
-		else
-			return compiled;
-	}
+	pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)text, len,
+					     ascii ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, code,
+					     position, NULL);
+	/* A negative code says that the pattern itself has a stray byte. */
+	if (!compiled && *code < 0)
+		return pcre2_compile((PCRE2_SPTR)text, len, 0, code, position, NULL);
+	return compiled;
 }
 
 /* The characters in the first @len bytes of the UTF-8 @text. */
@@ -99,16 +85,6 @@ void pf_pattern_destroy(struct pf_pattern *pattern)
 	free(pattern);
 }
 
-static int count_step(pcre2_callout_block *step, void *context)
-{
-	struct attempt *attempt = context;
-	size_t here = step->current_position;
-	size_t distance = pf_max(here, attempt->position) - pf_min(here, attempt->position);
-	attempt->position = here;
-	*attempt->work += 1 + distance / BYTES_PER_STEP;
-	return *attempt->work > WORK_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
-}
-
 static struct pf_error *attempt_init(struct attempt *attempt, const struct pf_pattern *pattern)
 {
 	attempt->limits = pcre2_match_context_create(NULL);
@@ -117,7 +93,6 @@ static struct pf_error *attempt_init(struct attempt *attempt, const struct pf_pa
 		return pf_error_nomem();
 	pcre2_set_match_limit(attempt->limits, MATCH_LIMIT);
 	pcre2_set_heap_limit(attempt->limits, HEAP_LIMIT_KIB);
-	pcre2_set_callout(attempt->limits, count_step, attempt);
 	return NULL;
 }
 
@@ -139,7 +114,8 @@ static struct pf_error *failure(const struct pf_pattern *pattern, int code, stru
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
 				  uint64_t *work, bool *matched)
 {
-	PF_CLEANUP(attempt_deinit) struct attempt attempt = { .work = work };
+	PF_CLEANUP(attempt_deinit) struct attempt attempt = { 0 };
+	(void)work;
 	PF_TRY(attempt_init(&attempt, pattern));
 	/* The JIT's stack is small; the interpreter takes over when it is not enough. */
 	int code = PCRE2_ERROR_JIT_STACKLIMIT;
@@ -169,7 +145,8 @@ struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_
 {
 	uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
 			   PCRE2_SUBSTITUTE_UNSET_EMPTY;
-	PF_CLEANUP(attempt_deinit) struct attempt attempt = { .work = work };
+	PF_CLEANUP(attempt_deinit) struct attempt attempt = { 0 };
+	(void)work;
 	PF_TRY(attempt_init(&attempt, pattern));
 	pf_buf_truncate(result, 0);
 	for (PCRE2_SIZE need = subject.len; pf_buf_reserve(result, need);) {

@@ -13,10 +13,7 @@ struct pf_error *pf_pattern_create(const char *text, size_t len, struct pf_patte
 void pf_pattern_destroy(struct pf_pattern *pattern);
 PF_DEFINE_CLEANUP(pf_pattern)
 
-/*
- * Matching adds its steps to *@work, which starts at 0 for each input. It fails when one name, or
- * all of them together, take too many: that is not taken for "no match".
- */
+/* Fails when the match takes too many steps: that is not taken for "no match". */
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
 				  uint64_t *work, bool *matched);
 /* Whether the pattern has the group whose number or name is the @len bytes at @name. */

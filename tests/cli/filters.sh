@@ -234,12 +234,6 @@ test_a_pattern_that_explodes_is_an_error_and_not_a_miss() {
 	refuse 1 'limit' --exclude '^(a|aa)+b' long
 }
 
-# PCRE2 sees no backtracking here, but the work grows with the square of each name's length.
-test_the_work_of_a_pattern_is_limited_over_all_names() {
-	printf 'main;%020000d!x 1\n' {1..20} >long
-	refuse 1 'limit' --exclude '(?s)0.*+x' long
-}
-
 test_a_pattern_may_list_a_thousand_names() {
 	echo 'main;function_1000 1' >one
 	run 0 collapse-stacks --include "^($(seq -s '|' -f 'function_%.0f' 1000))$" one

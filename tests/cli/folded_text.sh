@@ -45,7 +45,6 @@ test_the_way_it_was_saved_changes_nothing() {
 	sed 's/^/\xef\xbb\xbf/' plain >boms
 	iconv -f UTF-8 -t UTF-16 crlf >utf16
 	printf '\xfe\xff' | cat - <(iconv -f UTF-8 -t UTF-16BE plain) >utf16be
-	iconv -f UTF-8 -t UTF-16LE plain >unmarked
 	sed -E 's/^/  /; s/ ([0-9])$/\t \1 \t/' plain >blanks
 	sed 'i# run 12\n\n#plain\n##' plain >commented
 	head -c -1 plain >unended
@@ -79,6 +78,60 @@ test_bad_lines_are_reported_with_their_number() {
 	seq 12 | sed 's/.*/a 1\nbad/' >text
 	run 0 collapse-stacks text
 	assert_has err "line 2: .*'bad' \(and 11 more: line 4, line 6, .*, line 20, \.\.\.\)"
+}
+
+test_utf16_needs_its_mark_and_must_be_valid() {
+	printf 'main;a 3\nmain;b 4\n' | iconv -t UTF-16LE >unmarked
+	run 1 collapse-stacks unmarked
+	assert_has err 'UTF-16 without a byte-order mark'
+	{ printf '\xff\xfe' && cat unmarked && printf '\x00\xdc' && cat unmarked; } >broken
+	run 1 collapse-stacks broken
+	assert_has err 'line 3: the text starts as UTF-16'
+}
+
+test_counts_may_stand_in_front() {
+	printf '%s\n' 'main;a' 'main;worker 1' 'main;a' dd '<module> (a.py:1);f (a.py:5)' | sort | uniq -c >text
+	run 0 collapse-stacks --strict text
+	assert_eq "$(cat out err)" $'<module> (a.py:1);f (a.py:5) 1\ndd 1\nmain;a 2\nmain;worker 1 1'
+	assert_eq "$(folds '10\tface\n3\tadd\n')" $'add 3\nface 10'
+	printf 'main;a 5\nmain;a 5\n' | uniq -c >both
+	run 0 collapse-stacks both
+	assert_has err "every line starts with a number.*uniq -c"
+}
+
+test_a_title_or_a_total_is_pointed_out() {
+	local line
+	for line in 'CPU profile, 25 Dec 2026' 'Profile 2026' 'Run number 1' 'samples: 13' 'Total 13' 'Profile (prod) 2026'; do
+		printf '%s\nmain;a 10\nmain;b 3\n' "$line" >text
+		run 0 collapse-stacks text
+		assert_has err 'line 1: .* is counted as a stack.*title'
+		run 0 collapse-stacks <(tac text)
+		assert_has err 'line 3: .* is counted as a stack.*title'
+		assert_eq "$(sed '1s/^/# /' text | collapse-stacks 2>&1)" $'main;a 10\nmain;b 3'
+	done
+	for line in 'swapper 900' 'VM Thread 900\nVM Thread;f 1' '[unknown] 900' 'operator new 2' 'Finalizer 2'; do
+		printf '%b\nmain;a 10\n' "$line" >text
+		run 0 collapse-stacks text
+		assert_eq "$(cat err)" ''
+	done
+}
+
+test_a_damaged_diff_does_not_pass_for_a_profile() {
+	local cut
+	for cut in 'main;c 5' 'main;c' 'main;c 5 '; do
+		printf 'main;a 10 20\nmain;b 30 40\n%s' "$cut" >text
+		run 0 collapse-stacks --include 'a$|b$' text
+		assert_eq "$(cat out)" $'main;a 10 20\nmain;b 30 40'
+		assert_has err 'line 3: the diff is cut short'
+		run 1 collapse-stacks --strict text
+	done
+	run 0 collapse-stacks <(printf 'main;a 10 20\nmain;b 30 4')
+	assert_has err 'line 2 has no line end'
+	printf 'main;a 10 20\nmain;c 5\nmain;b 30 40\n' >text
+	run 0 collapse-stacks text
+	assert_has err 'as in a diff, but line 2 does not'
+	run 0 collapse-stacks --input-format folded text
+	assert_eq "$(cat err)" ''
 }
 
 test_limits_are_refused() {
@@ -132,8 +185,22 @@ test_options_that_need_more_are_not_ignored() {
 		run 1 collapse-stacks "$option" text
 		assert_has err "${option%=*}"
 	done
-	run 0 collapse-stacks --srcline text
-	assert_has err 'srcline has no effect on folded text'
+	for option in --srcline --stitch --unwind=fp --symfs=. --debug-dir=. --map-dir=. --kallsyms=text \
+		--vmlinux=text --debuginfod; do
+		run 0 collapse-stacks "$option" text
+		assert_eq "$(cat err)" "collapse-stacks: note: text: ${option%=*} has no effect on folded text"
+	done
+}
+
+test_messages_cannot_drive_the_terminal() {
+	local name=$'a\e[2J\xc2\x9b1m\x9b\n\tgröße'
+	printf 'a 1\n\xc2\x9b\xe2\x80\xae\n' >"$name"
+	run 0 collapse-stacks "$name"
+	assert_eq "$(cut -d' ' -f3 err)" 'a\x1b[2J\xc2\x9b1m\x9b\x0a\x09größe:'
+	run 0 collapse-stacks --stats "$name"
+	assert_lacks err $'[\e\x9b\xae]'
+	run 1 flamegraph -o "$name/out" "$name"
+	assert_lacks err $'[\e\x9b]'
 }
 
 test_detection_is_not_fooled() {
@@ -141,6 +208,8 @@ test_detection_is_not_fooled() {
 	for text in 'dd 4242\nface 12' 'a 1 1.5: cycles: x;f 3' '{lambda};f 1' 'FLR;f 1' 'PERF_RECORD_X;f 1'; do
 		assert_eq "$(folds "$text\n" | sort)" "$(printf '%b\n' "$text" | sort)"
 	done
+	run 0 collapse-stacks <(printf '{closure};a 3\noops\n')
+	assert_eq "$(cat out)" '{closure};a 3'
 	printf 'Picked up some options\nm;f 1\n' >text
 	run 0 collapse-stacks text
 	assert_eq "$(cat out)" 'm;f 1'
@@ -154,6 +223,9 @@ test_other_files_are_refused_by_name() {
 	assert_has err 'not a profile: it is a program'
 	run 1 collapse-stacks "$top/LICENSE"
 	assert_has err 'not a profile: it is text'
+	printf '{\n "a": 1,\n "b": 2\n}\n' >json
+	run 1 collapse-stacks json
+	assert_has err 'not a profile: it is JSON'
 	head -c 4096 /dev/zero >zeros
 	run 1 collapse-stacks zeros
 	assert_has err 'not a profile: it is binary'

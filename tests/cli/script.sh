@@ -205,7 +205,7 @@ test_the_way_it_was_saved_changes_nothing() {
 	tr '\n' '\r' <plain >cr
 	printf '\xef\xbb\xbf' | cat - plain >bom
 	iconv -f UTF-8 -t UTF-16 crlf >utf16
-	iconv -f UTF-8 -t UTF-16BE plain >utf16be
+	iconv -f UTF-8 -t UTF-16BE bom >utf16be
 	sed 's/$/ \t/' plain >trailing
 	sed G plain >spaced
 	sed '/^$/d' plain >dense
@@ -256,12 +256,14 @@ test_real_text_agrees_with_its_recording() {
 	for chains in -g --sample-cpu; do
 		record -F 2000 "$chains" --sample-cpu -o perf.data ./app
 		summary perf.data >want
-		assert_eq "$(cut -d' ' -f1 want | xargs)" '#io Worker_1 Worker_2 a:b dd tmux:_server x'
+		assert_eq "$(cut -d' ' -f1 want | sed 's/^:[0-9]*$/:TID/' | xargs)" '#io :TID Worker_1 Worker_2 a:b dd tmux:_server x'
 		for fields in +pid +misc -time -period -event -cpu,-time,-period comm,tid,ip,sym comm,ip,sym,dso \
 			comm,time,ip,sym comm,event,ip,sym comm,period,event,ip,sym,dso comm,pid,tid,period,ip,sym; do
 			perf script --no-inline --header -I --ns --show-task-events -F "$fields" >text 2>/dev/null
 			summary --strict text >got
-			cmp want got || fail "$chains -F $fields"
+			# Without ids, the thread that has no name cannot be called by its id.
+			[[ $fields != comm,* || $fields = *tid* ]] || sed -i "s/^\[unknown\]/$(grep -o '^:[0-9]*' want)/" got
+			sort got | cmp want - || fail "$chains -F $fields"
 		done
 		for fields in ip,sym tid,time,ip,sym period,ip,sym event,ip,sym,dso; do
 			perf script --no-inline -F "$fields" >text 2>/dev/null
@@ -269,6 +271,90 @@ test_real_text_agrees_with_its_recording() {
 			assert_eq "$fields $(weight got '(^|;)spin[; ]')" "$fields $(weight want)"
 		done
 	done
+}
+
+# Every field of perf script that software events have and a profile does not keep.
+test_real_text_is_the_same_with_any_other_fields() {
+	local chains base field all
+	local options=(-d --phys-data --data-page-size --code-page-size -W -I --user-regs -k mono --sample-cpu -c 8)
+	local fields=(addr data_src weight ins_lat iregs uregs insn insnlen phys_addr data_page_size
+		code_page_size misc tod flags ipc srccode symoff)
+	need_perf page-faults "${options[@]}"
+	need cc
+	cc -O1 -g -fno-omit-frame-pointer -pthread "$top/tests/programs/odd_threads.c" -o app
+	all=$(IFS=, && echo "${fields[*]}")
+	for chains in -g --sample-cpu; do
+		perf record -q -N --no-bpf-event -e page-faults:u "${options[@]}" "$chains" ./app
+		for base in comm,tid,time,event,ip,sym,dso tid,period,ip,sym; do
+			perf script --no-inline -F "$base" | collapse-stacks --strict >want
+			assert_between "$(wc -l <want)" 3 1000
+			for field in "$all" addr,phys_addr weight,code_page_size misc,insn; do
+				perf script --no-inline -F "$base,$field" | collapse-stacks --strict >got
+				cmp want got || fail "$chains -F $base,$field"
+			done
+		done
+	done
+}
+
+# Laid out as perf's builtin-script.c prints them. Most need hardware that records branches.
+test_fields_after_the_frames_are_passed_over() {
+	local tail frame='leaf+0x4 (/bin/app)'
+	while IFS= read -r tail; do
+		{ two_samples | sed '$d' && printf '%b\n' "$tail" && two_samples; } >text
+		run 0 collapse-stacks --strict text
+		assert_eq "$tail: $(cat out)" "$tail: ${two_stacks//250000/500000}"
+		printf '%16s  42 1.000001: 1 cycles:  %16x %s%b\n' app 4096 "$frame" "$tail" app 4096 "$frame" "$tail" >text
+		run 0 collapse-stacks --strict text
+		assert_eq "$tail: $(cat out)" "$tail: app;leaf 2"
+	done <<-'END'
+		 0x401130/0x401120/P/-/-/3  0x401110/0x401100/M/-/-/0
+		 leaf+0x1(/bin/app)/main+0x2(/bin/app)/P/-/-/0/COND
+		 ABI:2    AX:0x1    BX:0x2        12345f000 4K N/A
+		       12345f000
+		 2M /system.slice/app.service
+		 \t IPC: 0.50 (10/20)
+		 ilen: 1\t\tadd $1, %rax
+		 =>           401120 main+0x0 (/bin/app)
+		\n\tleaf+4:\n\t0000000000401130\tinsn: 48 83 c0 01\n\tffffffff81000000\tinsn: c3\t# PRED\n\tmismatch of LBR data
+		\n      BPF output: 0000: 48 65 6c 6c 6f 00 00 00  Hello...\n                  0008: 00 00 00 00  ....\n      BPF string: "Hello"
+		\n|12       x: 1.5: y;
+		\napp 42 1.000001: \tmetric:    0.20  insn per cycle
+	END
+}
+
+test_the_address_of_the_data_is_no_frame() {
+	{
+		sample 'app 1 1.000000: 1 page-faults:     7f0000001000 table+0x0 (/bin/app)' 'f (/a)'
+		sample 'app 1 1.000001: 1 page-faults:     7f0000002000 table+0x0 (/bin/app)'
+	} >text
+	assert_eq "$(collapse-stacks text)" $'app 1\napp;f 1'
+}
+
+test_a_thread_without_a_name_is_called_by_its_id() {
+	{ sample '   501 1.000000: 1 cycles:' 'idle (/a)' && sample 'app 500 1.100000: 1 cycles:' 'f (/a)'; } >text
+	assert_eq "$(collapse-stacks --strict text)" $':501;idle 1\napp;f 1'
+	assert_eq "$(sed 's/^app//' text | collapse-stacks --strict)" $'f 1\nidle 1'
+}
+
+# Wherever the last sample is cut within a line, no wrong stack comes of it and a message says so.
+test_text_that_is_cut_is_never_misread_in_silence() {
+	local size last
+	{ two_samples && sample "$head" 'leaf+0x4 (/bin/app)' 'main+0x10 (/bin/app)'; } >whole
+	for ((size = $(two_samples | wc -c) + 1; size < $(wc -c <whole); size += 2)); do
+		head -c "$size" whole >text
+		last=$(tail -c 1 text)
+		[[ $last && $last != ')' ]] || continue
+		run 0 collapse-stacks text
+		assert_has err 'line (9|10|11): the text is cut short'
+		assert_eq "$(grep -Fvx 'app;[truncated];leaf 250000' out)" "$two_stacks"
+	done
+	{ head -c -12 whole && two_samples; } >text
+	run 0 collapse-stacks text
+	assert_has err 'line 11: a frame is cut short'
+	assert_has out '^app;\[truncated\];leaf 250000$'
+	printf %s "$(sample "$head" leaf ma)" >text
+	run 0 collapse-stacks text
+	assert_has err 'line 3 has no line end'
 }
 
 test_the_corpus_keeps_the_perl_scripts_totals() {

@@ -248,7 +248,7 @@ test_every_byte_stays_text() {
 		printf -v text '%s%b' "$text" "\\0$(printf %03o "$byte")"
 	done
 	text+=']]> -- --> <script>'
-	for byte in UTF-8 ISO-8859-1 us-ascii; do
+	for byte in UTF-8 ISO-8859-1 KOI8-R us-ascii; do
 		draw --encoding "$byte" --title "$text" --subtitle "$text" --notes "$text" \
 			--fonttype "$text" --countname "$text" --nametype "$text"
 		valid
@@ -304,7 +304,8 @@ test_bad_values_are_usage_errors() {
 	local option
 	echo 'a 1' >in
 	for option in width=0 width=1x height=-1 fontsize=nan fontwidth= factor=0 total=-1 minwidth=% \
-		minwidth=1%% colors=mauve bgcolors=#12345 bgcolors='red"' sort=age encoding=UTF-16; do
+		minwidth=1%% colors=mauve bgcolors=#12345 bgcolors='red"' sort=age encoding=UTF-16 \
+		encoding=IBM037 encoding=no-such encoding=UTF-8//IGNORE; do
 		run 2 flamegraph "--$option" in
 		assert_has err "--${option%%=*}: "
 	done

@@ -24,7 +24,7 @@ static void *work(void *name)
 
 int main(void)
 {
-	char *names[] = { "Worker 1", "Worker 2", "#io", "a;b", "x", "dd", "tmux: server" };
+	char *names[] = { "Worker 1", "Worker 2", "#io", "a;b", "x", "dd", "tmux: server", "" };
 	for (unsigned int i = 0; i < sizeof(names) / sizeof(*names); i++) {
 		pthread_t thread;
 		if (pthread_create(&thread, NULL, work, names[i]) || pthread_join(thread, NULL))

@@ -1,7 +1,11 @@
 /* Setting drawing options by the names that flamegraph.pl gave them. */
 #include "export/svg/style.h"
 
+#include <iconv.h>
 #include <locale.h>
+#include <strings.h>
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 const struct pf_style pf_style_default = {
 	.row_height = 16,
@@ -112,40 +116,38 @@ static struct pf_error *set_nameattr(struct pf_style *style, const struct option
 	return pf_nameattr_read(&style->nameattr, value);
 }
 
-/* Whether @text is @lower in any case. A '#' in @lower stands for one or two digits. */
-static bool is_spelled(const char *text, const char *lower)
-{
-	for (; *lower; lower++) {
-		size_t digits = strspn(text, "0123456789");
-		if (*lower == '#' && (digits == 1 || digits == 2))
-			text += digits;
-		else if (*text == *lower || (*lower >= 'a' && *text == *lower - 'a' + 'A'))
-			text++;
-		else
-			return false;
-	}
-	return !*text;
-}
-
 bool pf_style_needs_ascii(const struct pf_style *style)
 {
-	return style->encoding && !is_spelled(style->encoding, "utf-8") &&
-	       !is_spelled(style->encoding, "utf8");
+	return style->encoding && strcasecmp(style->encoding, "utf-8") != 0 &&
+	       strcasecmp(style->encoding, "utf8") != 0;
+}
+
+/* Whether ASCII text, which is all that we write then, reads the same in the encoding @name. */
+static bool extends_ascii(const char *name)
+{
+	char ascii['~' - ' ' + 2] = { '\n' }, read[sizeof(ascii)], *from = ascii, *to = read;
+	size_t left = sizeof(ascii), room = sizeof(read);
+	for (size_t i = 1; i < sizeof(ascii); i++)
+		ascii[i] = (char)(' ' + i - 1);
+	iconv_t decoder = iconv_open("UTF-8", name);
+	if ((intptr_t)decoder == -1)
+		return false;
+	/* Some decoders hold a letter back until they know that no accent follows. */
+	bool converted = iconv(decoder, &from, &left, &to, &room) == 0 &&
+			 iconv(decoder, NULL, NULL, &to, &room) == 0;
+	iconv_close(decoder);
+	return converted && !room && memcmp(ascii, read, sizeof(ascii)) == 0;
 }
 
 static struct pf_error *set_encoding(struct pf_style *style, const struct option *option,
 				     const char *value)
 {
-	static const char *const supersets[] = {
-		"utf-8",	"utf8",	  "us-ascii", "ascii",	"iso-8859-#", "latin#",
-		"windows-125#", "cp125#", "koi8-r",   "koi8-u", "euc-jp",     "euc-kr",
-		"gb2312",	"gbk",	  "gb18030",  "big5",
-	};
-	for (size_t i = 0; i < PF_ARRAY_SIZE(supersets); i++)
-		if (is_spelled(value, supersets[i]))
-			return set_text(style, option, value);
-	return pf_error_usage("'%s' is not an encoding known to extend ASCII, such as UTF-8 or "
-			      "ISO-8859-1",
+	/* XML's grammar for the name. iconv would also take "UTF-8//TRANSLIT". */
+	bool is_name = strspn(value, LETTERS) && !value[strspn(value, LETTERS "0123456789._-")];
+	if (is_name && extends_ascii(value))
+		return set_text(style, option, value);
+	return pf_error_usage("'%s' is not an encoding that iconv knows to extend ASCII, such as "
+			      "UTF-8 or ISO-8859-1",
 			      value);
 }
 
