@@ -61,6 +61,7 @@ include lib/import/local.mk
 include lib/saved/local.mk
 include lib/export/svg/local.mk
 include lib/export/local.mk
+include lib/query/local.mk
 include lib/report/local.mk
 include lib/folder/local.mk
 include lib/record/local.mk

@@ -8,7 +8,9 @@ bin_libcli_la_SOURCES = \
 	bin/help.h \
 	bin/messages.c \
 	bin/reading.c \
-	bin/reading.h
+	bin/reading.h \
+	bin/terminal.c \
+	bin/terminal.h
 COMMAND_LDADD = bin/libcli.la lib/libcore.la
 
 bin_PROGRAMS += bin/collapse-stacks bin/flamegraph

@@ -285,6 +285,70 @@ PF_API void pf_style_destroy(struct pf_style *style);
 PF_API struct pf_error *pf_profile_write_svg(const struct pf_profile *profile,
 					     const struct pf_style *style, struct pf_output *out);
 
+/* ---- Tables. Since 0.2. ---- */
+
+/* The answer to a query of flamegraph-top. Any number of threads may read one at once. */
+struct pf_table;
+
+enum pf_query {
+	PF_QUERY_FUNCTIONS,
+	PF_QUERY_MODULES,
+	PF_QUERY_THREADS,
+	PF_QUERY_KINDS,
+	/* These three need a pattern. */
+	PF_QUERY_CALLERS,
+	PF_QUERY_CALLEES,
+	PF_QUERY_LINES, /* Of profiles that were read with PF_READ_SRCLINE. */
+};
+
+/* The usual order is by self weight, and among callers and callees by total. */
+enum pf_sort { PF_SORT_USUAL, PF_SORT_SELF, PF_SORT_TOTAL };
+
+enum pf_table_flag {
+	PF_TABLE_SRCLINE = 1 << 0, /* Each source line of a function is a row of its own. */
+	PF_TABLE_COLOR = 1 << 1,   /* Text has a terminal's colours. */
+};
+
+/* The strings are not copied: they must outlive the table. */
+struct pf_table_opts {
+	size_t size;
+	const char *pattern;		/* Only the rows, or roots, whose names match. */
+	const char *const *source_dirs; /* Where to look for the text of lines. Ends in NULL. */
+	const char *count_name;		/* The unit of weights that have none. */
+	pf_log_fn *log;
+	void *context;
+	uint32_t query; /* enum pf_query */
+	uint32_t sort;	/* enum pf_sort */
+	uint32_t limit; /* The most rows. 0: 20, or 40 for callers and callees. */
+	uint32_t flags; /* enum pf_table_flag */
+	uint64_t width; /* Of text, in the columns of the current locale. 0: names stay whole. */
+};
+
+/*
+ * Each of the @count @profiles, which must outlive the table, gives one series of numbers. A diff
+ * must be alone, and gives two: after, and before. Its rows are the largest rises, and then falls.
+ */
+PF_API struct pf_error *pf_table_create(const struct pf_profile *const *profiles, size_t count,
+					const struct pf_table_opts *opts, struct pf_table **ret);
+PF_API void pf_table_destroy(struct pf_table *table);
+
+enum pf_value { PF_VALUE_SELF_PERCENT, PF_VALUE_TOTAL_PERCENT, PF_VALUE_SELF, PF_VALUE_TOTAL };
+
+/* Rows and series count from 0, and must exist. In a tree a row follows its parent. */
+PF_API size_t pf_table_rows(const struct pf_table *table);
+PF_API const char *pf_table_name(const struct pf_table *table, size_t row);
+PF_API size_t pf_table_depth(const struct pf_table *table, size_t row);
+PF_API double pf_table_value(const struct pf_table *table, size_t row, size_t series,
+			     enum pf_value value);
+
+enum pf_table_format { PF_TABLE_TEXT, PF_TABLE_TSV, PF_TABLE_JSON };
+
+/* The caller frees *@ret with free(). */
+PF_API struct pf_error *pf_table_format(const struct pf_table *table, enum pf_table_format format,
+					char **ret);
+PF_API struct pf_error *pf_table_write(const struct pf_table *table, enum pf_table_format format,
+				       struct pf_output *out);
+
 /* ---- Reports ---- */
 
 /* The lists end in NULL. */

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 example=$top/share/flamegraph/example.data
-commands=(collapse-stacks flamegraph flamegraph-record flamegraph-report)
+commands=(collapse-stacks flamegraph flamegraph-record flamegraph-report flamegraph-top)
 
 test_help_version_and_wrong_usage() {
 	local command

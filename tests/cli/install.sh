@@ -58,7 +58,7 @@ test_man_pages_render_cleanly() {
 	stage
 	need groff
 	local command
-	for command in collapse-stacks flamegraph flamegraph-record flamegraph-report; do
+	for command in collapse-stacks flamegraph flamegraph-record flamegraph-report flamegraph-top; do
 		run 0 groff -man -ww -Tascii "$prefix/share/man/man1/$command.1"
 		assert_eq "$(cat err)" ''
 	done

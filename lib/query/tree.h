@@ -1,0 +1,7 @@
+/* The callers or callees of some functions, merged into one tree for each. */
+#pragma once
+
+#include "query/table.h"
+
+/* Adds the rows of the trees whose roots are the groups that are @wanted. False without memory. */
+bool pf_tree_add_rows(struct pf_table *table, const bool *wanted);
