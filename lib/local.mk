@@ -38,6 +38,8 @@ lib_libcore_la_SOURCES += \
 	lib/export/folded.c \
 	lib/export/folded_order.c \
 	lib/export/folded_order.h \
+	lib/input/advice.c \
+	lib/input/advice.h \
 	lib/input/reader.c \
 	lib/input/reader.h \
 	lib/perfdata/attr.c \

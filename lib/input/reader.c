@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/opts.h"
 #include "folder/folder.h"
+#include "input/advice.h"
 #include "input/formats.h"
 #include "symbols/binary.h"
 
@@ -152,7 +153,13 @@ static struct pf_error *read_files(struct pf_reader *reader, struct pf_sink *sin
 	}
 	pf_quality_time(&sink->profile->quality, "in all", pf_clock_now() - start,
 			sink->profile->quality.read);
-	return pf_sink_finish(sink);
+	PF_TRY(pf_sink_finish(sink));
+	/* A filter may have taken out the very frames that would be missed. */
+	if (!sink->opts->filter && !pf_sink_flag(sink, PF_READ_COMPAT))
+		pf_advise_on_interpreters(sink->profile, sink->diag);
+	if (!pf_sink_flag(sink, PF_READ_ADDRS))
+		pf_advise_on_stripped_code(sink->profile, sink->diag);
+	return NULL;
 }
 
 static struct pf_error *run(struct pf_reader *reader, struct pf_sink *sink, struct pf_output *maps)

@@ -175,6 +175,23 @@ static bool is_annotated(const char *name, size_t len)
 	return pf_frame_parse_suffix(&(struct pf_frame_info){ .name = name, .name_len = len });
 }
 
+/*
+ * V8 follows a tier's mark with a ' if the code is specialised to one closure, as in JS:*'hot. That
+ * is the same function in the same tier.
+ */
+static const char *drop_context_mark(struct pf_code_namer *namer, const char *name, size_t *len)
+{
+	const char *colon = memchr(name, ':', *len);
+	size_t mark = colon ? colon - name + strlen(":*") : *len;
+	if (mark >= *len || name[mark] != '\'' || !strchr("~^+*", name[mark - 1]))
+		return name;
+	pf_buf_truncate(&namer->scratch, 0);
+	pf_buf_add(&namer->scratch, name, mark);
+	pf_buf_add(&namer->scratch, name + mark + 1, *len - mark - 1);
+	*len = namer->scratch.len;
+	return pf_buf_text(&namer->scratch);
+}
+
 bool pf_code_namer_emit(struct pf_code_namer *namer, const char *name, size_t len)
 {
 	bool jvm = namer->origin == PF_ORIGIN_JVM;
@@ -183,6 +200,8 @@ bool pf_code_namer_emit(struct pf_code_namer *namer, const char *name, size_t le
 		if ((jvm || is_annotated(name, len)) && emit_chain(namer, name, len))
 			return !namer->scratch.failed;
 		kind = jvm ? PF_KIND_STUB : PF_KIND_COMPILED;
+	} else {
+		name = drop_context_mark(namer, name, &len);
 	}
 	struct pf_frame_info whole = { .name = name,
 				       .name_len = len,
@@ -191,7 +210,17 @@ bool pf_code_namer_emit(struct pf_code_namer *namer, const char *name, size_t le
 				       .file = namer->file,
 				       .line = namer->file ? namer->line : 0 };
 	namer->emit(namer->context, &whole);
-	return true;
+	return !namer->scratch.failed;
+}
+
+enum pf_code_role pf_code_name_role(const char *name)
+{
+	if (pf_string_starts(name, "py::"))
+		return PF_CODE_PYTHON_TRAMPOLINE;
+	/* An Erlang process returns to this from its first function. Maps put a $ in front. */
+	if (pf_string_starts(name + (*name == '$'), "erts_beamasm:normal_exit/"))
+		return PF_CODE_FIRST_FRAME;
+	return PF_CODE_ORDINARY;
 }
 
 void pf_code_namer_deinit(struct pf_code_namer *namer)

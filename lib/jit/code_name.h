@@ -5,8 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "profile/detail.h"
-#include "profile/frame.h"
+#include "jit/jit.h"
 
 /* Who wrote a name. */
 enum pf_code_origin {
@@ -30,6 +29,7 @@ void pf_code_namer_deinit(struct pf_code_namer *namer);
 /* Emits the frames of @name, outermost first: at least one. False when memory runs out. */
 bool pf_code_namer_emit(struct pf_code_namer *namer, const char *name, size_t len);
 
+enum pf_code_role pf_code_name_role(const char *name);
 /* Whether only a JVM would write @name. One such name tells the origin of its whole file. */
 bool pf_code_name_is_jvm(const char *name, size_t len);
 /* Whether @path is a perf-PID.map or a jitted-PID-N.so, whose symbols are such names. */

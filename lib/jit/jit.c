@@ -35,8 +35,23 @@ struct pf_jit {
 	struct source sources[FORMAT_COUNT];
 	struct pf_code_namer namer;
 	struct pf_buf summary;
-	char how_to_name[256]; /* The remedy for code without any side file. */
+	/* The remedies for code without any side file, and for code that they lack. */
+	char how_to_name[320], how_to_complete[256];
 };
+
+void pf_jit_set_runtime(struct pf_jit *jit, const struct pf_runtime *runtime)
+{
+	const char *advice = runtime ? runtime->naming_advice : NULL;
+	snprintf(jit->how_to_name, sizeof(jit->how_to_name),
+		 "put its perf-%" PRIu32
+		 ".map beside the recording or in --map-dir, or record %s%s",
+		 jit->request.pid,
+		 advice ? "it with " : "again with its runtime set to write such a map",
+		 advice ?: "");
+	snprintf(jit->how_to_complete, sizeof(jit->how_to_complete), "record it with %s",
+		 advice && !runtime->is_jvm ? advice :
+					      "flamegraph-record, which logs code as it is made");
+}
 
 struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_diag *diag,
 			       struct pf_jit **ret)
@@ -48,11 +63,7 @@ struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_d
 	jit->request.folder = jit->folder;
 	jit->diag = diag;
 	jit->namer.details = request->details;
-	snprintf(jit->how_to_name, sizeof(jit->how_to_name),
-		 "put its perf-%" PRIu32
-		 ".map beside the recording or in --map-dir, or record again "
-		 "with flamegraph-record (or java -XX:+DumpPerfMapAtExit, node --perf-basic-prof)",
-		 request->pid);
+	pf_jit_set_runtime(jit, NULL);
 	for (size_t i = 0; i < FORMAT_COUNT; i++)
 		jit->sources[i].file =
 			(struct pf_side_file){ .request = &jit->request, .diag = diag, .fd = -1 };
@@ -170,8 +181,7 @@ static void explain_absence(const struct pf_jit *jit, struct pf_jit_answer *answ
 		const struct source *source = &jit->sources[i];
 		if (source->state) {
 			answer->reason = "the runtime's list of generated code lacks the address";
-			answer->remedy =
-				"record with flamegraph-record, which logs code as it is made";
+			answer->remedy = jit->how_to_complete;
 			return;
 		}
 		if (source->file.refusal) {

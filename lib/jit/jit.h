@@ -1,10 +1,16 @@
 /*
- * The generated code of one process, from the best side file that it left: the JVM log, a jitdump,
- * or perf-PID.map. One thread at a time may use it.
+ * Names for the code that runtimes generate. A runtime tells of that code in a side file, which it
+ * writes beside the recording: our JVM log, a jitdump, or perf-PID.map. It announces one by mapping
+ * it, so that the recording has its path.
+ *
+ * A pf_jit is the generated code of one process, from the best side files that it left. One thread
+ * at a time may use it.
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/diag.h"
+#include "jit/runtime_table.h"
 #include "profile/detail.h"
 #include "profile/frame.h"
 
@@ -25,18 +31,36 @@ struct pf_jit_request {
 	uint32_t details;    /* enum pf_detail */
 };
 
+/* What the name of a piece of code tells of its frame. */
+enum pf_code_role {
+	PF_CODE_ORDINARY,
+	PF_CODE_PYTHON_TRAMPOLINE,
+	PF_CODE_FIRST_FRAME, /* It has no caller. */
+};
+
+/* What is known of the code at an address, for unwinding it. */
+struct pf_jit_code {
+	uint64_t offset, size; /* Of the address in its piece of code, and of that piece. */
+	enum pf_code_role role;
+	struct pf_cursor eh_frame; /* From a jitdump, or empty. It lives as long as the pf_jit. */
+};
+
 struct pf_jit_answer {
 	bool named;
 	/* The answer holds for this address until this time; UINT64_MAX: for ever. */
 	uint64_t until;
 	/* If it is not named: why, and what to do. They live as long as the pf_jit. */
 	const char *reason, *remedy;
+	struct pf_jit_code code;
 };
 
 /* Reads nothing yet, and copies @request. @diag must outlive it. */
 struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_diag *diag,
 			       struct pf_jit **ret);
 void pf_jit_destroy(struct pf_jit *jit);
+
+/* Tells which runtime the process has mapped, so that remedies are that runtime's. */
+void pf_jit_set_runtime(struct pf_jit *jit, const struct pf_runtime *runtime);
 
 /* Whether a mapping of @path is how a runtime announces a side file, such as jit-123.dump. */
 bool pf_jit_is_announcement(const char *path);

@@ -4,6 +4,7 @@
  */
 #include "base/map.h"
 #include "jit/code_table.h"
+#include "jit/line_table.h"
 #include "jit/name_pool.h"
 
 #include <inttypes.h>
@@ -12,38 +13,32 @@
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define FLAG_ARCH_TIMESTAMP 1
-/* A load record's name must end, and a line table must fit, within this many bytes. */
+/* A load record's name must end, and a table of lines or of unwinding must fit, within this many
+ * bytes. */
 #define MAX_NAME ((size_t)64 << 10)
-#define MAX_LINE_TABLE ((size_t)64 << 20)
+#define MAX_TABLE ((size_t)64 << 20)
 /* No machine has been up this long: such a time counts from the epoch. */
 #define MAX_UPTIME (UINT64_C(1000000000) * PF_NS_PER_S)
-/* V8 puts this in the header's padding, and adds the size of an ELF header to its lines' addresses.
- */
+/* V8 puts this in the header's padding. */
 #define V8_MARK 0xdeadbeef
-#define V8_LINE_BIAS 0x40
 
-enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES };
-
-struct line {
-	uint32_t offset; /* In its code. It holds until the next line's. */
-	uint32_t file, number;
-};
+enum record_type { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWINDING };
 
 /* What was loaded once, wherever it is moved later. */
 struct piece {
-	uint32_t name;
-	uint32_t first_line, line_count;
+	uint32_t name, eh_frame;
+	struct pf_line_span lines;
 };
 
 struct jitdump {
 	struct pf_code_table table; /* The values are indexes of pieces. */
 	struct pf_name_pool pool;
 	PF_ARRAY(struct piece) pieces;
-	PF_ARRAY(struct line) lines;
-	struct pf_map by_index;	  /* The writer's code index to the index in the table, plus 1. */
-	struct pf_map line_spans; /* An address yet to be loaded to its first line and count. */
-	uint64_t offset;	  /* Of the next record; 0 before the header. */
-	uint32_t line_bias;
+	struct pf_line_table lines;
+	struct pf_intern eh_frames;
+	uint32_t next_eh_frame;
+	struct pf_map by_index; /* The writer's code index to the index in the table, plus 1. */
+	uint64_t offset;	/* Of the next record; 0 before the header. */
 	bool swap;
 	/* Why the times cannot be compared with the samples', and the cure; or NULL. */
 	const char *clock_fault, *clock_remedy;
@@ -71,7 +66,7 @@ static struct pf_error *read_header(struct jitdump *dump, struct pf_side_file *f
 		return pf_error_at(0, "not a jitdump");
 	uint32_t version = pf_cursor_u32(&cur), size = pf_cursor_u32(&cur);
 	pf_cursor_u32(&cur); /* The machine. */
-	dump->line_bias = pf_cursor_u32(&cur) == V8_MARK ? V8_LINE_BIAS : 0;
+	dump->lines.from_v8 = pf_cursor_u32(&cur) == V8_MARK;
 	pf_cursor_take(&cur, 1, sizeof(uint32_t) + sizeof(uint64_t)); /* The pid and a time. */
 	uint64_t flags = pf_cursor_u64(&cur);
 	/* The specification says 2, while perf's own header and most writers say 1. */
@@ -106,20 +101,20 @@ static void skip_owner(struct pf_cursor *cur)
 	pf_cursor_take(cur, 2, sizeof(uint64_t));
 }
 
-static struct pf_error *read_load(struct jitdump *dump, struct pf_cursor *cur, uint64_t time)
+static struct pf_error *read_load(struct jitdump *dump, struct pf_side_file *file,
+				  struct pf_cursor *cur, uint64_t time)
 {
 	skip_owner(cur);
 	uint64_t start = pf_cursor_u64(cur), size = pf_cursor_u64(cur), index = pf_cursor_u64(cur);
 	const char *name = pf_cursor_string(cur);
 	if (cur->overrun)
 		return NULL;
-	uint64_t span = pf_map_get(&dump->line_spans, start);
-	if (span)
-		pf_map_remove(&dump->line_spans, start);
-	struct piece piece = { .name = pf_name_pool_add(&dump->pool, name, strlen(name)),
-			       .first_line = span >> 32,
-			       .line_count = (uint32_t)span };
-	if (!pf_array_push(&dump->pieces, piece))
+	struct piece piece = { pf_name_pool_add(&dump->pool, name, strlen(name)),
+			       dump->next_eh_frame };
+	dump->next_eh_frame = 0;
+	if ((file->request->details & PF_DETAIL_POSITIONS &&
+	     !pf_line_table_load(&dump->lines, start, name, &piece.lines)) ||
+	    !pf_array_push(&dump->pieces, piece))
 		return pf_error_nomem();
 	struct pf_code code = { .start = start, .load = time, .value = dump->pieces.len - 1 };
 	return place(dump, index, code, size);
@@ -145,53 +140,13 @@ static struct pf_error *read_move(struct jitdump *dump, struct pf_side_file *fil
 		     (struct pf_code){ .start = to, .load = time, .value = old->value }, size);
 }
 
-static int compare_lines(const void *a, const void *b)
+/* The record holds .eh_frame and then .eh_frame_hdr, for the code that is loaded next. */
+static void read_unwinding(struct jitdump *dump, struct pf_cursor *cur)
 {
-	const struct line *one = a, *other = b;
-	return PF_COMPARE(one->offset, other->offset)	  ?:
-		       PF_COMPARE(one->file, other->file) ?:
-							    PF_COMPARE(one->number, other->number);
-}
-
-/* Node 20 may write a few bytes of freed memory for a script's name. */
-static bool is_file_name(const struct jitdump *dump, const char *name)
-{
-	for (const char *at = name; *at; at++)
-		if ((unsigned char)*at < ' ')
-			return false;
-	return !dump->line_bias || (strlen(name) >= strlen("a.js") && strpbrk(name, "./:"));
-}
-
-static struct pf_error *read_lines(struct jitdump *dump, struct pf_cursor *cur)
-{
-	uint64_t start = pf_cursor_u64(cur), count = pf_cursor_u64(cur), first = dump->lines.len;
-	struct line line = { 0 };
-	bool sorted = true;
-	for (uint64_t i = 0; i < count; i++) {
-		uint64_t offset = pf_cursor_u64(cur) - start - dump->line_bias;
-		line.number = pf_cursor_u32(cur);
-		pf_cursor_u32(cur); /* The discriminator. */
-		const char *name = pf_cursor_string(cur);
-		if (cur->overrun)
-			break;
-		/* This name means the same as the last. */
-		if (strcmp(name, "\xff") != 0)
-			line.file = is_file_name(dump, name) ?
-					    pf_intern_add_string(&dump->pool.names, name) :
-					    0;
-		if (offset > UINT32_MAX)
-			continue;
-		sorted = sorted && offset >= line.offset;
-		line.offset = offset;
-		if (!pf_array_push(&dump->lines, line))
-			return pf_error_nomem();
-	}
-	count = dump->lines.len - first;
-	if (!sorted)
-		qsort(dump->lines.items + first, count, sizeof(line), compare_lines);
-	if (count && !pf_map_set(&dump->line_spans, start, first << 32 | count))
-		return pf_error_nomem();
-	return NULL;
+	uint64_t size = pf_cursor_u64(cur), index_size = pf_cursor_u64(cur);
+	pf_cursor_u64(cur); /* How much of it is in the process's memory. */
+	struct pf_cursor entries = pf_cursor_split(cur, size - index_size);
+	dump->next_eh_frame = pf_intern_add(&dump->eh_frames, entries.data, entries.len);
 }
 
 /* Reads the record at dump->offset, which is @size bytes long and all there. */
@@ -199,10 +154,11 @@ static struct pf_error *read_record(struct jitdump *dump, struct pf_side_file *f
 				    size_t size)
 {
 	bool lines = type == RECORD_LINES && (file->request->details & PF_DETAIL_POSITIONS);
-	if (!lines && type != RECORD_LOAD && type != RECORD_MOVE)
+	bool unwinding = type == RECORD_UNWINDING && !file->request->frame_pointers;
+	if (!lines && !unwinding && type != RECORD_LOAD && type != RECORD_MOVE)
 		return NULL;
 	struct pf_cursor cur;
-	size = pf_min(size, lines ? MAX_LINE_TABLE : MAX_NAME);
+	size = pf_min(size, lines || unwinding ? MAX_TABLE : MAX_NAME);
 	PF_TRY(pf_side_file_view(file, dump->offset, size, &cur));
 	cur.len = pf_min(cur.len, size);
 	cur.swap = dump->swap;
@@ -211,13 +167,18 @@ static struct pf_error *read_record(struct jitdump *dump, struct pf_side_file *f
 	if (time > MAX_UPTIME)
 		distrust_clock(dump, file, "the jitdump's times are not of the monotonic clock",
 			       "have the runtime use CLOCK_MONOTONIC");
-	PF_TRY(lines		   ? read_lines(dump, &cur) :
-	       type == RECORD_LOAD ? read_load(dump, &cur, time) :
-				     read_move(dump, file, &cur, time));
+	if (type == RECORD_LOAD)
+		PF_TRY(read_load(dump, file, &cur, time));
+	else if (type == RECORD_MOVE)
+		PF_TRY(read_move(dump, file, &cur, time));
+	else if (type == RECORD_UNWINDING)
+		read_unwinding(dump, &cur);
+	else if (!pf_line_table_read(&dump->lines, &cur))
+		return pf_error_nomem();
 	if (cur.overrun)
 		pf_side_file_damage(
 			file, pf_error_at(dump->offset, "a record's fields run past its end"));
-	return dump->pool.names.failed ? pf_error_nomem() : NULL;
+	return dump->pool.names.failed || dump->eh_frames.failed ? pf_error_nomem() : NULL;
 }
 
 static struct pf_error *read_records(struct jitdump *dump, struct pf_side_file *file)
@@ -249,20 +210,6 @@ static struct pf_error *read_dump(void *state, struct pf_side_file *file)
 	if (!pf_code_table_index(&dump->table))
 		pf_diag_nomem(file->diag);
 	return err;
-}
-
-static const struct line *find_line(const struct jitdump *dump, const struct piece *piece,
-				    uint64_t offset)
-{
-	size_t low = piece->first_line;
-	for (size_t high = low + piece->line_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (dump->lines.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > piece->first_line ? &dump->lines.items[low - 1] : NULL;
 }
 
 /* Whether all the code that was ever at @address has the name of @first, the earliest there. */
@@ -297,10 +244,13 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 	}
 	if (code) {
 		const struct piece *piece = &dump->pieces.items[code->value];
-		const struct line *line = find_line(dump, piece, address - code->start);
-		namer->file =
-			line && line->file ? pf_intern_bytes(&dump->pool.names, line->file) : NULL;
-		namer->line = namer->file ? line->number : 0;
+		answer.code = pf_name_pool_code(&dump->pool, piece->name, code, address);
+		answer.code.eh_frame =
+			(struct pf_cursor){ pf_intern_bytes(&dump->eh_frames, piece->eh_frame),
+					    pf_intern_len(&dump->eh_frames, piece->eh_frame),
+					    .swap = dump->swap };
+		namer->file = pf_line_table_find(&dump->lines, piece->lines, answer.code.offset,
+						 &namer->line);
 		pf_name_pool_emit(&dump->pool, piece->name, namer, file->diag);
 		namer->file = NULL;
 		answer.named = true;
@@ -317,9 +267,9 @@ static void deinit(void *state)
 	pf_code_table_deinit(&dump->table);
 	pf_intern_deinit(&dump->pool.names);
 	pf_map_deinit(&dump->by_index);
-	pf_map_deinit(&dump->line_spans);
+	pf_intern_deinit(&dump->eh_frames);
 	free(dump->pieces.items);
-	free(dump->lines.items);
+	pf_line_table_deinit(&dump->lines);
 }
 
 const struct pf_jit_format pf_jitdump_format = {

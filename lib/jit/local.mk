@@ -10,10 +10,14 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jit.c \
 	lib/jit/jit.h \
 	lib/jit/jitdump.c \
+	lib/jit/line_table.c \
+	lib/jit/line_table.h \
 	lib/jit/name_pool.h \
 	lib/jit/perf_map.c \
 	lib/jit/process.c \
 	lib/jit/process.h \
+	lib/jit/runtime_table.c \
+	lib/jit/runtime_table.h \
 	lib/jit/side_file.c \
 	lib/jit/side_file.h \
 	lib/jit/side_search.c \

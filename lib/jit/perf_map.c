@@ -125,7 +125,7 @@ static struct pf_error *read_map(void *state, struct pf_side_file *file)
 
 /* Says so when the name of a sampled address is in doubt. */
 static void check_match(struct perf_map *map, struct pf_side_file *file,
-			const struct pf_code_match *match, uint64_t address)
+			const struct pf_code_match *match)
 {
 	const struct pf_code *code = match->code, *old = match->previous;
 	if (map->ends_open && !file->request->live &&
@@ -141,9 +141,9 @@ static void check_match(struct perf_map *map, struct pf_side_file *file,
 	    code->end - code->start < old->end - old->start)
 		return;
 	pf_diag_note(file->diag,
-		     "%s has several names for 0x%" PRIx64
-		     " and no times, so the last is used; flamegraph-record keeps the times",
-		     file->path, address);
+		     "%s has several names for some addresses "
+		     "and no times, so the last is used; flamegraph-record keeps the times",
+		     file->path);
 	map->told_of_reuse = true;
 }
 
@@ -152,11 +152,13 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 {
 	struct perf_map *map = state;
 	struct pf_code_match match = pf_code_table_find(&map->table, address, time);
+	struct pf_jit_answer answer = { .named = match.code, .until = match.until };
 	if (match.code) {
-		check_match(map, file, &match, address);
+		check_match(map, file, &match);
+		answer.code = pf_name_pool_code(&map->pool, match.code->value, match.code, address);
 		pf_name_pool_emit(&map->pool, match.code->value, namer, file->diag);
 	}
-	return (struct pf_jit_answer){ .named = match.code, .until = match.until };
+	return answer;
 }
 
 static void deinit(void *state)

@@ -76,13 +76,17 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 	struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
 	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_jvm_is_command(opts->command[0]);
 	PF_TRY(pf_jvm_choose_unwind(&jvms, java));
-	recorder->unwind = jvms.unwind == PF_UNWIND_AUTO ? PF_UNWIND_DWARF : jvms.unwind;
+	recorder->unwind = jvms.unwind;
+	if (jvms.unwind == PF_UNWIND_AUTO)
+		recorder->unwind = pf_runtimes_choose_unwind(opts->command, opts->pid);
 	return NULL;
 }
 
 static struct pf_error *equip(struct pf_recorder *recorder, struct pf_strings *env)
 {
-	pf_runtime_equip(recorder, env);
+	const struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
+	pf_jvm_add_environment(&jvms, recorder->opts.command, env);
+	pf_runtimes_add_settings(recorder->opts.command, env);
 	return NULL;
 }
 

@@ -34,6 +34,8 @@ struct pf_binary_request {
 	bool is_32_bit; /* The process is, as a vdso below 4 GiB shows. Needed only for the vdso. */
 };
 
+#define PF_REASON_STRIPPED "it is stripped"
+
 /* The strings live as long as the cache. */
 struct pf_binary_match {
 	struct pf_binary *binary; /* NULL if no file can be trusted. */

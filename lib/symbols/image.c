@@ -105,10 +105,10 @@ static void describe_files(struct pf_image *image)
 					    "link it without -ldflags=-s, and do not strip it" };
 		pf_buf_printf(&image->source, ".gopclntab of %s", image->elf->path);
 	} else if (pf_symtab_open(image->elf, SHT_DYNSYM, &table)) {
-		image->excuse = (struct pf_excuse){ "it is stripped", GET_DEBUG_FILE };
+		image->excuse = (struct pf_excuse){ PF_REASON_STRIPPED, GET_DEBUG_FILE };
 		pf_buf_printf(&image->source, "dynsym of %s", image->elf->path);
 	} else {
-		image->excuse = (struct pf_excuse){ "it is stripped", GET_DEBUG_FILE };
+		image->excuse = (struct pf_excuse){ PF_REASON_STRIPPED, GET_DEBUG_FILE };
 		pf_buf_printf(&image->source, "no symbols in %s", image->elf->path);
 	}
 	if (dwarf)

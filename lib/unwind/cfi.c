@@ -168,25 +168,32 @@ static void shun(struct pf_cfi_cache *cache, const Dwarf_CFI *cfi, struct pf_bin
 		     pf_binary_source(binary, diag));
 }
 
-static bool look_up(struct pf_cfi_cache *cache, struct pf_cfi_rule *rule, struct pf_binary *binary,
-		    enum pf_cfi_source source, uint64_t address, struct pf_diag *diag)
+enum pf_cfi_finding pf_cfi_read(struct pf_cfi_rule *rule, Dwarf_CFI *cfi, uint64_t address,
+				struct pf_diag *diag)
 {
 	PF_AUTO_FREE Dwarf_Frame *frame = NULL;
-	pf_binary_lock(binary);
-	Dwarf_CFI *cfi = pf_binary_cfi(binary, source, diag);
 	errno = 0;
-	bool found = cfi && !pf_map_get(&cache->shunned, (uintptr_t)cfi) &&
-		     dwarf_cfi_addrframe(cfi, address, &frame) == 0;
+	bool found = cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0;
 	bool wild = found && malloc_usable_size(frame) > MAX_FRAME;
 	if (found && !wild)
 		translate(rule, frame);
 	/* libdw takes an entry that it has no memory for as absent. */
 	if (errno == ENOMEM)
 		pf_diag_nomem(diag);
+	return wild ? PF_CFI_WILD : found ? PF_CFI_FOUND : PF_CFI_ABSENT;
+}
+
+static bool look_up(struct pf_cfi_cache *cache, struct pf_cfi_rule *rule, struct pf_binary *binary,
+		    enum pf_cfi_source source, uint64_t address, struct pf_diag *diag)
+{
+	pf_binary_lock(binary);
+	Dwarf_CFI *cfi = pf_binary_cfi(binary, source, diag);
+	enum pf_cfi_finding finding = pf_cfi_read(
+		rule, pf_map_get(&cache->shunned, (uintptr_t)cfi) ? NULL : cfi, address, diag);
 	pf_binary_unlock(binary);
-	if (wild)
+	if (finding == PF_CFI_WILD)
 		shun(cache, cfi, binary, diag);
-	return found && !wild;
+	return finding == PF_CFI_FOUND;
 }
 
 static bool ends_vdso_call(struct pf_binary *binary, uint64_t address)
@@ -201,6 +208,17 @@ static size_t rule_size(const struct pf_cfi_rule *rule)
 {
 	size_t item = rule->kind == PF_CFI_PROGRAMS ? sizeof(*rule->ops) : sizeof(*rule->slots);
 	return offsetof(struct pf_cfi_rule, slots) + rule->count * item;
+}
+
+const struct pf_cfi_rule *pf_cfi_keep(struct pf_cfi_cache *cache, const struct pf_cfi_rule *rule,
+				      struct pf_diag *diag)
+{
+	uint32_t id = pf_intern_add(&cache->rules, rule, rule_size(rule));
+	if (!id) {
+		pf_diag_nomem(diag);
+		return &frame_pointer_rule;
+	}
+	return pf_intern_bytes(&cache->rules, id);
 }
 
 const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_binary *binary,
@@ -221,12 +239,7 @@ const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_bina
 	}
 	if (arch == PF_ARCH_I386 && ends_vdso_call(binary, address))
 		rule.flags |= PF_CFI_CALLS_VDSO;
-	uint32_t id = pf_intern_add(&cache->rules, &rule, rule_size(&rule));
-	if (!id) {
-		pf_diag_nomem(diag);
-		return &frame_pointer_rule;
-	}
-	return pf_intern_bytes(&cache->rules, id);
+	return pf_cfi_keep(cache, &rule, diag);
 }
 
 bool pf_cfi_is_guess(const struct pf_cfi_rule *rule)

@@ -30,6 +30,15 @@ void pf_cfi_cache_deinit(struct pf_cfi_cache *cache);
 const struct pf_cfi_rule *pf_cfi_find(struct pf_cfi_cache *cache, struct pf_binary *binary,
 				      uint64_t address, struct pf_diag *diag);
 
+/* For other sources of rules. A wild entry names a register that no machine has. */
+enum pf_cfi_finding { PF_CFI_FOUND, PF_CFI_ABSENT, PF_CFI_WILD };
+/* Fills @rule, of which only the arch is set, from @cfi, which may be NULL. */
+enum pf_cfi_finding pf_cfi_read(struct pf_cfi_rule *rule, struct Dwarf_CFI_s *cfi, uint64_t address,
+				struct pf_diag *diag);
+/* The copy of @rule that lives as long as @cache. */
+const struct pf_cfi_rule *pf_cfi_keep(struct pf_cfi_cache *cache, const struct pf_cfi_rule *rule,
+				      struct pf_diag *diag);
+
 /* Whether @rule stands in for missing information, so that the caller it gives may be false. */
 bool pf_cfi_is_guess(const struct pf_cfi_rule *rule);
 /* Whether the code is returned to without having made a call, so that its own pc names it. */

@@ -16,6 +16,8 @@ lib_libcore_la_SOURCES += \
 	lib/unwind/cfi.c \
 	lib/unwind/cfi.h \
 	lib/unwind/expression.c \
+	lib/unwind/generated.c \
+	lib/unwind/generated.h \
 	lib/unwind/guess.c \
 	lib/unwind/machine.c \
 	lib/unwind/machine.h \

@@ -4,7 +4,7 @@
  */
 #include "fuzz/fuzz.h"
 #include "support/cfi_file.h"
-#include "unwind/cfi.h"
+#include "unwind/generated.h"
 
 enum { AARCH64 = 1, SIGNAL = 2, SWAP = 4, STACK_START = 0x80, MAX_STEPS = 8 };
 
@@ -40,6 +40,16 @@ static void walk(struct pf_binary *binary, struct pf_regs regs, const struct pf_
 	pf_cfi_cache_deinit(&cache);
 }
 
+/* The instructions once more, as the whole .eh_frame of a piece of generated code. */
+static void step_generated(struct pf_cursor eh_frame, struct pf_regs regs,
+			   const struct pf_stack_copy *stack)
+{
+	struct pf_cfi_cache cache = { 0 };
+	struct pf_jit_code code = { regs.pc % 16, regs.pc / 8, regs.pc % 3, eh_frame };
+	pf_cfi_step(pf_cfi_find_generated(&cache, regs.machine.arch, &code, NULL), &regs, stack);
+	pf_cfi_cache_deinit(&cache);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pf_cursor input = { .data = data, .len = size };
@@ -72,8 +82,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		pf_binary_find(binaries, &(struct pf_search){ 0 }, &request, NULL).binary;
 	if (!binary)
 		abort();
-	walk(binary, regs,
-	     &(struct pf_stack_copy){ bytes.data, STACK_START, bytes.len, flags & SWAP });
+	struct pf_stack_copy stack = { bytes.data, STACK_START, bytes.len, flags & SWAP };
+	walk(binary, regs, &stack);
+	step_generated(instructions, regs, &stack);
 	pf_binary_cache_destroy(binaries);
 	return 0;
 }

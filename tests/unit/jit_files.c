@@ -195,7 +195,7 @@ START_TEST(doubtful_names_are_noted_when_used)
 	assert_at(0x2020, 0, "blob");
 	assert_silent();
 	assert_at(0x1000, 0, "new");
-	assert_said("several names for 0x1000");
+	assert_said("several names for some addresses");
 	assert_at(0x3000, 0, "cut_sh");
 	assert_said("line 5 has no end");
 }
@@ -354,6 +354,96 @@ START_TEST(garbage_for_a_file_name_gives_no_position)
 }
 END_TEST
 
+/* The lines 1 to 3 of @script, a byte of code each, as V8 writes them once it has freed the name.
+ */
+static void put_freed_lines(uint64_t address, const char *script)
+{
+	static const char pointers[] = "\x15\x19\x03\0\0\0\0\0Q\xd9\x17\x9e\x18J\x17\x94";
+	size_t len = strlen(script), lost = pf_min(len, sizeof(pointers) - 1);
+	size_t size = 3 * (16 + len + 1);
+	put_record(2, size + -size % 8, 0, (uint64_t[]){ address, 3 }, 2);
+	for (size_t i = 0; i < 3; i++) {
+		put64(address + 0x40 + i);
+		put32(i + 1);
+		put32(0);
+		pf_buf_add(&rig.dump, pointers, lost);
+		pf_buf_add(&rig.dump, script + lost, len - lost + 1);
+	}
+	pf_buf_add(&rig.dump, (char[8]){ 0 }, -size % 8);
+}
+
+START_TEST(script_names_that_v8_has_freed_are_restored)
+{
+	static const char *const scripts[] = { "/srv/my shop/src/main.js", "/a/b.js" };
+	const uint64_t optimised = 0x7f0000001000, baseline = 0x7f0000002000;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(scripts); i++) {
+		char name[64], want[128];
+		reset();
+		put_header(0xdeadbeef, 0);
+		snprintf(name, sizeof(name), "JS:^get size %s:1:1", scripts[i]);
+		put_freed_lines(baseline, scripts[i]);
+		put_load(1, baseline, 1, name);
+		name[strlen("JS:")] = '*';
+		put_freed_lines(optimised, scripts[i]);
+		put_load(1, optimised, 2, name);
+		save_dump(DUMP);
+		rig.request.details = PF_DETAIL_POSITIONS;
+		start();
+		for (int line = 1; line <= 3; line++) {
+			snprintf(want, sizeof(want), "%s@%s:%d", name, scripts[i], line);
+			assert_at(optimised + line - 1, 1, want);
+		}
+		/* The offsets of baseline code are in its bytecode. */
+		ck_assert_ptr_null(strchr(at(baseline, 1), '@'));
+		assert_silent();
+	}
+}
+END_TEST
+
+START_TEST(an_unwinding_record_is_for_the_next_code)
+{
+	reset();
+	put_header(0, 0);
+	put_record(4, strlen("entriesindex"), 1, (uint64_t[]){ 12, 5, 0 }, 3);
+	pf_buf_add_string(&rig.dump, "entriesindex");
+	put_load(1, 0x1000, 1, "f");
+	put_load(1, 0x2000, 2, "py::g:a.py");
+	put_record(1, 0, 2, (uint64_t[]){ 0, 0x5000, 0x1000, 0x5000, 0x10, 1 }, 6);
+	save_dump(DUMP);
+	start();
+	assert_at(0x5003, 2, "f");
+	struct pf_jit_code code = rig.answer.code;
+	ck_assert(code.offset == 3 && code.size == 0x10 && code.role == PF_CODE_ORDINARY);
+	ck_assert_uint_eq(code.eh_frame.len, strlen("entries"));
+	ck_assert_mem_eq(code.eh_frame.data, "entries", code.eh_frame.len);
+	assert_at(0x2000, 2, "py::g:a.py");
+	ck_assert(!rig.answer.code.eh_frame.len &&
+		  rig.answer.code.role == PF_CODE_PYTHON_TRAMPOLINE);
+}
+END_TEST
+
+START_TEST(advice_is_for_the_runtime_at_hand)
+{
+	static const char *const cases[][2] = {
+		{ "/jdk/lib/server/libjvm.so", "DumpPerfMapAtExit" },
+		{ "/usr/lib/libnode.so.108", "--perf-basic-prof" },
+		{ "/opt/dotnet/libcoreclr.so", "DOTNET_PerfMapEnabled=1" },
+		{ "/erts/bin/beam.smp", "+JPperf true" },
+		{ "/lib/libpython3.13.so.1.0", "PYTHONPERFSUPPORT=1" },
+		{ "/lib/libruby-3.3.so.3.3", "--yjit-perf" },
+		{ "/lib/libnodes.so", "its runtime" },
+	};
+	for (size_t i = 0; i < PF_ARRAY_SIZE(cases); i++) {
+		reset();
+		start();
+		pf_jit_set_runtime(rig.jit, pf_runtime_of_module(cases[i][0]));
+		assert_at(0x1000, 1, "?");
+		ck_assert_msg(strstr(rig.answer.remedy, cases[i][1]), "%s", rig.answer.remedy);
+		ck_assert(!strstr(rig.answer.remedy, "java") == (i > 0));
+	}
+}
+END_TEST
+
 START_TEST(with_another_clock_only_unshared_addresses_are_named)
 {
 	static const char *const faults[] = { "-k CLOCK_MONOTONIC", "cycle counts",
@@ -445,7 +535,8 @@ PF_TEST_SUITE("jit_files", map_lines_in_every_style, a_plain_name_is_a_stub_only
 	      another_processes_map_is_refused, a_fifo_is_not_opened,
 	      a_jitdump_is_read_by_time_in_either_byte_order, a_move_of_unknown_code_is_reported,
 	      without_a_side_file_the_remedy_names_the_map, lines_follow_their_code,
-	      garbage_for_a_file_name_gives_no_position,
+	      garbage_for_a_file_name_gives_no_position, an_unwinding_record_is_for_the_next_code,
+	      script_names_that_v8_has_freed_are_restored, advice_is_for_the_runtime_at_hand,
 	      with_another_clock_only_unshared_addresses_are_named,
 	      a_cut_jitdump_gives_its_whole_records,
 	      a_map_fills_in_for_a_jitdump_but_does_not_overrule_it,

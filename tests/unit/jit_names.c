@@ -165,6 +165,8 @@ START_TEST(other_runtimes_names_stay_whole)
 {
 	for (enum pf_code_origin origin = PF_ORIGIN_JVM; origin <= PF_ORIGIN_OTHER; origin++)
 		CHECK(origin, 0, { "JS:*hot /app/t.js:1:13", "JS:*hot /app/t.js:1:13_[j]" },
+		      { "JS:*'hot /app/t.js:1:13", "JS:*hot /app/t.js:1:13_[j]" },
+		      { "JS:+' /app/it's.js:1:1", "JS:+ /app/it's.js:1:1_[j]" },
 		      { "JS:^hot /app/t.js:1:13", "JS:^hot /app/t.js:1:13_[j]" },
 		      { "JS:~hot /app/t.js:1:13", "JS:~hot /app/t.js:1:13_[0]" },
 		      { "Builtin:ArrayPush", "Builtin:ArrayPush [stub]" },

@@ -1,7 +1,7 @@
 /* One step of unwinding, by call-frame instructions and by code that the tests spell out. */
 #include "support/cfi_file.h"
 #include "support/support.h"
-#include "unwind/cfi.h"
+#include "unwind/generated.h"
 
 #include <dwarf.h>
 
@@ -248,8 +248,65 @@ START_TEST(finds_the_stack_pointer_again_after_a_frame_record)
 	assert_caller(111, SP + 112);
 }
 
-PF_TEST_SUITE("cfi", numbers_perfs_registers_as_dwarf_does,
-	      restores_saved_registers_and_keeps_the_others,
+static enum pf_step step_generated(enum pf_arch arch, struct pf_jit_code code, uint64_t offset)
+{
+	struct pf_cfi_cache cache = { 0 };
+	reset(arch);
+	code.offset = offset;
+	enum pf_step result =
+		pf_cfi_step(pf_cfi_find_generated(&cache, arch, &code, NULL), &regs, &stack);
+	pf_cfi_cache_deinit(&cache);
+	return result;
+}
+
+/* What Python 3.13.0 writes for its 11 bytes: sub $8,%rsp; call *%rcx; add $8,%rsp; ret. */
+START_TEST(follows_a_jitdumps_unwinding_record)
+{
+	static const uint8_t entries[] =
+		"\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0"
+		"\x14\0\0\0\x1c\0\0\0\xd0\xff\xff\xff\x0b\0\0\0"
+		"\0\x44\x0e\x10\x46\x0e\x08\0";
+	struct pf_jit_code code = { .size = 11, .eh_frame = { entries, sizeof(entries) - 1 } };
+	for (uint64_t offset = 0; offset < code.size && !PF_HOST_BIG_ENDIAN; offset++) {
+		uint64_t pushed = offset >= 4 && offset < 10;
+		ck_assert_int_eq(step_generated(PF_ARCH_X86_64, code, offset), PF_STEP_OK);
+		assert_caller(100 + pushed, SP + 8 + 8 * pushed);
+	}
+	/* Without the record there is only the frame pointer, which is none here. */
+	code.eh_frame.len = 20;
+	ck_assert_int_eq(step_generated(PF_ARCH_X86_64, code, 5), PF_STEP_BAD);
+}
+
+START_TEST(knows_pythons_trampolines_by_their_size)
+{
+	/* Whether it has its frame at the start of each instruction; '-' is a further byte. */
+	static const char *const x86_64[] = { "0---1-1---0", "0---0---1-1---0", "01--1-10",
+					      "0---01--1-10" };
+	struct pf_jit_code code = { .role = PF_CODE_PYTHON_TRAMPOLINE };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(x86_64); i++) {
+		code.size = strlen(x86_64[i]);
+		for (uint64_t offset = 0; offset < code.size; offset++) {
+			uint64_t pushed = x86_64[i][offset] == '1';
+			if (x86_64[i][offset] == '-')
+				continue;
+			ck_assert_int_eq(step_generated(PF_ARCH_X86_64, code, offset), PF_STEP_OK);
+			assert_caller(100 + pushed, SP + 8 + 8 * pushed);
+			ck_assert_uint_eq(regs.value[PF_X86_64_RBP], pushed && i >= 2 ? 100 : 206);
+		}
+	}
+	code.size = 20;
+	for (uint64_t offset = 0; offset < code.size; offset += 4) {
+		bool pushed = offset && offset < 16;
+		ck_assert_int_eq(step_generated(PF_ARCH_AARCH64, code, offset), PF_STEP_OK);
+		assert_caller(pushed ? 101 : 230, SP + (pushed ? 16 : 0));
+		ck_assert_uint_eq(regs.value[PF_AARCH64_FP], pushed ? 100 : 229);
+	}
+	code = (struct pf_jit_code){ .size = 11 };
+	ck_assert_int_eq(step_generated(PF_ARCH_X86_64, code, 5), PF_STEP_BAD);
+}
+
+PF_TEST_SUITE("cfi", follows_a_jitdumps_unwinding_record, knows_pythons_trampolines_by_their_size,
+	      numbers_perfs_registers_as_dwarf_does, restores_saved_registers_and_keeps_the_others,
 	      keeps_a_register_that_the_epilogue_has_popped, reads_a_stack_of_the_other_byte_order,
 	      tells_why_a_walk_ends, evaluates_expressions, refuses_bad_expressions,
 	      resumes_an_interrupted_frame_where_it_was, knows_signal_trampolines_by_their_code,
