@@ -53,6 +53,9 @@ tests_libsupport_la_SOURCES =
 LDADD = tests/libsupport.la lib/libcore.la $(CHECK_LIBS)
 
 include lib/local.mk
+include lib/tasks/local.mk
+include lib/resolve/local.mk
+include lib/stages/local.mk
 include lib/symbols/local.mk
 include lib/unwind/local.mk
 include lib/jit/local.mk

@@ -33,8 +33,8 @@ lib_libcore_la_SOURCES += \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/util.h \
-	lib/base/worker.c \
-	lib/base/worker.h \
+	lib/base/pool.c \
+	lib/base/pool.h \
 	lib/export/folded.c \
 	lib/export/folded_order.c \
 	lib/export/folded_order.h \
@@ -50,6 +50,8 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/format.h \
 	lib/perfdata/header.c \
 	lib/perfdata/header.h \
+	lib/perfdata/offcpu.c \
+	lib/perfdata/offcpu.h \
 	lib/perfdata/order.c \
 	lib/perfdata/order.h \
 	lib/perfdata/perfdata.c \
@@ -60,6 +62,9 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/record.h \
 	lib/perfdata/segment.c \
 	lib/perfdata/segment.h \
+	lib/perfdata/tracing.c \
+	lib/perfdata/tracing.h \
+	lib/perfdata/tracing_field.c \
 	lib/profile/detail.h \
 	lib/profile/events.c \
 	lib/profile/events.h \
@@ -82,26 +87,7 @@ lib_libcore_la_SOURCES += \
 	lib/profile/samples.c \
 	lib/profile/samples.h \
 	lib/profile/stack.c \
-	lib/profile/stack.h \
-	lib/resolve/listing.c \
-	lib/resolve/modules.c \
-	lib/resolve/resolve.h \
-	lib/resolve/resolver.c \
-	lib/resolve/resolver.h \
-	lib/resolve/sites.c \
-	lib/resolve/space.c \
-	lib/resolve/space.h \
-	lib/resolve/stack.c \
-	lib/stages/choose.c \
-	lib/stages/finish.c \
-	lib/stages/label.c \
-	lib/stages/reshape.c \
-	lib/stages/sink.c \
-	lib/stages/sink.h \
-	lib/stages/stage.h \
-	lib/stages/sum.c \
-	lib/resolve/tasks.c \
-	lib/resolve/tasks.h
+	lib/profile/stack.h
 
 # Tests
 tests_libsupport_la_SOURCES += tests/support/random.h

@@ -51,8 +51,6 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_names.c \
 	lib/jit/jvm_read.c \
 	lib/jit/jvm_threads.c \
-	lib/resolve/hotspot.c \
-	lib/resolve/hotspot.h \
 	lib/unwind/hotspot.c \
 	lib/unwind/hotspot.h \
 	lib/unwind/hotspot_rule.h \

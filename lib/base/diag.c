@@ -62,6 +62,15 @@ void pf_diag_progress(struct pf_diag *diag, uint64_t done, uint64_t total)
 	pthread_mutex_unlock(&diag->lock);
 }
 
+/* The message must not depend on threads. */
+static bool is_earlier(const struct pf_diag *diag, const struct pf_error *fault)
+{
+	if (diag->is_unordered)
+		return strcmp(pf_error_message(fault), pf_error_message(diag->damage)) < 0;
+	return pf_error_offset(fault) >= 0 &&
+	       pf_error_offset(fault) < pf_error_offset(diag->damage);
+}
+
 void pf_diag_damage(struct pf_diag *diag, struct pf_error *fault)
 {
 	if (pf_error_is_nomem(fault)) {
@@ -70,9 +79,7 @@ void pf_diag_damage(struct pf_diag *diag, struct pf_error *fault)
 	}
 	if (diag) {
 		pthread_mutex_lock(&diag->lock);
-		/* The earliest offset wins, so that the message does not depend on threads. */
-		if (!diag->damage || (pf_error_offset(fault) >= 0 &&
-				      pf_error_offset(fault) < pf_error_offset(diag->damage))) {
+		if (!diag->damage || is_earlier(diag, fault)) {
 			struct pf_error *later = diag->damage;
 			diag->damage = fault;
 			fault = later;

@@ -17,6 +17,8 @@ struct pf_diag {
 	pthread_mutex_t lock;
 	struct pf_error *damage; /* The first fault found in the input. */
 	uint64_t damage_count;
+	bool is_unordered; /* Faults come in no fixed order, so the first is the first by its text.
+			    */
 	atomic_bool nomem;
 };
 

@@ -1,50 +1,85 @@
-/* Interning by open addressing. A slot holds its entry's address, so a hit costs two loads. */
+/*
+ * Interning by open addressing. A slot holds its entry's address, so a hit costs two loads. Entries
+ * never move or change, and a slot's address is written last, so readers need no lock.
+ */
 #include "base/intern.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-struct pf_intern_slot {
+#define FIRST_SLOTS 16
+
+struct slot {
 	const struct pf_interned *entry;
 	uint32_t hash, id;
 };
 
+struct pf_intern_index {
+	size_t mask;
+	struct pf_intern_index *older; /* Of a shared table: a reader may still be using it. */
+	struct slot slots[];
+};
+
+void pf_intern_unshare(struct pf_intern *table)
+{
+	table->is_shared = false;
+	while (table->index && table->index->older) {
+		struct pf_intern_index *older = table->index->older;
+		table->index->older = older->older;
+		free(older);
+	}
+}
+
 void pf_intern_deinit(struct pf_intern *table)
 {
+	pf_intern_unshare(table);
 	free(table->entries.items);
-	free(table->slots);
+	free(table->index);
 	pf_arena_deinit(&table->arena);
 	*table = (struct pf_intern){ 0 };
 }
 
-static struct pf_intern_slot *find_slot(const struct pf_intern *table, const void *bytes,
-					size_t len, uint32_t hash)
+static inline const struct pf_interned *entry_of(const struct slot *slot)
 {
-	for (size_t i = hash;; i++) {
-		struct pf_intern_slot *slot = &table->slots[i & (table->cap - 1)];
-		if (!slot->entry || (slot->hash == hash && slot->entry->len == len &&
-				     memcmp(slot->entry->bytes, bytes, len) == 0))
-			return slot;
+	return __atomic_load_n(&slot->entry, __ATOMIC_ACQUIRE);
+}
+
+/* The id of the bytes, or 0 with the place where they would go in *@at. */
+static inline uint32_t probe(const struct pf_intern_index *index, const void *bytes, size_t len,
+			     uint32_t hash, size_t *at)
+{
+	for (*at = hash & index->mask;; *at = (*at + 1) & index->mask) {
+		const struct slot *slot = &index->slots[*at];
+		const struct pf_interned *entry = entry_of(slot);
+		if (!entry)
+			return 0;
+		if (slot->hash == hash && entry->len == len &&
+		    memcmp(entry->bytes, bytes, len) == 0)
+			return slot->id;
 	}
 }
 
 static bool grow(struct pf_intern *table)
 {
-	size_t cap = table->cap ? table->cap * 2 : 64;
-	struct pf_intern_slot *slots = calloc(cap, sizeof(*slots));
-	if (!slots)
+	struct pf_intern_index *old = table->index;
+	size_t count = old ? 2 * (old->mask + 1) : FIRST_SLOTS;
+	struct pf_intern_index *index = calloc(1, sizeof(*index) + count * sizeof(struct slot));
+	if (!index)
 		return false;
-	for (size_t i = 0; i < table->cap; i++) {
-		if (!table->slots[i].entry)
+	index->mask = count - 1;
+	for (size_t i = 0; old && i <= old->mask; i++) {
+		if (!old->slots[i].entry)
 			continue;
-		size_t at = table->slots[i].hash & (cap - 1);
-		while (slots[at].entry)
-			at = (at + 1) & (cap - 1);
-		slots[at] = table->slots[i];
+		size_t at = old->slots[i].hash & index->mask;
+		while (index->slots[at].entry)
+			at = (at + 1) & index->mask;
+		index->slots[at] = old->slots[i];
 	}
-	free(table->slots);
-	table->slots = slots;
-	table->cap = cap;
+	if (table->is_shared)
+		index->older = old;
+	else
+		free(old);
+	__atomic_store_n(&table->index, index, __ATOMIC_RELEASE);
 	return true;
 }
 
@@ -59,23 +94,40 @@ uint64_t pf_intern_hash(const void *bytes, size_t len)
 	return XXH3_64bits(bytes, len);
 }
 
-void pf_intern_prefetch_slot(const struct pf_intern *table, uint64_t hash)
+const struct pf_intern_index *pf_intern_index(const struct pf_intern *table)
 {
-	if (table->cap)
-		__builtin_prefetch(&table->slots[hash & (table->cap - 1)]);
+	return __atomic_load_n(&table->index, __ATOMIC_ACQUIRE);
 }
 
-uint32_t pf_intern_prefetch_bytes(const struct pf_intern *table, uint64_t hash, size_t len)
+void pf_intern_prefetch_slot(const struct pf_intern_index *index, uint64_t hash)
 {
-	for (size_t i = hash; table->cap; i++) {
-		const struct pf_intern_slot *slot = &table->slots[i & (table->cap - 1)];
-		if (slot->entry && slot->hash != (uint32_t)hash)
+	if (index)
+		__builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
+void pf_intern_prefetch_bytes(const struct pf_intern_index *index, uint64_t hash, size_t len)
+{
+	for (size_t at = hash; index; at++) {
+		const struct slot *slot = &index->slots[at & index->mask];
+		const struct pf_interned *entry = entry_of(slot);
+		if (entry && slot->hash != (uint32_t)hash)
 			continue;
-		if (slot->entry)
-			pf_prefetch(slot->entry, len + sizeof(*slot->entry) + PF_CACHE_LINE);
-		return slot->id;
+		if (entry)
+			pf_prefetch(entry, len + sizeof(*entry) + PF_CACHE_LINE);
+		return;
 	}
-	return 0;
+}
+
+uint32_t pf_intern_find_hashed(const struct pf_intern_index *index, const void *bytes, size_t len,
+			       uint64_t hash)
+{
+	size_t at;
+	return index && len ? probe(index, bytes, len, hash, &at) : 0;
+}
+
+uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t len)
+{
+	return pf_intern_find_hashed(table->index, bytes, len, pf_intern_hash(bytes, len));
 }
 
 uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len)
@@ -87,11 +139,12 @@ uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t
 {
 	if (!len)
 		return 0;
-	if (table->entries.len >= table->cap / 4 * 3 && !grow(table))
+	if ((!table->index || table->entries.len >= table->index->mask / 4 * 3) && !grow(table))
 		return fail(table);
-	struct pf_intern_slot *slot = find_slot(table, bytes, len, hash);
-	if (slot->entry)
-		return slot->id;
+	size_t at;
+	uint32_t id = probe(table->index, bytes, len, hash, &at);
+	if (id)
+		return id;
 	if (len >= INT32_MAX || table->entries.len >= INT32_MAX)
 		return fail(table);
 	struct pf_interned *entry = pf_arena_alloc(&table->arena, sizeof(*entry) + len + 1);
@@ -101,15 +154,9 @@ uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t
 	entry->len = len;
 	memcpy(entry->bytes, bytes, len);
 	entry->bytes[len] = '\0';
-	*slot = (struct pf_intern_slot){ entry, hash, entry->id };
+	struct slot *slot = &table->index->slots[at];
+	slot->hash = hash;
+	slot->id = entry->id;
+	__atomic_store_n(&slot->entry, entry, __ATOMIC_RELEASE);
 	return entry->id;
-}
-
-uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t len)
-{
-	if (!len || !table->cap)
-		return 0;
-	const struct pf_intern_slot *slot =
-		find_slot(table, bytes, len, pf_intern_hash(bytes, len));
-	return slot->id;
 }

@@ -10,10 +10,11 @@
 
 struct pf_intern {
 	PF_ARRAY(const struct pf_interned *) entries; /* By id - 1. */
-	struct pf_intern_slot *slots;
-	size_t cap;
+	struct pf_intern_index *index;
 	struct pf_arena arena;
 	bool failed;
+	bool is_shared; /* Other threads look up bytes while the owner adds; see pf_intern_index().
+			 */
 };
 
 struct pf_interned {
@@ -26,10 +27,18 @@ uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len);
 /* 0 if the bytes are not in the table. */
 uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t len);
 
-/* Adding in steps, for a caller that can fetch ahead. The second prefetch gives the likely id. */
+/*
+ * Looking up in steps, for a caller that can fetch ahead. If the table is_shared, any thread may
+ * call these at any time. An index lives as long as its table, but may lack what is added later.
+ */
 uint64_t pf_intern_hash(const void *bytes, size_t len);
-void pf_intern_prefetch_slot(const struct pf_intern *table, uint64_t hash);
-uint32_t pf_intern_prefetch_bytes(const struct pf_intern *table, uint64_t hash, size_t len);
+const struct pf_intern_index *pf_intern_index(const struct pf_intern *table);
+void pf_intern_prefetch_slot(const struct pf_intern_index *index, uint64_t hash);
+void pf_intern_prefetch_bytes(const struct pf_intern_index *index, uint64_t hash, size_t len);
+uint32_t pf_intern_find_hashed(const struct pf_intern_index *index, const void *bytes, size_t len,
+			       uint64_t hash);
+/* For the owner alone. Sharing ends when no other thread looks any more. */
+void pf_intern_unshare(struct pf_intern *table);
 uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t len,
 			      uint64_t hash);
 

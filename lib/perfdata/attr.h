@@ -46,3 +46,10 @@ static inline bool pf_attr_is_clock(const struct pf_attr *attr)
 	return pf_attr_is_software(attr, PF_SOFTWARE_CPU_CLOCK) ||
 	       pf_attr_is_software(attr, PF_SOFTWARE_TASK_CLOCK);
 }
+
+/* Whether its samples have the registers and the stack copy that unwinding needs. */
+static inline bool pf_attr_has_copies(const struct pf_attr *attr)
+{
+	const uint64_t both = PF_FIELD_REGS_USER | PF_FIELD_STACK_USER;
+	return (attr->sample_type & both) == both;
+}

@@ -58,6 +58,7 @@ static struct pf_error *release(struct pf_deferred *deferred, struct waiter *wai
 		deferred->held_bytes -= held->size;
 		pf_record_parse(held->bytes, held->attr, held->swap, &record);
 		record.time = held->time;
+		record.bytes = NULL;
 		if (waiter->chain.data && held->cookie == waiter->cookie)
 			record.sample.deferred =
 				(struct pf_words){ (const uint8_t *)waiter->chain.data,
@@ -69,11 +70,11 @@ static struct pf_error *release(struct pf_deferred *deferred, struct waiter *wai
 }
 
 struct pf_error *pf_deferred_hold(struct pf_deferred *deferred, const struct pf_record *record,
-				  const uint8_t *bytes, pf_record_fn *emit, void *context)
+				  pf_record_fn *emit, void *context)
 {
 	if (deferred->held_bytes > MAX_HELD)
 		PF_TRY(pf_deferred_flush(deferred, emit, context));
-	size_t size = pf_load_u16(bytes + 6, record->swap);
+	size_t size = pf_load_u16(record->bytes + 6, record->swap);
 	uint64_t cookie =
 		pf_record_word(record, record->sample.chain, record->sample.chain.count - 1);
 	struct waiter *waiter = find_waiter(deferred, record->tid);
@@ -84,7 +85,7 @@ struct pf_error *pf_deferred_hold(struct pf_deferred *deferred, const struct pf_
 	}
 	*held = (struct held){ record->attr,	     cookie,	  deferred->serial++, record->time,
 			       sizeof(*held) + size, record->swap };
-	memcpy(held->bytes, bytes, size);
+	memcpy(held->bytes, record->bytes, size);
 	deferred->held_bytes += held->size;
 	return waiter->chain.data && cookie == waiter->cookie ?
 		       release(deferred, waiter, emit, context) :

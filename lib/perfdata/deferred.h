@@ -26,9 +26,9 @@ static inline bool pf_deferred_awaits_chain(const struct pf_record *record)
 	       pf_record_word(record, chain, chain.count - 2) == PF_CONTEXT_DEFERRED;
 }
 
-/* Keeps a copy of the sample @record, whose bytes are @bytes, or emits it if its chain is here. */
+/* Keeps a copy of the sample @record, or emits it if its chain is here. */
 struct pf_error *pf_deferred_hold(struct pf_deferred *deferred, const struct pf_record *record,
-				  const uint8_t *bytes, pf_record_fn *emit, void *context);
+				  pf_record_fn *emit, void *context);
 /* Emits the samples that waited for the CALLCHAIN_DEFERRED @record. */
 struct pf_error *pf_deferred_complete(struct pf_deferred *deferred, const struct pf_record *record,
 				      pf_record_fn *emit, void *context);

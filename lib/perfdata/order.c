@@ -6,10 +6,10 @@
 #include "perfdata/order.h"
 
 #include "base/file.h"
-#include "base/worker.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <sys/mman.h>
 
 #define MAX_QUEUE ((size_t)768 << 20)
 /* The files of a folder have no rounds, but each is almost in order and we read them in step. */
@@ -34,9 +34,19 @@ struct pf_order {
 	bool forced; /* Some records left before it was certain that they could. */
 	bool warned, drained;
 
-	/* The reading thread fills one batch while the other is in use. */
-	struct pf_batch filling, in_use;
-	struct pf_worker reader;
+	uint64_t busy_ns;
+	/* The reader fills one chunk while the other is in use. */
+	struct pf_chunk filling;
+	struct pf_block *recycling; /* For the reader to take back. */
+	struct pf_error *failure;
+	struct pf_job reader;
+
+	/* The rest is the caller's thread's. */
+	PF_GAP(gap);
+	struct pf_order_opts opts;
+	struct pf_chunk in_use;
+	struct pf_block *released;
+	bool reads_ahead;
 };
 
 PF_DEFINE_CLEANUP(pf_order)
@@ -93,11 +103,12 @@ static struct pf_error *advance(struct pf_order *order)
 	return ok ? NULL : pf_error_nomem();
 }
 
-/* Reads as much as the last batch took away, so that reading keeps pace with the use of records. */
-static struct pf_error *fill_batch(void *context)
+/* Reads as much as the last chunk took away, so that reading keeps pace with the use of records. */
+static struct pf_error *fill_chunk(struct pf_order *order)
 {
-	struct pf_order *order = context;
 	struct pf_queue *queue = &order->queue;
+	pf_queue_recycle(queue, PF_TAKE(order->recycling));
+	order->filling.entries.len = 0;
 	while (!order->drained && !pf_queue_has_released(queue)) {
 		PF_TRY(advance(order));
 		order->level = pf_queue_size(queue);
@@ -106,6 +117,15 @@ static struct pf_error *fill_batch(void *context)
 		PF_TRY(advance(order));
 	report_progress(order);
 	return pf_queue_hand_out(queue, &order->filling) ? NULL : pf_error_nomem();
+}
+
+static void run_reader(void *context, unsigned int thread)
+{
+	struct pf_order *order = context;
+	uint64_t start = pf_clock_now();
+	(void)thread;
+	order->failure = fill_chunk(order);
+	order->busy_ns += pf_clock_now() - start;
 }
 
 static void check_order(struct pf_order *order)
@@ -121,24 +141,54 @@ static void check_order(struct pf_order *order)
 		     order->queue_limit >> 20);
 }
 
-struct pf_error *pf_order_next(struct pf_order *order, const struct pf_entries **ret)
+struct pf_error *pf_order_next(struct pf_order *order, const struct pf_chunk **ret)
 {
-	PF_TRY(pf_worker_wait(&order->reader));
+	if (order->reader.state == PF_JOB_IDLE) {
+		order->recycling = PF_TAKE(order->released);
+		run_reader(order, 0);
+	} else {
+		pf_pool_wait(order->opts.pool, &order->reader);
+		order->reader.state = PF_JOB_IDLE;
+	}
+	PF_TRY(PF_TAKE(order->failure));
 	check_order(order);
-	struct pf_batch used = order->in_use;
+	struct pf_chunk used = order->in_use;
 	order->in_use = order->filling;
 	order->filling = used;
-	pf_queue_recycle(&order->queue, &order->filling);
-	*ret = order->in_use.entries.len ? &order->in_use.entries : NULL;
-	if (*ret)
-		pf_worker_start(&order->reader);
+	*ret = order->in_use.entries.len ? &order->in_use : NULL;
+	if (*ret && order->reads_ahead) {
+		order->recycling = PF_TAKE(order->released);
+		pf_pool_submit(order->opts.pool, &order->reader);
+	}
 	return NULL;
+}
+
+void pf_order_release(struct pf_order *order, struct pf_block *spent)
+{
+	while (spent) {
+		struct pf_block *block = spent;
+		spent = block->next;
+		block->next = order->released;
+		order->released = block;
+	}
+}
+
+uint64_t pf_order_time(struct pf_order *order)
+{
+	if (order->reads_ahead)
+		pf_pool_wait(order->opts.pool, &order->reader);
+	return order->busy_ns;
 }
 
 static struct pf_segment *add_segment(struct pf_order *order)
 {
-	struct pf_segment segment = { order->header, &order->queue,	order->diag,
-				      .fd = -1,	     .end = UINT64_MAX, .packed_size = UINT64_MAX };
+	struct pf_segment segment = { order->header,
+				      &order->queue,
+				      order->diag,
+				      .fd = -1,
+				      .hook = &order->opts.before_change,
+				      .end = UINT64_MAX,
+				      .packed_size = UINT64_MAX };
 	return pf_array_push(&order->segments, segment) ?
 		       &order->segments.items[order->segments.len - 1] :
 		       NULL;
@@ -204,6 +254,13 @@ static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stre
 	segment->offset = header->data_start;
 	segment->end = header->data_end;
 	segment->packed_size = pf_stream_packed_size(stream);
+	/* A recorder that is still at work may change the file, and reading survives that. */
+	if (!header->unfinished && segment->offset < order->total_size &&
+	    order->total_size == (size_t)order->total_size) {
+		void *map = mmap(NULL, order->total_size, PROT_READ, MAP_PRIVATE, segment->fd, 0);
+		segment->map = map == MAP_FAILED ? NULL : map;
+		segment->map_size = order->total_size;
+	}
 	if (header->is_directory && path && strcmp(pf_path_base(path), "data") == 0)
 		PF_TRY(add_parts(order, path));
 	if (order->segments.len == 1)
@@ -214,14 +271,16 @@ static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stre
 }
 
 struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
-				 struct pf_header *header, unsigned int jobs, struct pf_diag *diag,
-				 struct pf_order **ret)
+				 struct pf_header *header, const struct pf_order_opts *opts,
+				 struct pf_diag *diag, struct pf_order **ret)
 {
 	PF_CLEANUP(pf_order_cleanup) struct pf_order *order = malloc(sizeof(*order));
 	if (!order)
 		return pf_error_nomem();
 	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE,
-				    .reader = { fill_batch, order } };
+				    .reader = { run_reader, order, PF_RANK_FEED } };
+	if (opts)
+		order->opts = *opts;
 	const uint8_t *start;
 	size_t len;
 	PF_TRY(pf_stream_peek(stream, PF_PIPE_HEADER_SIZE, &start, &len));
@@ -243,9 +302,8 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 		segment->offset = len;
 	} else {
 		PF_TRY(open_file(order, stream, path));
-		order->reader.may_thread = jobs > 1 && order->total_size > MIN_THREADED;
+		order->reads_ahead = order->opts.pool && order->total_size > MIN_THREADED;
 	}
-	pf_worker_start(&order->reader);
 	*ret = PF_TAKE(order);
 	return NULL;
 }
@@ -254,7 +312,9 @@ void pf_order_destroy(struct pf_order *order)
 {
 	if (!order)
 		return;
-	pf_worker_deinit(&order->reader);
+	if (order->reads_ahead)
+		pf_pool_wait(order->opts.pool, &order->reader);
+	pf_error_destroy(order->failure);
 	for (size_t i = 0; i < order->segments.len; i++)
 		pf_segment_deinit(&order->segments.items[i]);
 	free(order->segments.items);

@@ -1,17 +1,30 @@
-/* A recording's records in time order, a batch at a time, read ahead on a thread if allowed. */
+/* A recording's records in time order, a chunk at a time, read ahead on a thread if allowed. */
 #pragma once
 
+#include "base/pool.h"
 #include "perfdata/segment.h"
 
 struct pf_order;
 
+struct pf_order_opts {
+	struct pf_pool *pool; /* To read ahead on, or NULL. */
+	struct pf_header_hook before_change;
+};
+
 /*
  * Reads the header of @stream into @header. @path is needed only to find the other files of a
- * --threads folder, and may be NULL. All the arguments must outlive the order.
+ * --threads folder, and may be NULL, as may @opts. All the arguments must outlive the order.
  */
 struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
-				 struct pf_header *header, unsigned int jobs, struct pf_diag *diag,
-				 struct pf_order **ret);
+				 struct pf_header *header, const struct pf_order_opts *opts,
+				 struct pf_diag *diag, struct pf_order **ret);
 void pf_order_destroy(struct pf_order *order);
-/* Gives the next records, which last until the next call; NULL at the end. */
-struct pf_error *pf_order_next(struct pf_order *order, const struct pf_entries **ret);
+/*
+ * Gives the next chunk, or NULL at the end. Its list of entries lasts until the next call. The
+ * bytes of its records last until its spent blocks are released, which must happen in the chunks'
+ * order.
+ */
+struct pf_error *pf_order_next(struct pf_order *order, const struct pf_chunk **ret);
+void pf_order_release(struct pf_order *order, struct pf_block *spent);
+/* The nanoseconds that reading and sorting have taken. */
+uint64_t pf_order_time(struct pf_order *order);

@@ -1,11 +1,9 @@
 /* Decoding the ordered records, and turning a group's running totals into samples. */
 #include "perfdata/perfdata.h"
 
-#include "perfdata/order.h"
-
 /* How many records ahead the next bytes are fetched into the cache. */
-#define PREFETCH_DISTANCE 6
-#define PREFETCH_BYTES 320
+#define PREFETCH_DISTANCE 8
+#define PREFETCH_BYTES (2 * PF_CACHE_LINE)
 
 struct pf_perfdata {
 	struct pf_header header;
@@ -14,7 +12,7 @@ struct pf_perfdata {
 	struct pf_deferred deferred;
 	struct pf_intern counters; /* Of an event id and a tid. */
 	PF_ARRAY(uint64_t) totals; /* By counter: its last value. */
-	uint64_t wait;
+	uint64_t waited;
 	pf_record_fn *emit;
 	void *context;
 };
@@ -25,14 +23,15 @@ bool pf_perfdata_detect(const uint8_t *bytes, size_t len)
 					   pf_load_u64(bytes, true) == PF_PERF_MAGIC);
 }
 
-struct pf_error *pf_perfdata_create(struct pf_stream *stream, const char *path, unsigned int jobs,
-				    struct pf_diag *diag, struct pf_perfdata **ret)
+struct pf_error *pf_perfdata_create(struct pf_stream *stream, const char *path,
+				    const struct pf_order_opts *opts, struct pf_diag *diag,
+				    struct pf_perfdata **ret)
 {
 	PF_CLEANUP(pf_perfdata_cleanup) struct pf_perfdata *data = calloc(1, sizeof(*data));
 	if (!data)
 		return pf_error_nomem();
 	data->diag = diag;
-	PF_TRY(pf_order_create(stream, path, &data->header, jobs, diag, &data->order));
+	PF_TRY(pf_order_create(stream, path, &data->header, opts, diag, &data->order));
 	*ret = PF_TAKE(data);
 	return NULL;
 }
@@ -59,6 +58,7 @@ static struct pf_error *emit_member(struct pf_perfdata *data, const struct pf_re
 				    uint64_t id, uint64_t total)
 {
 	struct pf_record member = *record;
+	member.bytes = NULL;
 	member.attr = pf_header_attr(&data->header, id);
 	if (!member.attr)
 		return NULL;
@@ -105,12 +105,11 @@ static bool parse(struct pf_perfdata *data, const struct pf_entry *entry, struct
 	return !fault;
 }
 
-static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record *record,
-				const uint8_t *bytes)
+static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record *record)
 {
 	if (record->type == PF_RECORD_SAMPLE) {
 		if (pf_unlikely(pf_deferred_awaits_chain(record)))
-			return pf_deferred_hold(&data->deferred, record, bytes, emit_sample, data);
+			return pf_deferred_hold(&data->deferred, record, emit_sample, data);
 		return emit_sample(data, record);
 	}
 	if (record->type == PF_RECORD_CALLCHAIN_DEFERRED)
@@ -122,48 +121,55 @@ static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record
 	return data->emit(data->context, record);
 }
 
-/* Each record is decoded one step early, so that its predecessor can point at it. */
-static struct pf_error *deliver_batch(struct pf_perfdata *data, const struct pf_entries *entries,
+static struct pf_error *deliver_chunk(struct pf_perfdata *data, const struct pf_entries *entries,
 				      const bool *stop)
 {
-	struct pf_record records[2];
-	bool sound = parse(data, entries->items, &records[0]);
 	for (size_t i = 0; i < entries->len && !*stop; i++) {
 		const struct pf_entry *entry = &entries->items[i];
-		struct pf_record *record = &records[i % 2], *next = &records[(i + 1) % 2];
-		if (i + 4 * PREFETCH_DISTANCE < entries->len)
-			pf_prefetch(entry + 4 * PREFETCH_DISTANCE, 1);
+		struct pf_record record;
 		if (i + PREFETCH_DISTANCE < entries->len)
 			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes +
 					    entry[PREFETCH_DISTANCE].position,
 				    PREFETCH_BYTES);
-		bool next_sound = i + 1 < entries->len && parse(data, entry + 1, next);
-		record->next = next_sound ? next : NULL;
-		if (sound)
-			PF_TRY(deliver(data, record, entry->block->bytes + entry->position));
-		sound = next_sound;
+		if (parse(data, entry, &record))
+			PF_TRY(deliver(data, &record));
 	}
 	return NULL;
+}
+
+struct pf_error *pf_perfdata_next(struct pf_perfdata *data, pf_record_fn *emit, void *context,
+				  const bool *stop, struct pf_block **spent, bool *ended)
+{
+	const struct pf_chunk *chunk;
+	data->emit = emit;
+	data->context = context;
+	uint64_t start = pf_clock_now();
+	PF_TRY(pf_order_next(data->order, &chunk));
+	data->waited += pf_clock_now() - start;
+	*spent = chunk ? chunk->spent : NULL;
+	PF_TRY(chunk ? deliver_chunk(data, &chunk->entries, stop) :
+		       pf_deferred_flush(&data->deferred, emit_sample, data));
+	*ended = !chunk || *stop;
+	return NULL;
+}
+
+void pf_perfdata_release(struct pf_perfdata *data, struct pf_block *spent)
+{
+	pf_order_release(data->order, spent);
 }
 
 struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, void *context,
 				 const bool *stop)
 {
-	data->emit = emit;
-	data->context = context;
-	while (!*stop) {
-		const struct pf_entries *entries;
-		uint64_t start = pf_clock_now();
-		PF_TRY(pf_order_next(data->order, &entries));
-		data->wait += pf_clock_now() - start;
-		if (!entries)
-			return pf_deferred_flush(&data->deferred, emit_sample, data);
-		PF_TRY(deliver_batch(data, entries, stop));
+	for (bool ended = *stop; !ended;) {
+		struct pf_block *spent;
+		PF_TRY(pf_perfdata_next(data, emit, context, stop, &spent, &ended));
+		pf_perfdata_release(data, spent);
 	}
 	return NULL;
 }
 
-uint64_t pf_perfdata_wait(const struct pf_perfdata *data)
+struct pf_perfdata_times pf_perfdata_times(struct pf_perfdata *data)
 {
-	return data->wait;
+	return (struct pf_perfdata_times){ pf_order_time(data->order), data->waited };
 }

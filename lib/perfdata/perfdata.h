@@ -1,18 +1,26 @@
-/* perf.data in any form, as decoded records in time order. Knows nothing of symbols. */
+/*
+ * perf.data in any form, as decoded records in time order. Knows nothing of symbols.
+ *
+ * A record is one item of the recording: a sample, a mapping, a fork. An attr describes one event,
+ * and so the layout of its records. A round is one pass of perf over the CPUs' buffers; records are
+ * in order only within one buffer. A block is a stretch of bytes that holds records, and a chunk is
+ * the few thousand records that come next in time.
+ */
 #pragma once
 
 #include "base/stream.h"
 #include "perfdata/deferred.h"
-#include "perfdata/header.h"
+#include "perfdata/order.h"
 
 struct pf_perfdata;
 
 /* Whether the first bytes of an input are perf.data's magic, in either byte order. */
 bool pf_perfdata_detect(const uint8_t *bytes, size_t len);
 
-/* @path, which may be NULL, finds the other files of a --threads folder. */
-struct pf_error *pf_perfdata_create(struct pf_stream *stream, const char *path, unsigned int jobs,
-				    struct pf_diag *diag, struct pf_perfdata **ret);
+/* @path, which may be NULL, finds the other files of a --threads folder. @opts may be NULL. */
+struct pf_error *pf_perfdata_create(struct pf_stream *stream, const char *path,
+				    const struct pf_order_opts *opts, struct pf_diag *diag,
+				    struct pf_perfdata **ret);
 void pf_perfdata_destroy(struct pf_perfdata *data);
 PF_DEFINE_CLEANUP(pf_perfdata)
 
@@ -26,5 +34,18 @@ const struct pf_header *pf_perfdata_header(const struct pf_perfdata *data);
  */
 struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, void *context,
 				 const bool *stop);
-/* The nanoseconds that the run has spent on, or waiting for, reading and sorting. */
-uint64_t pf_perfdata_wait(const struct pf_perfdata *data);
+/*
+ * The same for one chunk, and then sets *@ended if there are no more. The bytes that its records
+ * point to stay until *@spent is released, which must happen in the order of these calls.
+ */
+struct pf_error *pf_perfdata_next(struct pf_perfdata *data, pf_record_fn *emit, void *context,
+				  const bool *stop, struct pf_block **spent, bool *ended);
+void pf_perfdata_release(struct pf_perfdata *data, struct pf_block *spent);
+
+/* In nanoseconds. */
+struct pf_perfdata_times {
+	uint64_t busy;	 /* Reading and sorting, on whichever thread. */
+	uint64_t waited; /* Until the next chunk was there. */
+};
+
+struct pf_perfdata_times pf_perfdata_times(struct pf_perfdata *data);

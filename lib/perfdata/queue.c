@@ -1,9 +1,13 @@
 /* A stable merge sort that exploits the long sorted runs in which each CPU's records arrive. */
 #include "perfdata/queue.h"
 
-/* Small batches let blocks be reused early, and large ones save switches between threads. */
-#define BATCH_RECORDS 8192
-#define BATCH_BLOCKS 6
+#include <sys/mman.h>
+
+/* Small chunks let blocks be reused early, and large ones save switches between threads. */
+#define CHUNK_RECORDS 4096
+#define CHUNK_BLOCKS 8
+/* The kernel may map a file in pieces this large, and gives back no less than a whole one. */
+#define HUGE_PAGE ((uintptr_t)2 << 20)
 
 static void push_block(struct pf_block **list, struct pf_block *block)
 {
@@ -18,16 +22,62 @@ void pf_queue_deinit(struct pf_queue *queue)
 	pf_arena_deinit(&queue->arena);
 }
 
+/* Reuses a block of @list, or makes one with @size bytes after it. */
+static struct pf_block *take(struct pf_queue *queue, struct pf_block **list, size_t size)
+{
+	struct pf_block *block = *list;
+	if (block)
+		*list = block->next;
+	else
+		block = pf_arena_alloc(&queue->arena, sizeof(*block) + size);
+	if (block)
+		*block = (struct pf_block){ .bytes = (uint8_t *)(block + 1) };
+	return block;
+}
+
 struct pf_block *pf_queue_take_block(struct pf_queue *queue)
 {
-	struct pf_block *block = queue->unused;
-	if (block)
-		queue->unused = block->next;
+	return take(queue, &queue->unused, PF_BLOCK_SIZE);
+}
+
+struct pf_block *pf_queue_take_mapped(struct pf_queue *queue, uint8_t *bytes)
+{
+	struct pf_block *block = take(queue, &queue->unused_mapped, 0);
+	if (!block)
+		return NULL;
+	block->bytes = bytes;
+	block->is_mapped = true;
+	if (queue->first_mapped) {
+		queue->last_mapped->next_mapped = block;
+	} else {
+		queue->first_mapped = block;
+		queue->forgotten = ((uintptr_t)bytes + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+	}
+	return queue->last_mapped = block;
+}
+
+/* Gives back the pages before the first mapped block that is in use. There always is one. */
+static void forget_pages(struct pf_queue *queue)
+{
+	while (queue->first_mapped->is_free) {
+		struct pf_block *block = queue->first_mapped;
+		queue->first_mapped = block->next_mapped;
+		push_block(&queue->unused_mapped, block);
+	}
+	uintptr_t end = (uintptr_t)queue->first_mapped->bytes & ~(HUGE_PAGE - 1);
+	if (end > queue->forgotten) {
+		madvise((void *)queue->forgotten, end - queue->forgotten, MADV_DONTNEED);
+		queue->forgotten = end;
+	}
+}
+
+static void free_block(struct pf_queue *queue, struct pf_block *block)
+{
+	block->is_free = true;
+	if (block->is_mapped)
+		forget_pages(queue);
 	else
-		block = pf_arena_alloc(&queue->arena, sizeof(*block));
-	if (block)
-		memset(block, 0, offsetof(struct pf_block, bytes));
-	return block;
+		push_block(&queue->unused, block);
 }
 
 void pf_queue_seal(struct pf_queue *queue, struct pf_block *block)
@@ -37,35 +87,36 @@ void pf_queue_seal(struct pf_queue *queue, struct pf_block *block)
 	block->sealed = true;
 	if (block->queued)
 		queue->held++;
+	else if (block->used)
+		push_block(&queue->spent, block);
 	else
-		push_block(block->used ? &queue->spent : &queue->unused, block);
+		free_block(queue, block);
 }
 
-void pf_queue_recycle(struct pf_queue *queue, struct pf_batch *batch)
+void pf_queue_recycle(struct pf_queue *queue, struct pf_block *spent)
 {
-	while (batch->spent) {
-		struct pf_block *block = batch->spent;
-		batch->spent = block->next;
-		push_block(&queue->unused, block);
+	while (spent) {
+		struct pf_block *block = spent;
+		spent = block->next;
+		free_block(queue, block);
 	}
-	batch->entries.len = 0;
 }
 
-bool pf_queue_hand_out(struct pf_queue *queue, struct pf_batch *batch)
+bool pf_queue_hand_out(struct pf_queue *queue, struct pf_chunk *chunk)
 {
-	size_t most = pf_min(queue->ready - queue->first, BATCH_RECORDS), blocks = 0;
-	if (!pf_array_reserve(&batch->entries, most))
+	size_t most = pf_min(queue->ready - queue->first, CHUNK_RECORDS), blocks = 0;
+	if (!pf_array_reserve(&chunk->entries, most))
 		return false;
-	while (batch->entries.len < most && blocks < BATCH_BLOCKS) {
+	while (chunk->entries.len < most && blocks < CHUNK_BLOCKS) {
 		struct pf_entry entry = queue->entries.items[queue->first++];
-		batch->entries.items[batch->entries.len++] = entry;
+		chunk->entries.items[chunk->entries.len++] = entry;
 		if (!--entry.block->queued && entry.block->sealed) {
 			push_block(&queue->spent, entry.block);
 			blocks++;
 		}
 	}
 	queue->held -= blocks;
-	batch->spent = PF_TAKE(queue->spent);
+	chunk->spent = PF_TAKE(queue->spent);
 	return true;
 }
 

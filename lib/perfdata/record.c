@@ -122,7 +122,8 @@ static void parse_mapping(struct pf_cursor *cur, struct pf_record *record)
 			if (field)
 				mapping->build_id = pf_build_id_make(field + 4, field[0]);
 		} else {
-			pf_cursor_u64(cur); /* The device. */
+			mapping->device = (uint64_t)pf_cursor_u32(cur) << 32;
+			mapping->device |= pf_cursor_u32(cur);
 			mapping->inode = pf_cursor_u64(cur);
 			mapping->generation = pf_cursor_u64(cur);
 		}
@@ -192,7 +193,7 @@ const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bo
 	record->swap = swap;
 	record->attr = attr;
 	record->is_untimed = false;
-	record->next = NULL;
+	record->bytes = bytes;
 	record->time = 0;
 	record->pid = record->tid = record->cpu = PF_NO_ID;
 	if (record->type == PF_RECORD_SAMPLE)
@@ -204,4 +205,25 @@ const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bo
 	}
 	parse_body(&cur, record);
 	return cur.overrun ? "a record is shorter than its type needs" : NULL;
+}
+
+static bool copy_bytes(struct pf_arena *arena, const uint8_t **bytes, size_t size)
+{
+	return !*bytes || (*bytes = pf_arena_copy(arena, *bytes, size));
+}
+
+const struct pf_record *pf_record_copy(const struct pf_record *record, struct pf_arena *arena)
+{
+	struct pf_record *copy = pf_arena_copy(arena, record, sizeof(*record));
+	if (!copy || !(copy->attr = pf_arena_copy(arena, record->attr, sizeof(*record->attr))))
+		return NULL;
+	struct pf_perf_sample *sample = &copy->sample;
+	struct pf_words *lists[] = { &sample->chain, &sample->deferred, &sample->branches,
+				     &sample->regs };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(lists); i++)
+		if (!copy_bytes(arena, &lists[i]->bytes, lists[i]->count * sizeof(uint64_t)))
+			return NULL;
+	copy->bytes = sample->raw = sample->values.bytes = NULL;
+	sample->raw_size = sample->values.count = 0;
+	return copy_bytes(arena, &sample->stack, sample->stack_size) ? copy : NULL;
 }

@@ -1,6 +1,7 @@
 /* Records with their fields decoded. Pointers lead into the record's own bytes. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/build_id.h"
 #include "perfdata/attr.h"
 
@@ -29,6 +30,7 @@ struct pf_perf_sample {
 
 struct pf_perf_mapping {
 	uint64_t start, len, offset;
+	uint64_t device; /* The major number in its upper half, and the minor in its lower. */
 	uint64_t inode, generation;
 	struct pf_build_id build_id;
 	const char *path; /* For a KSYMBOL record, the symbol's name. */
@@ -41,7 +43,9 @@ struct pf_record {
 	bool swap;
 	bool is_untimed; /* perf made up its time, so it was given that of the record before. */
 	const struct pf_attr *attr;
-	const struct pf_record *next; /* A hint of what comes next, for fetching ahead; or NULL. */
+	/* What it was decoded from. NULL if it has been changed since, or is held outside its
+	 * block. */
+	const uint8_t *bytes;
 	uint64_t time; /* At most INT64_MAX. A record without one has that of the record before. */
 	uint32_t pid, tid, cpu;
 	union {
@@ -66,6 +70,9 @@ struct pf_record {
 /* Decodes the record at @bytes, whose header is sound. Returns NULL, or what is wrong with it. */
 const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bool swap,
 			    struct pf_record *ret);
+
+/* Copies a sample into @arena, with its attr and all that gives its stack. NULL without memory. */
+const struct pf_record *pf_record_copy(const struct pf_record *record, struct pf_arena *arena);
 
 static inline uint64_t pf_record_word(const struct pf_record *record, struct pf_words words,
 				      size_t index)

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #define MAX_TRACING_DATA ((uint64_t)256 << 20)
 /* Stack copies of a tight loop hardly differ, so honest recordings compress very well. */
@@ -40,6 +41,8 @@ void pf_segment_damage(struct pf_diag *diag, const struct pf_block *block, size_
 void pf_segment_deinit(struct pf_segment *segment)
 {
 	pf_decoder_destroy(segment->decoder);
+	if (segment->map)
+		munmap(segment->map, segment->map_size);
 	if (segment->name)
 		pf_fd_cleanup(&segment->fd);
 	free(segment->name);
@@ -51,11 +54,14 @@ static struct pf_error *make_room(struct pf_segment *segment, struct pf_window *
 {
 	if (window->block && window->start + PF_RECORD_MAX_SIZE < PF_BLOCK_SIZE)
 		return NULL;
-	struct pf_block *block = pf_queue_take_block(segment->queue);
+	size_t partial = window->end - window->start;
+	bool is_mapped = segment->map && window == &segment->plain;
+	struct pf_block *block =
+		is_mapped ? pf_queue_take_mapped(segment->queue, segment->map + offset - partial) :
+			    pf_queue_take_block(segment->queue);
 	if (!block)
 		return pf_error_nomem();
-	size_t partial = window->end - window->start;
-	if (window->block)
+	if (window->block && !is_mapped)
 		memcpy(block->bytes, window->block->bytes + window->start, partial);
 	block->unpacked = window == &segment->unpacked;
 	block->origin = block->unpacked ? offset : offset - partial;
@@ -121,6 +127,11 @@ static struct pf_error *start_decoding(struct pf_segment *segment, uint32_t type
 	return NULL;
 }
 
+static struct pf_error *announce_change(const struct pf_segment *segment)
+{
+	return segment->hook->call ? segment->hook->call(segment->hook->context) : NULL;
+}
+
 /* Acts on a record that perf itself made. */
 static struct pf_error *take_own_record(struct pf_segment *segment, struct pf_window *window,
 					uint32_t type, size_t size)
@@ -142,6 +153,7 @@ static struct pf_error *take_own_record(struct pf_segment *segment, struct pf_wi
 		   !block->unpacked) {
 		PF_TRY(start_decoding(segment, type, &body));
 	} else if (header->is_pipe) {
+		PF_TRY(announce_change(segment));
 		struct pf_error *err = pf_header_take_record(
 			header, type, pf_load_u16(record + 4, header->swap), &body);
 		if (err && type != PF_RECORD_ATTR)
@@ -276,6 +288,8 @@ static struct pf_error *refill(struct pf_segment *segment)
 	size_t want = pf_min(PF_BLOCK_SIZE - window->end, segment->end - segment->offset), got = 0;
 	if (segment->stream) {
 		PF_TRY(pf_stream_read(segment->stream, to, want, &got));
+	} else if (segment->map) {
+		got = pf_min(want, segment->map_size - segment->offset);
 	} else {
 		ssize_t len = pf_file_read_at(segment->fd, to, want, segment->offset);
 		if (len < 0)

@@ -17,6 +17,12 @@ struct pf_window {
 	bool keep;     /* They are tracing data. */
 };
 
+/* Is called before a pipe changes the header, which other threads may be reading. */
+struct pf_header_hook {
+	struct pf_error *(*call)(void *context); /* May be NULL. */
+	void *context;
+};
+
 struct pf_segment {
 	/* Set by the owner. */
 	struct pf_header *header; /* Changed only if it is a pipe's. */
@@ -25,6 +31,9 @@ struct pf_segment {
 	char *name;		  /* Within a folder; owned. NULL for the main file. */
 	struct pf_stream *stream; /* If NULL, fd is read. */
 	int fd;
+	uint8_t *map; /* If not NULL, the first map_size bytes of fd, which are then not read. */
+	size_t map_size;
+	const struct pf_header_hook *hook;
 	uint64_t offset,
 		end; /* What is left to read. An end of UINT64_MAX is wherever the bytes stop. */
 	uint64_t packed_size; /* See pf_stream_packed_size(). */

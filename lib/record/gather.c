@@ -96,7 +96,7 @@ static struct pf_error *read_recording(struct survey *survey, const char *path)
 	pf_diag_init(&quiet, NULL, NULL, NULL);
 	struct pf_error *err = pf_stream_create(path, &quiet, &stream);
 	if (!err)
-		err = pf_perfdata_create(stream, path, 1, &quiet, &data);
+		err = pf_perfdata_create(stream, path, NULL, &quiet, &data);
 	if (!err)
 		err = pf_perfdata_run(data, note_record, survey, &never);
 	pf_perfdata_destroy(data);

@@ -1,34 +1,28 @@
 /* --print-maps: what each process mapped, and where the names for it come from. */
-#include "resolve/resolver.h"
+#include "resolve/listing.h"
 
 #include "base/text.h"
-#include "jit/jit.h"
+#include "resolve/generated.h"
+#include "resolve/module_names.h"
 
 #include <inttypes.h>
 
-static const char *kernel_source(struct pf_resolver *resolver, const struct pf_module *module)
+static void add_source(const struct pf_process *process, const struct pf_module *module,
+		       struct pf_buf *text)
 {
-	struct pf_kernel *kernel = pf_resolver_kernel(resolver);
-	struct pf_kernel_module driver = { module->path, module->build_id, module->start };
-	return kernel ?
-		       pf_kernel_source(kernel, module->type == PF_MODULE_DRIVER ? &driver : NULL) :
-		       "";
-}
-
-static void add_source(struct pf_resolver *resolver, struct pf_process *process,
-		       struct pf_module *module, struct pf_buf *text)
-{
-	struct pf_binary_match match = pf_resolver_binary(resolver, module);
+	struct pf_binary_match match = pf_module_names_binary(module->names);
 	const char *source = "named by the recording";
 	if (module->type == PF_MODULE_FILE && !match.binary) {
 		pf_buf_add_string(text, "no symbols: ");
 		source = match.reason ? match.reason : "";
 	} else if (module->type == PF_MODULE_FILE) {
-		source = pf_binary_source(match.binary, resolver->diag);
+		source = pf_binary_source(match.binary, module->names->context->diag);
 	} else if (module->type == PF_MODULE_ANONYMOUS) {
-		source = pf_resolver_jit(resolver, process) ? pf_jit_source(process->jit) : "";
+		struct pf_jit *jit = pf_generated_lock(process->generated);
+		source = jit ? pf_jit_source(jit) : "";
+		pf_generated_unlock(process->generated);
 	} else if (module->type != PF_MODULE_SYMBOL) {
-		source = kernel_source(resolver, module);
+		source = pf_module_names_kernel_source(module->names);
 	}
 	pf_text_add_printable(text, source);
 }
@@ -42,8 +36,8 @@ static void send(struct pf_buf *text, struct pf_output *out)
 }
 
 /* Writes the heading that is in @text and the mappings, and leaves @text empty. */
-static void write_mappings(struct pf_resolver *resolver, struct pf_process *process,
-			   struct pf_buf *text, struct pf_output *out)
+static void write_mappings(const struct pf_process *process, struct pf_buf *text,
+			   struct pf_output *out)
 {
 	send(text, out);
 	for (size_t i = 0; i < process->history.len; i++) {
@@ -53,28 +47,28 @@ static void write_mappings(struct pf_resolver *resolver, struct pf_process *proc
 			      mapping->module->type == PF_MODULE_FILE ? mapping->offset : 0);
 		pf_text_add_printable(text, mapping->module->path);
 		pf_buf_add_char(text, '\t');
-		add_source(resolver, process, mapping->module, text);
+		add_source(process, mapping->module, text);
 		send(text, out);
 	}
 }
 
-struct pf_error *pf_resolver_write_maps(struct pf_resolver *resolver, struct pf_output *out)
+struct pf_error *pf_listing_write(const struct pf_intake *intake, struct pf_output *out)
 {
 	PF_AUTO_BUF struct pf_buf text = { 0 };
-	if (resolver->kernel_request.anchor || resolver->kernel.history.len) {
+	if (intake->kernel.anchor || intake->tasks.kernel.history.len) {
 		pf_buf_printf(&text, "kernel\n\t%" PRIx64 "-\t0\t%s\t",
-			      resolver->kernel_request.anchor_address,
-			      resolver->kernel_module->path);
-		add_source(resolver, &resolver->kernel, resolver->kernel_module, &text);
-		write_mappings(resolver, &resolver->kernel, &text, out);
+			      intake->kernel.anchor_address, intake->kernel_module->path);
+		add_source(&intake->tasks.kernel, intake->kernel_module, &text);
+		write_mappings(&intake->tasks.kernel, &text, out);
 	}
-	for (size_t i = 0; i < resolver->tasks.all.len; i++) {
-		struct pf_process *process = resolver->tasks.all.items[i];
+	for (size_t i = 0; i < intake->tasks.all.len; i++) {
+		struct pf_process *process = intake->tasks.all.items[i];
 		if (!process->history.len)
 			continue;
 		pf_buf_printf(&text, "process %" PRIu32 " ", process->pid);
-		pf_text_add_printable(&text, pf_profile_string(resolver->profile, process->comm));
-		write_mappings(resolver, process, &text, out);
+		pf_text_add_printable(&text,
+				      pf_profile_string(intake->sink->profile, process->comm));
+		write_mappings(process, &text, out);
 	}
 	return text.failed ? pf_error_nomem() : NULL;
 }

@@ -1,39 +1,23 @@
 /* The walk from frame to frame: finds each site, follows its rule, and doubts what it gives. */
-#include "resolve/unwind.h"
-
-#include "resolve/hotspot.h"
-#include "resolve/resolver.h"
-#include "resolve/stitch.h"
+#include "resolve/walk.h"
 
 /* More than the largest stack copy can hold. Only a ring of signal frames gets here. */
 #define MAX_STEPS (PF_RECORD_MAX_SIZE / sizeof(uint32_t))
 
-static bool has_copies(const struct pf_attr *attr)
+static const struct pf_runtime_unwinder *const runtimes[] = { &pf_jvm_unwinder };
+
+static enum pf_unwind mode_of(const struct pf_worker *worker)
 {
-	const uint64_t both = PF_FIELD_REGS_USER | PF_FIELD_STACK_USER;
-	return (attr->sample_type & both) == both;
+	return worker->context->opts->unwind;
 }
 
-struct pf_error *pf_unwind_check(const struct pf_resolver *resolver, const struct pf_attr *attr)
-{
-	if (resolver->opts->unwind < PF_UNWIND_DWARF || has_copies(attr))
-		return NULL;
-	/* Unless the user chose this event, it may yet give way to one that has them. */
-	for (size_t i = 0; !resolver->opts->event && i < attr->index; i++)
-		if (has_copies(resolver->header->attrs.items[i]))
-			return NULL;
-	return pf_error_create("--unwind: the samples have no stack copies to unwind; record with "
-			       "perf record --call-graph dwarf, or leave --unwind out");
-}
-
-bool pf_unwind_applies(const struct pf_resolver *resolver, const struct pf_record *record)
+bool pf_walk_applies(const struct pf_worker *worker, const struct pf_record *record)
 {
 	const struct pf_attr *attr = record->attr;
-	if (!has_copies(attr) || !record->sample.regs.count)
+	if (!pf_attr_has_copies(attr) || !record->sample.regs.count)
 		return false;
 	/* The kernel's own walk of frame pointers is not bounded by the copy. */
-	return resolver->opts->unwind != PF_UNWIND_FP ||
-	       !(attr->sample_type & PF_FIELD_CALLCHAIN) ||
+	return mode_of(worker) != PF_UNWIND_FP || !(attr->sample_type & PF_FIELD_CALLCHAIN) ||
 	       pf_attr_flag(attr, PF_ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
@@ -65,29 +49,19 @@ static void prefetch_stack(const struct pf_perf_sample *sample)
 
 static bool start(struct pf_walk *walk)
 {
-	struct pf_unwinder *unwinder = &walk->resolver->unwinder;
 	const struct pf_record *record = walk->record;
 	const struct pf_perf_sample *sample = &record->sample;
 	prefetch_stack(sample);
-	if (unwinder->arch == PF_ARCH_UNKNOWN)
-		unwinder->arch = recorded_arch(walk->resolver->header, record->attr->regs_user);
-	if (!pf_regs_from_perf(&walk->regs, unwinder->arch, sample->regs_abi,
-			       record->attr->regs_user, sample->regs.bytes, record->swap))
+	enum pf_arch arch = recorded_arch(walk->worker->context->header, record->attr->regs_user);
+	if (!pf_regs_from_perf(&walk->regs, arch, sample->regs_abi, record->attr->regs_user,
+			       sample->regs.bytes, record->swap))
 		return false;
 	if (walk->regs.machine.arch == PF_ARCH_AARCH64)
-		walk->regs.code_mask =
-			address_mask(walk->process->space, walk->regs.pc | pf_regs_sp(&walk->regs));
+		walk->regs.code_mask = address_mask(walk->worker->user.space,
+						    walk->regs.pc | pf_regs_sp(&walk->regs));
 	walk->stack = (struct pf_stack_copy){ sample->stack, pf_regs_sp(&walk->regs),
 					      sample->stack_size, record->swap };
 	return true;
-}
-
-static inline const struct pf_cfi_rule *rule_of(struct pf_resolver *resolver, struct pf_site *site)
-{
-	if (pf_unlikely(!site->rule))
-		site->rule = pf_cfi_find(&resolver->unwinder.rules, site->binary, site->address,
-					 resolver->diag);
-	return site->rule;
 }
 
 /*
@@ -101,8 +75,8 @@ static bool leave_i386_vdso(struct pf_walk *walk)
 	uint64_t sp = pf_regs_sp(regs), pc, fp;
 	for (int i = 0; i <= PUSHED && pf_stack_copy_read(&walk->stack, sp + i * WORD, WORD, &pc);
 	     i++) {
-		struct pf_site *caller = pf_resolver_site(walk->resolver, walk->process, pc - 1);
-		if (!pf_cfi_calls_vdso(rule_of(walk->resolver, caller)))
+		struct pf_site *caller = pf_walk_site(walk, pc - 1);
+		if (!pf_cfi_calls_vdso(pf_worker_rule(walk->worker, caller)))
 			continue;
 		if (i == PUSHED && pf_stack_copy_read(&walk->stack, sp, WORD, &fp))
 			pf_regs_set(regs, PF_I386_EBP, fp);
@@ -112,53 +86,82 @@ static bool leave_i386_vdso(struct pf_walk *walk)
 	return false;
 }
 
+static bool is_missing_vdso(const struct pf_site *site)
+{
+	uint64_t address;
+	return site->module && strcmp(site->module->path, "[vdso]") == 0 &&
+	       !pf_site_locate(site, &address);
+}
+
 /* Leaves a frame of code that has no call-frame information: generated code among it. */
 static enum pf_step leave_by_guess(struct pf_walk *walk, const struct pf_cfi_rule *rule)
 {
-	struct pf_site *site = walk->site;
-	pf_resolver_push(walk->resolver, site);
-	if (walk->regs.machine.arch == PF_ARCH_I386 && !site->binary && site->module &&
-	    strcmp(site->module->path, "[vdso]") == 0 && leave_i386_vdso(walk))
+	pf_worker_push(walk->worker, walk->site);
+	if (walk->regs.machine.arch == PF_ARCH_I386 && is_missing_vdso(walk->site) &&
+	    leave_i386_vdso(walk))
 		return PF_STEP_OK;
-	walk->guess = site;
-	walk->sure_frames = walk->resolver->trace.frames.len;
+	walk->guess = walk->site;
+	walk->sure_words = walk->worker->trace.words.len;
 	return pf_cfi_step(rule, &walk->regs, &walk->stack);
+}
+
+/* False if no runtime's unwinder claims the frame. */
+static bool leave_by_runtime(struct pf_walk *walk, enum pf_step *step)
+{
+	struct pf_worker *worker = walk->worker;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(runtimes) && mode_of(worker) != PF_UNWIND_DWARF; i++) {
+		struct pf_runtime_state *state = runtimes[i]->claim(walk);
+		if (!state)
+			continue;
+		uint64_t start = pf_clock_now();
+		*step = runtimes[i]->leave(walk, state);
+		worker->runtime_ns += pf_clock_now() - start;
+		worker->runtime_samples += !walk->met_runtime;
+		return walk->met_runtime = true;
+	}
+	return false;
 }
 
 /* Adds the frame at walk->site to the trace, and moves the registers to its caller. */
 static inline enum pf_step leave_frame(struct pf_walk *walk)
 {
-	struct pf_resolver *resolver = walk->resolver;
+	struct pf_worker *worker = walk->worker;
 	struct pf_site *site = walk->site;
-	if (pf_unlikely(resolver->opts->unwind == PF_UNWIND_FP)) {
-		pf_resolver_push(resolver, site);
+	enum pf_step step;
+	if (pf_unlikely(mode_of(worker) == PF_UNWIND_FP)) {
+		pf_worker_push(worker, site);
 		return pf_frame_pointer_step(&walk->regs, &walk->stack);
 	}
-	if (site->module && site->module->type == PF_MODULE_ANONYMOUS && pf_java_applies(walk))
-		return pf_java_leave(walk);
-	const struct pf_cfi_rule *rule = rule_of(resolver, site);
+	if (site->module && site->module->type == PF_MODULE_ANONYMOUS &&
+	    leave_by_runtime(walk, &step))
+		return step;
+	const struct pf_cfi_rule *rule = pf_worker_rule(worker, site);
 	if (pf_unlikely(pf_cfi_is_guess(rule)))
 		return leave_by_guess(walk, rule);
 	if (pf_unlikely(pf_cfi_is_trampoline(rule)))
-		site = pf_resolver_site(resolver, walk->process, walk->regs.pc);
-	pf_resolver_push(resolver, site);
+		site = pf_walk_site(walk, walk->regs.pc);
+	pf_worker_push(worker, site);
 	return pf_cfi_step(rule, &walk->regs, &walk->stack);
+}
+
+static inline void trim(const struct pf_walk *walk)
+{
+	struct pf_ids *words = &walk->worker->trace.words;
+	if (pf_unlikely(walk->shown))
+		words->len = pf_min(words->len, walk->shown);
 }
 
 static enum pf_step follow(struct pf_walk *walk)
 {
-	struct pf_resolver *resolver = walk->resolver;
 	struct pf_regs *regs = &walk->regs;
-	walk->site = pf_resolver_site(resolver, walk->process, regs->pc);
+	walk->site = pf_walk_site(walk, regs->pc);
 	for (size_t steps = 0; steps < MAX_STEPS; steps++) {
-		if (resolver->stitcher)
-			pf_stitch_mark(resolver, regs);
+		pf_walk_mark(walk, pf_regs_site(regs), pf_regs_sp(regs));
 		enum pf_step step = leave_frame(walk);
-		pf_java_trim(walk);
+		trim(walk);
 		if (step != PF_STEP_OK)
 			return step;
-		struct pf_site *caller =
-			pf_resolver_site(resolver, walk->process, pf_regs_site(regs));
+		struct pf_site *caller = pf_walk_site(walk, pf_regs_site(regs));
 		if (pf_unlikely(!caller->module))
 			break;
 		walk->site = caller;
@@ -166,35 +169,36 @@ static enum pf_step follow(struct pf_walk *walk)
 	return PF_STEP_BAD;
 }
 
-void pf_unwind_user(struct pf_resolver *resolver, struct pf_thread *thread,
-		    const struct pf_record *record)
+void pf_walk_user(struct pf_worker *worker, const struct pf_record *record)
 {
-	struct pf_trace *trace = &resolver->trace;
-	struct pf_walk walk = { resolver, record, thread->process };
+	struct pf_trace *trace = &worker->trace;
+	struct pf_walk walk = { worker, record };
 	enum pf_step step = start(&walk) ? follow(&walk) : PF_STEP_NO_RULE;
 	/* Frame pointers end wherever some code does without: not a known loss. */
-	if (resolver->opts->unwind == PF_UNWIND_FP && walk.site && step != PF_STEP_PAST_COPY)
+	if (mode_of(worker) == PF_UNWIND_FP && walk.site && step != PF_STEP_PAST_COPY)
 		step = PF_STEP_ROOT;
 	/* A guess that led to nonsense was wrong, and so are the frames since. */
 	if (step == PF_STEP_BAD && walk.guess) {
-		trace->frames.len = walk.sure_frames;
+		trace->words.len = pf_min(trace->words.len, walk.sure_words);
 		walk.site = walk.guess;
-		pf_java_trim(&walk);
+		trim(&walk);
 	}
 	if (step != PF_STEP_ROOT && !trace->truncated)
-		trace->truncated = pf_unwind_blame(&walk, step);
-	if (resolver->stitcher)
-		pf_stitch_learn(resolver, thread, step);
+		trace->truncated = pf_walk_blame(&walk, step);
+	/* Only a stack that is whole, or that outgrew its copy, has a part in stitching. */
+	trace->is_cut = step != PF_STEP_ROOT;
+	if (trace->truncated && step != PF_STEP_PAST_COPY)
+		trace->marks.len = 0;
 }
 
-uint64_t pf_unwind_link(struct pf_resolver *resolver, struct pf_process *process,
-			const struct pf_record *record, uint64_t pc)
+uint64_t pf_walk_link(struct pf_worker *worker, const struct pf_record *record, uint64_t pc)
 {
 	const uint64_t link = UINT64_C(1) << PF_AARCH64_LR, mask = record->attr->regs_user;
-	if (!(mask & link) || pf_arch_from_name(resolver->header->arch) != PF_ARCH_AARCH64 ||
-	    !pf_cfi_returns_by_link(rule_of(resolver, pf_resolver_site(resolver, process, pc))))
+	if (!(mask & link) || pf_arch_from_name(worker->context->header->arch) != PF_ARCH_AARCH64 ||
+	    !pf_cfi_returns_by_link(
+		    pf_worker_rule(worker, pf_worker_site(worker, &worker->user, pc))))
 		return 0;
 	return pf_record_word(record, record->sample.regs,
 			      __builtin_popcountll(mask & (link - 1))) &
-	       address_mask(process->space, pc);
+	       address_mask(worker->user.space, pc);
 }

@@ -1,5 +1,5 @@
 /* Why a walk ended before the thread's root, and what would cure that. */
-#include "resolve/resolver.h"
+#include "resolve/walk.h"
 
 #include <stdio.h>
 
@@ -10,18 +10,23 @@
 static uint32_t cause(const struct pf_walk *walk, const struct pf_module *module,
 		      const char *reason, const char *remedy)
 {
-	return pf_resolver_cause(walk->resolver, PF_FLAW_TRUNCATED, module ? module->path : NULL,
-				 reason, remedy);
+	return pf_worker_blame(walk->worker, module, reason, remedy);
+}
+
+static bool has_binary(const struct pf_site *site)
+{
+	uint64_t address;
+	return pf_site_locate(site, &address);
 }
 
 static uint32_t too_deep(const struct pf_walk *walk)
 {
-	struct pf_unwinder *unwinder = &walk->resolver->unwinder;
+	struct pf_worker *worker = walk->worker;
 	size_t room = walk->record->attr->stack_user;
-	if (unwinder->too_deep && unwinder->too_deep_room == room)
-		return unwinder->too_deep;
+	if (worker->too_deep && worker->too_deep_room == room)
+		return worker->too_deep;
 
-	const char *stitch = walk->resolver->stitcher ? "" : ", or add --stitch";
+	const char *stitch = worker->is_stitching ? "" : ", or add --stitch";
 	char reason[96], remedy[128];
 	snprintf(reason, sizeof(reason), "the stack is deeper than the %zu bytes that were copied",
 		 room);
@@ -30,8 +35,8 @@ static uint32_t too_deep(const struct pf_walk *walk)
 			 pf_min(pf_max(4 * room, 8192), MAX_COPY), stitch);
 	else
 		snprintf(remedy, sizeof(remedy), USE_FRAME_POINTERS "%s", stitch);
-	unwinder->too_deep_room = room;
-	return unwinder->too_deep = cause(walk, NULL, reason, remedy);
+	worker->too_deep_room = room;
+	return worker->too_deep = cause(walk, NULL, reason, remedy);
 }
 
 /* The code at the last frame gave no way on. */
@@ -46,10 +51,11 @@ static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 		return cause(walk, module, "generated code keeps no frame pointer",
 			     "for Java, record with flamegraph-record --unwind vm, or run it with "
 			     "-XX:+PreserveFramePointer");
-	if (!site->binary)
+	if (!has_binary(site))
 		return cause(walk, module,
-			     module->match.reason ? module->match.reason : "the file is missing",
-			     module->match.remedy ? module->match.remedy : "");
+			     module->names->match.reason ? module->names->match.reason :
+							   "the file is missing",
+			     module->names->match.remedy ? module->names->match.remedy : "");
 	if (site == walk->guess)
 		return cause(walk, module,
 			     "the code has neither call-frame information nor a frame pointer",
@@ -70,7 +76,7 @@ static bool left_signal_stack(const struct pf_walk *walk)
 	       pf_regs_sp(&walk->regs) - walk->stack.start > walk->stack.len + max_frame;
 }
 
-uint32_t pf_unwind_blame(const struct pf_walk *walk, enum pf_step step)
+uint32_t pf_walk_blame(const struct pf_walk *walk, enum pf_step step)
 {
 	const struct pf_perf_sample *sample = &walk->record->sample;
 	if (!walk->site)
@@ -87,7 +93,7 @@ uint32_t pf_unwind_blame(const struct pf_walk *walk, enum pf_step step)
 		return cause(walk, NULL,
 			     "the kernel could not copy the stack, as happens during exec and exit",
 			     "");
-	bool is_file_missing = walk->site == walk->guess && !walk->site->binary &&
+	bool is_file_missing = walk->site == walk->guess && !has_binary(walk->site) &&
 			       (!walk->site->module || walk->site->module->type == PF_MODULE_FILE);
 	if (step == PF_STEP_PAST_COPY && sample->stack_size == sample->stack_room &&
 	    !is_file_missing)

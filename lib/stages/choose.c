@@ -62,10 +62,15 @@ void pf_sink_lose(struct pf_sink *sink, uint32_t event, uint64_t samples)
 	sink->profile->events.items[event].lost += samples;
 }
 
-bool pf_sink_would_switch(const struct pf_sink *sink, uint32_t event)
+static bool takes_the_lead(const struct pf_sink *sink, uint32_t event)
 {
 	return event < sink->choice.lead && !sink->opts->event && !sink->goal.visit &&
 	       !sink->goal.totals_only;
+}
+
+bool pf_sink_would_switch(const struct pf_sink *sink, uint32_t event)
+{
+	return takes_the_lead(sink, event) && sink->first->type == &pf_choose_stage;
 }
 
 /* Ends the read with @err. */
@@ -146,7 +151,7 @@ static bool decide(struct pf_sink *sink, const struct pf_sample *sample)
 	if (sink->goal.totals_only)
 		return !event->unit;
 	/* An earlier event than the one summed so far has a sample after all: go on with that. */
-	if (pf_unlikely(pf_sink_would_switch(sink, sample->event))) {
+	if (pf_unlikely(takes_the_lead(sink, sample->event))) {
 		sink->choice.lead = sample->event;
 		choose_again(sink, !event->chosen);
 	}

@@ -127,13 +127,38 @@ struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source s
 	return image->debug_frame ? dwarf_getcfi(image->debug_frame->handle) : NULL;
 }
 
+static bool needs_dwarf(uint32_t details)
+{
+	return !(details & PF_DETAIL_NO_INLINE) || (details & PF_DETAIL_POSITIONS);
+}
+
+/* NULL if it has no DWARF. The symbols must be loaded. */
+static struct pf_inlines *need_inlines(struct pf_binary *binary, uint32_t details,
+				       struct pf_diag *diag)
+{
+	struct pf_image *image = binary->image;
+	bool positions = details & PF_DETAIL_POSITIONS;
+	pthread_mutex_lock(&image->dwarf_lock);
+	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
+	pthread_mutex_unlock(&image->dwarf_lock);
+	return positions ? image->positions : image->inlines;
+}
+
+void pf_binary_preload(struct pf_binary *binary, uint32_t details, struct pf_diag *diag)
+{
+	pf_binary_lock(binary);
+	pf_binary_need(binary, PF_PART_SYMBOLS, diag);
+	pf_binary_unlock(binary);
+	if (needs_dwarf(details))
+		need_inlines(binary, details, diag);
+}
+
 /* Leaves @chain empty if neither DWARF nor Go's table has anything to say. */
 static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t details,
 		       struct pf_diag *diag, struct pf_chain *chain)
 {
 	bool positions = details & PF_DETAIL_POSITIONS;
-	pf_binary_need(binary, positions ? PF_PART_POSITIONS : PF_PART_INLINES, diag);
-	struct pf_inlines *inlines = positions ? binary->image->positions : binary->image->inlines;
+	struct pf_inlines *inlines = need_inlines(binary, details, diag);
 	if (inlines && !pf_inlines_find(inlines, address, pf_spelling_of(details), chain))
 		pf_diag_nomem(diag);
 	if (!chain->len && !pf_go_table_chain(&binary->image->go, address, positions, chain))
@@ -172,8 +197,7 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, 
 {
 	struct pf_chain chain = { 0 };
 	const struct pf_range *symbol = find_symbol(binary, address, diag);
-	bool name_only = (details & PF_DETAIL_NO_INLINE) && !(details & PF_DETAIL_POSITIONS);
-	if (!name_only && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
+	if (needs_dwarf(details) && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
 		find_chain(binary, address, details, diag, &chain);
 	if (!pf_array_extend(&chain, 1)) {
 		pf_diag_nomem(diag);

@@ -60,6 +60,9 @@ struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache, const struc
 				      const struct pf_binary_request *request,
 				      struct pf_diag *diag);
 
+/* Loads what naming with @details will need. Other threads can unwind while the DWARF loads. */
+void pf_binary_preload(struct pf_binary *binary, uint32_t details, struct pf_diag *diag);
+
 /* Converts a file offset to the address that the file's symbols and DWARF use. */
 bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t *address);
 

@@ -24,6 +24,7 @@ struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
 	image->elf = elf;
 	image->path = path;
 	image->search = *search;
+	pthread_mutex_init(&image->dwarf_lock, NULL);
 	pthread_mutexattr_t kind;
 	pthread_mutexattr_init(&kind);
 	pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_RECURSIVE);
@@ -56,6 +57,7 @@ void pf_image_destroy(struct pf_image *image)
 	for (size_t part = 0; part < PF_PART_COUNT; part++)
 		pf_memo_deinit(&image->memos[part]);
 	pthread_mutex_destroy(&image->lock);
+	pthread_mutex_destroy(&image->dwarf_lock);
 	free(image);
 }
 

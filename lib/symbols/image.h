@@ -27,6 +27,9 @@ struct pf_image {
 	struct pf_elf *elf;
 	const char *path; /* As recorded. */
 	struct pf_search search;
+	/* Guards the loading of the two parts that have inlines. It is taken after the next, or
+	 * alone. */
+	pthread_mutex_t dwarf_lock;
 	pthread_mutex_t lock; /* Guards all below. */
 	bool loaded[PF_PART_COUNT];
 	struct pf_memo memos[PF_PART_COUNT];

@@ -1,18 +1,4 @@
 lib_libcore_la_SOURCES += \
-	lib/perfdata/tracing.c \
-	lib/perfdata/tracing.h \
-	lib/perfdata/tracing_field.c \
-	lib/resolve/offcpu.c \
-	lib/resolve/offcpu.h \
-	lib/resolve/offcpu_perf.c \
-	lib/resolve/offcpu_plan.c \
-	lib/resolve/stitch.c \
-	lib/resolve/stitch.h \
-	lib/resolve/tracepoint.c \
-	lib/resolve/tracepoint.h \
-	lib/resolve/unwind.c \
-	lib/resolve/unwind.h \
-	lib/resolve/unwind_cause.c \
 	lib/unwind/cfi.c \
 	lib/unwind/cfi.h \
 	lib/unwind/expression.c \

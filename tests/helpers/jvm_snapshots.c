@@ -139,7 +139,7 @@ static struct pf_error *make(struct maker *maker, const char *recording, const c
 	PF_TRY(pf_file_read(log_path, PF_MAX_SIDE_FILE, &log));
 	PF_TRY(pf_test_jvm_feed(&maker->jvm, log.data, log.len));
 	PF_TRY(pf_stream_create(recording, NULL, &stream));
-	PF_TRY(pf_perfdata_create(stream, recording, 1, NULL, &data));
+	PF_TRY(pf_perfdata_create(stream, recording, NULL, NULL, &data));
 	PF_TRY(pf_perfdata_run(data, take_sample, maker, &stop));
 	trim_log(maker, pf_test_jvm_records(log.data, log.len));
 	pf_buf_add(&maker->out, maker->snapshots.data, maker->snapshots.len);

@@ -213,7 +213,7 @@ static struct pf_error *run(struct reading *reading, const char *path)
 	pf_diag_init(&diag, path, NULL, NULL);
 	PF_TRY(pf_binary_cache_create(&reading->oracle.binaries));
 	PF_TRY(pf_stream_create(path, &diag, &stream));
-	PF_TRY(pf_perfdata_create(stream, path, 1, &diag, &reading->data));
+	PF_TRY(pf_perfdata_create(stream, path, NULL, &diag, &reading->data));
 	return pf_perfdata_run(reading->data, take_record, reading, &stop);
 }
 

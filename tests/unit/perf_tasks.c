@@ -1,6 +1,6 @@
 /* Threads, processes and mappings as of each sample's time. */
-#include "resolve/space.h"
 #include "support/perf_scene.h"
+#include "tasks/space.h"
 
 #define IN(pid_, time_) ((struct pf_test_origin){ .time = (time_), .pid = (pid_) })
 
@@ -125,7 +125,7 @@ START_TEST(spaces_agree_with_a_table_of_every_address)
 	for (uint64_t step = 0; step < 5000; step++) {
 		int one = rand_r(&seed) % SPACES, other = rand_r(&seed) % SPACES;
 		uint64_t start = rand_r(&seed) % (SIZE - 20), end = start + rand_r(&seed) % 20;
-		bool changed, differs = false, removes = step % 7 == 0;
+		bool removes = step % 7 == 0;
 		if (step % 50 == 0) {
 			struct pf_space *copy = pf_space_share(spaces[other]);
 			pf_space_release(&pool, spaces[one]);
@@ -134,16 +134,22 @@ START_TEST(spaces_agree_with_a_table_of_every_address)
 		}
 		struct pf_mapping mapping = { start, end, step * SIZE,
 					      removes ? NULL : (void *)&pool };
-		assert_ok(pf_space_map(&pool, &spaces[one], mapping, &changed));
-		for (uint64_t at = start; at < end; at++) {
-			differs |= truth[one][at] != 0;
+		assert_ok(pf_space_map(&pool, &spaces[one], mapping));
+		for (uint64_t at = start; at < end; at++)
 			truth[one][at] = removes ? 0 : mapping.offset + at - start + 1;
-		}
-		bool agrees = changed == differs;
+		bool agrees = true;
 		for (uint64_t at = 0; at < SIZE; at++) {
 			const struct pf_mapping *found = pf_space_find(spaces[other], at);
 			agrees &= truth[other][at] ==
 				  (found ? found->offset + at - found->start + 1 : 0);
+			if (found)
+				continue;
+			struct pf_mapping gap = pf_space_gap(spaces[other], at);
+			agrees &= gap.start <= at && at < gap.end &&
+				  (!gap.start || truth[other][gap.start - 1]) &&
+				  (gap.end == UINT64_MAX || truth[other][gap.end]);
+			for (uint64_t in = gap.start; in < pf_min(gap.end, SIZE); in++)
+				agrees &= !truth[other][in];
 		}
 		ck_assert_msg(agrees, "at step %d", (int)step);
 	}

@@ -1,0 +1,181 @@
+/*
+ * The unwinder of a JVM's generated code: runs the HotSpot walker, names its frames, leaves out
+ * those that --unwind vm does not show, and says why a walk ended early.
+ */
+#include "resolve/walk.h"
+#include "unwind/hotspot.h"
+
+struct jvm_state {
+	struct pf_runtime_state state;
+	struct pf_hotspot_walker walker; /* It has no log if the process cannot be walked. */
+	uint32_t announcements;		 /* Of side files, when the log was last looked for. */
+};
+
+static const struct {
+	const char *reason, *remedy;
+} stops[] = {
+	[PF_HOTSPOT_UNLOGGED] = { "the JVM's log does not tell which code a frame was in",
+				  "record with -k mono, and let the agent run until the end" },
+	[PF_HOTSPOT_UNVERIFIED] = { "no caller of a JVM's frame could be verified",
+				    "a few such samples are usual, as frames are being rebuilt" },
+	[PF_HOTSPOT_VIRTUAL] = { "a virtual thread's older frames are on the heap",
+				 "record with flamegraph-record --profiler jfr to see them" },
+};
+
+static void destroy_state(struct pf_runtime_state *state)
+{
+	pf_hotspot_walker_deinit(&((struct jvm_state *)state)->walker);
+	free(state);
+}
+
+static void miss_log(const struct pf_resolve_context *context, uint32_t pid)
+{
+	if (context->opts->unwind != PF_UNWIND_AUTO)
+		pf_notes_warn_once(
+			context->notes, "no JVM log",
+			"process %u ran generated code, but there is no " PF_JVM_LOG_PREFIX
+			"%u" PF_JVM_LOG_SUFFIX " to walk it by; record with flamegraph-record "
+			"--unwind vm, or name the log's folder with --map-dir",
+			pid, pid);
+}
+
+static void find_log(struct pf_generated *generated, struct jvm_state *jvm)
+{
+	struct pf_jit *jit = pf_generated_lock(generated);
+	struct pf_jvm_log *log = jit ? pf_jvm_log_of(jit) : NULL;
+	enum pf_jvm_note obstacle;
+	if (!log)
+		miss_log(generated->context, generated->process->pid);
+	else if (pf_hotspot_can_walk(log, &obstacle))
+		jvm->walker.log = log;
+	else if (log->has_machine)
+		pf_jvm_log_note(log, obstacle);
+	jvm->announcements = generated->announcements;
+	pf_generated_unlock(generated);
+}
+
+/* NULL without memory. */
+static struct jvm_state *find_state(const struct pf_worker *worker)
+{
+	struct pf_generated *generated = worker->process->generated;
+	struct pf_runtime_state **link = &generated->states[worker->index];
+	while (*link && (*link)->destroy != destroy_state)
+		link = &(*link)->next;
+	struct jvm_state *jvm = (struct jvm_state *)*link;
+	if (!jvm && (jvm = calloc(1, sizeof(*jvm)))) {
+		jvm->state.destroy = destroy_state;
+		*link = &jvm->state;
+		find_log(generated, jvm);
+	} else if (!jvm) {
+		pf_diag_nomem(worker->context->diag);
+	} else if (!jvm->walker.log &&
+		   (worker->context->is_live || jvm->announcements != generated->announcements)) {
+		find_log(generated, jvm);
+	}
+	return jvm;
+}
+
+static struct pf_runtime_state *claim(struct pf_walk *walk)
+{
+	struct jvm_state *jvm = find_state(walk->worker);
+	const struct pf_jvm_log *log = jvm ? jvm->walker.log : NULL;
+	bool is_ours = log &&
+		       walk->regs.machine.arch == pf_arch_from_elf(log->machine.elf_machine) &&
+		       pf_hotspot_owns(log, walk->regs.pc);
+	return is_ours ? &jvm->state : NULL;
+}
+
+/* NULL without memory. */
+static struct pf_site *name_interpreted(struct pf_worker *worker, const struct pf_jvm_log *log,
+					const struct pf_hotspot_frame *frame, uint64_t key)
+{
+	struct pf_generated *generated = worker->process->generated;
+	PF_CLEANUP(pf_code_namer_deinit)
+	struct pf_code_namer namer = { pf_draft_add, &worker->draft,
+				       .details = worker->context->details };
+	pf_generated_lock(generated);
+	pf_draft_begin(&worker->draft, NULL);
+	pf_jvm_emit_interpreted(log, frame->place, frame->bytecode, &namer);
+	struct pf_site *site = pf_generated_add_own(generated, &worker->draft, key);
+	pf_generated_unlock(generated);
+	return site;
+}
+
+/* The site of an interpreted frame is known by its method and, if lines are shown, its position. */
+static void push_interpreted(struct pf_worker *worker, const struct pf_jvm_log *log,
+			     const struct pf_hotspot_frame *frame)
+{
+	bool has_line = worker->context->details & PF_DETAIL_POSITIONS && frame->place->has_lines;
+	uint64_t key = (uint64_t)frame->place->method << 32 | (has_line ? frame->bytecode + 1 : 0);
+	struct pf_site *site =
+		pf_site_table_find(&worker->process->generated->runtime_sites, key) ?:
+			name_interpreted(worker, log, frame, key);
+	if (site)
+		pf_worker_push(worker, site);
+	else
+		pf_diag_nomem(worker->context->diag);
+}
+
+static void push(struct pf_walk *walk, const struct pf_jvm_log *log,
+		 const struct pf_hotspot_frame *frame, uint64_t address)
+{
+	struct pf_worker *worker = walk->worker;
+	bool is_java = frame->kind == PF_HOTSPOT_FRAME_JAVA;
+	if (frame->place)
+		push_interpreted(worker, log, frame);
+	else if (is_java || (frame->kind == PF_HOTSPOT_FRAME_STUB && !walk->shown))
+		pf_worker_push(worker, pf_walk_site(walk, address));
+	if (is_java && worker->context->opts->unwind != PF_UNWIND_VMX)
+		walk->shown = worker->trace.words.len;
+}
+
+static enum pf_hotspot_step follow(struct pf_walk *walk, struct pf_hotspot_walker *walker)
+{
+	struct pf_hotspot_sample sample = { &walk->stack, walk->worker->time };
+	for (bool is_first = true;; is_first = false) {
+		struct pf_hotspot_frame frame;
+		uint64_t site = pf_regs_site(&walk->regs), sp = pf_regs_sp(&walk->regs);
+		sample.skips_native = walk->shown;
+		enum pf_hotspot_step step = pf_hotspot_step(walker, &sample, &walk->regs, &frame);
+		/* All interpreted frames share a few pcs, so stitching knows them by their
+		 * bytecode. */
+		if (!is_first && frame.kind != PF_HOTSPOT_FRAME_NONE)
+			pf_walk_mark(walk,
+				     frame.place ? frame.place->bytecodes + frame.bytecode : site,
+				     sp);
+		/* With no caller to stand for it, glue stands for itself. */
+		if (step != PF_HOTSPOT_OK && !walk->worker->trace.words.len && !frame.kind)
+			frame.kind = PF_HOTSPOT_FRAME_STUB;
+		push(walk, walker->log, &frame, site);
+		if (step != PF_HOTSPOT_OK)
+			return step;
+		/* A verified step bears out any guess that led here. */
+		walk->guess = NULL;
+		if (!pf_hotspot_owns(walker->log, walk->regs.pc))
+			return step;
+	}
+}
+
+static enum pf_step leave(struct pf_walk *walk, struct pf_runtime_state *state)
+{
+	enum pf_hotspot_step step = follow(walk, &((struct jvm_state *)state)->walker);
+	if (step == PF_HOTSPOT_OK && !pf_walk_site(walk, pf_regs_site(&walk->regs))->module)
+		step = PF_HOTSPOT_UNVERIFIED;
+	switch (step) {
+	case PF_HOTSPOT_OK:
+		return PF_STEP_OK;
+	case PF_HOTSPOT_ROOT:
+		return PF_STEP_ROOT;
+	case PF_HOTSPOT_PAST_COPY:
+		return PF_STEP_PAST_COPY;
+	default:
+		/* If a guess led here, it is the likelier fault. */
+		if (walk->guess)
+			return PF_STEP_BAD;
+		walk->worker->trace.truncated =
+			pf_worker_blame(walk->worker, NULL, stops[step].reason, stops[step].remedy);
+		return PF_STEP_NO_RULE;
+	}
+}
+
+const struct pf_runtime_unwinder pf_jvm_unwinder = { claim, leave };

@@ -1,0 +1,255 @@
+/* Finding a module's file, loading its symbols and naming its sites. */
+#include "resolve/module_names.h"
+
+#include "jit/code_name.h"
+
+#define NO_MAPPING_REASON "the address is outside every recorded mapping"
+#define NO_MAPPING_REMEDY                                                                       \
+	"its mapping may have been lost or overwritten (record with a larger -m), or be in an " \
+	"earlier piece of --switch-output"
+
+static void load_kernel(void *context, unsigned int thread)
+{
+	struct pf_kernel_names *names = context;
+	uint64_t start = pf_clock_now();
+	(void)thread;
+	pf_kernel_preload(names->kernel);
+	names->load_ns = pf_clock_now() - start;
+}
+
+struct pf_error *pf_kernel_names_init(struct pf_kernel_names *names,
+				      const struct pf_resolve_context *context,
+				      const struct pf_intake *intake)
+{
+	const struct pf_header *header = context->header;
+	const struct pf_kernel_image *image = &intake->kernel;
+	struct pf_kernel_request request = {
+		.build_id = image->build_id.len ? image->build_id : header->kernel_build_id,
+		.os_release = header->os_release,
+		.hostname = header->hostname,
+		.anchor = image->anchor,
+		.anchor_address = image->anchor_address,
+		.recorded_until = pf_intake_trusted_until(intake),
+		.folder = context->where->folder,
+		.end = image->end,
+		.kallsyms = context->opts->kallsyms,
+		.vmlinux = context->opts->vmlinux,
+		.details = context->details,
+	};
+	*names = (struct pf_kernel_names){ context, .load = { load_kernel, names, PF_RANK_LOAD } };
+	return pf_kernel_create(context->where->binaries, &context->search, &request, context->diag,
+				&names->kernel);
+}
+
+static bool is_32_bit(const struct pf_module *module)
+{
+	return module->start <= UINT32_MAX;
+}
+
+static struct pf_build_id build_id_of(const struct pf_module_names *names)
+{
+	const struct pf_header *header = names->context->header;
+	const struct pf_module *module = names->module;
+	struct pf_build_id id = module->build_id;
+	if (is_32_bit(module) && strcmp(module->path, "[vdso]") == 0)
+		id = pf_header_build_id(header, "[vdso32]");
+	return id.len ? id : pf_header_build_id(header, module->path);
+}
+
+static struct pf_binary_match find_binary(const struct pf_module_names *names)
+{
+	const struct pf_resolve_context *context = names->context;
+	const struct pf_module *module = names->module;
+	struct pf_binary_request request = {
+		.path = module->path,
+		.build_id = build_id_of(names),
+		.recorded_until = module->recorded_until,
+		.pid = module->pid,
+		.folder = context->where->folder,
+		.os_release = context->header->os_release,
+		.is_32_bit = is_32_bit(module),
+	};
+	return pf_binary_find(context->where->binaries, &context->search, &request, context->diag);
+}
+
+struct pf_binary_match pf_module_names_binary(struct pf_module_names *names)
+{
+	if (!names->is_searched) {
+		pthread_mutex_lock(&names->naming);
+		if (!names->is_searched)
+			names->match = find_binary(names);
+		names->is_searched = true;
+		pthread_mutex_unlock(&names->naming);
+	}
+	return names->match;
+}
+
+struct pf_binary *pf_site_locate(const struct pf_site *site, uint64_t *address)
+{
+	struct pf_binary *binary = site->module && site->module->type == PF_MODULE_FILE ?
+					   pf_module_names_binary(site->module->names).binary :
+					   NULL;
+	*address = site->key;
+	return binary && pf_binary_address(binary, site->key, address) ? binary : NULL;
+}
+
+static void load_file(void *context, unsigned int thread)
+{
+	struct pf_module_names *names = context;
+	uint64_t start = pf_clock_now();
+	struct pf_binary *binary = pf_module_names_binary(names).binary;
+	(void)thread;
+	if (binary)
+		pf_binary_preload(binary, names->context->details, names->context->diag);
+	names->load_ns = pf_clock_now() - start;
+}
+
+struct pf_module_names *pf_module_names_create(const struct pf_resolve_context *context,
+					       struct pf_kernel_names *kernel,
+					       const struct pf_module *module, uint32_t tag)
+{
+	struct pf_module_names *names = malloc(sizeof(*names));
+	if (names)
+		*names = (struct pf_module_names){
+			.tag = tag,
+			.module = module,
+			.context = context,
+			.kernel = kernel,
+			.adding = PTHREAD_MUTEX_INITIALIZER,
+			.naming = PTHREAD_MUTEX_INITIALIZER,
+			.is_searched = !module || module->type != PF_MODULE_FILE,
+			.load = { load_file, names, PF_RANK_LOAD },
+		};
+	return names;
+}
+
+void pf_module_names_destroy(struct pf_module_names *names)
+{
+	if (!names)
+		return;
+	pf_site_table_deinit(&names->sites);
+	pf_arena_deinit(&names->frames);
+	pthread_mutex_destroy(&names->adding);
+	pthread_mutex_destroy(&names->naming);
+	free(names);
+}
+
+struct pf_site *pf_module_names_add(struct pf_module_names *names, uint64_t key)
+{
+	pthread_mutex_lock(&names->adding);
+	struct pf_site *site = pf_site_table_find(&names->sites, key);
+	if (!site && (site = pf_arena_alloc(&names->sites.arena, sizeof(*site)))) {
+		*site = (struct pf_site){ key, .module = names->module };
+		if (!pf_site_table_add(&names->sites, site))
+			site = NULL;
+	}
+	pthread_mutex_unlock(&names->adding);
+	return site;
+}
+
+struct pf_job *pf_module_names_await(struct pf_module_names *names)
+{
+	const struct pf_module *module = names->module;
+	if (!module || module->type == PF_MODULE_SYMBOL)
+		return NULL;
+	struct pf_job *load = module->type == PF_MODULE_FILE ? &names->load : &names->kernel->load;
+	pf_pool_submit_once(names->context->pool, load);
+	return pf_job_is_done(load) ? NULL : load;
+}
+
+/* The symbols in the files of "perf inject --jit" are a JIT compiler's names. */
+static void add_jitted(void *context, const struct pf_frame_info *frame)
+{
+	struct pf_code_namer *namer = context;
+	struct pf_draft *draft = namer->context;
+	draft->failed |= !pf_code_namer_emit(namer, frame->name, frame->name_len);
+}
+
+/* With --addrs an unnamed address in a file is shown as addr2line wants it. */
+static void describe_file(const struct pf_module_names *names, const struct pf_site *site,
+			  struct pf_draft *draft)
+{
+	const struct pf_resolve_context *context = names->context;
+	PF_CLEANUP(pf_code_namer_deinit)
+	struct pf_code_namer namer = { pf_draft_add, draft, "[jitted]", context->details };
+	bool is_jitted = pf_code_name_is_module(names->module->path);
+	uint64_t address;
+	struct pf_binary *binary = pf_site_locate(site, &address);
+	if (!binary || !pf_binary_describe(binary, address, context->details, context->diag,
+					   is_jitted ? add_jitted : pf_draft_add,
+					   is_jitted ? (void *)&namer : draft))
+		pf_draft_unnamed(draft, address, names->match.reason, names->match.remedy);
+}
+
+/* Fills @room if the module is a driver, and returns it; else NULL. */
+static const struct pf_kernel_module *as_driver(const struct pf_module_names *names,
+						struct pf_kernel_module *room)
+{
+	const struct pf_module *module = names->module;
+	if (module->type != PF_MODULE_DRIVER)
+		return NULL;
+	*room = (struct pf_kernel_module){ module->path, build_id_of(names), module->start };
+	return room;
+}
+
+static void describe_kernel(const struct pf_module_names *names, uint64_t address,
+			    struct pf_draft *draft)
+{
+	const char *path = names->module->path, *reason = NULL, *remedy = NULL;
+	struct pf_kernel_module driver;
+	if (names->module->type == PF_MODULE_SYMBOL)
+		pf_draft_add(draft, &(struct pf_frame_info){ path, strlen(path), PF_KERNEL_NAME,
+							     .kind = PF_KIND_KERNEL });
+	else if (!pf_kernel_describe(names->kernel->kernel, as_driver(names, &driver), address,
+				     pf_draft_add, draft, &reason, &remedy))
+		pf_draft_unnamed(draft, address, reason, remedy);
+}
+
+bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *site,
+			      struct pf_draft *draft, bool may_wait)
+{
+	if ((may_wait ? pthread_mutex_lock : pthread_mutex_trylock)(&names->naming) != 0)
+		return false;
+	if (pf_site_state(site) == PF_SITE_NEW) {
+		pf_draft_begin(draft, names->module);
+		if (!names->module)
+			pf_draft_unnamed(draft, site->key, NO_MAPPING_REASON, NO_MAPPING_REMEDY);
+		else if (names->module->type == PF_MODULE_FILE)
+			describe_file(names, site, draft);
+		else
+			describe_kernel(names, site->key, draft);
+		pf_draft_publish(draft, site, &names->frames);
+	}
+	pthread_mutex_unlock(&names->naming);
+	return true;
+}
+
+const char *pf_module_names_kernel_source(const struct pf_module_names *names)
+{
+	struct pf_kernel_module driver;
+	return pf_kernel_source(names->kernel->kernel, as_driver(names, &driver));
+}
+
+/* The table of build ids knows only the last file that had a name, so it vouches for them all. */
+void pf_module_names_check(const struct pf_modules *modules, struct pf_diag *diag)
+{
+	PF_CLEANUP(pf_intern_deinit) struct pf_intern paths = { 0 };
+	for (size_t i = 0; i < modules->all.len; i++) {
+		const struct pf_module *module = modules->all.items[i];
+		/* What perf reads from /proc has no time, and may number the same file otherwise.
+		 */
+		if (!module->names || !module->names->match.binary || !module->inode ||
+		    !module->time)
+			continue;
+		if (pf_intern_find(&paths, module->path, strlen(module->path))) {
+			pf_diag_warn(diag,
+				     "several files were mapped as %s, and all are named from one; "
+				     "if they "
+				     "differ, some names are wrong: record with --buildid-mmap",
+				     module->path);
+			return;
+		}
+		if (!pf_intern_add_string(&paths, module->path))
+			pf_diag_nomem(diag);
+	}
+}

@@ -1,0 +1,54 @@
+/* The stacks of one batch: a worker finds them, and the calling thread commits them. */
+#pragma once
+
+#include "resolve/worker.h"
+
+/* What a worker found out about one sample. */
+struct pf_found_stack {
+	uint32_t id;		     /* In the profile; 0 if that did not have it yet. */
+	uint32_t first, count;	     /* If not, its words, root first. */
+	uint32_t truncated, unnamed; /* The catalog's causes. */
+	uint32_t first_mark, marks;
+	bool is_cut;
+	bool has_sites; /* Some of its words stand for sites. The marks then count words. */
+	uint64_t hash;	/* Of its words, if they are all frames. */
+};
+
+/* A zeroed one is empty. */
+struct pf_batch_stacks {
+	PF_ARRAY(struct pf_found_stack) found; /* One for each sample. */
+	struct pf_ids words;
+	PF_ARRAY(struct pf_walk_mark) marks;
+	struct pf_sites sites;
+	size_t named; /* So many of the sites have their names. */
+};
+
+void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks);
+/* The memory that it holds. */
+size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks);
+
+/* ---- stacks.c: for any worker ---- */
+
+/*
+ * Traces the samples of @batch, names the new sites that it need not wait for, and looks the stacks
+ * up in @known, the profile's table. @scratch is the worker's. Lack of memory goes to the diag.
+ */
+void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
+			  struct pf_worker *worker, struct pf_ids *scratch,
+			  const struct pf_intern *known);
+/*
+ * Names more of its sites, and tells whether that was all. If not, *@load is the job to wait for,
+ * or NULL if another thread is at work on the same module, which @may_wait rules out.
+ */
+bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
+			  struct pf_job **load);
+/* Appends the frames of @found, whose sites must be committed, to @to, which may be @words. */
+bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_found_stack *found,
+			    const struct pf_ids *words, struct pf_ids *to);
+
+/* ---- commit.c: for the calling thread ---- */
+
+/* Adds the new frames and stacks to the profile, and gives the samples to @sink. */
+struct pf_error *pf_batch_commit(struct pf_batch_stacks *stacks, struct pf_batch *batch,
+				 struct pf_catalog *catalog, struct pf_ids *scratch,
+				 struct pf_sink *sink);

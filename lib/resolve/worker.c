@@ -1,0 +1,132 @@
+/* A worker's caches: of mappings, of return addresses and of causes. */
+#include "resolve/worker.h"
+
+#define CALLER_LINES ((size_t)1 << PF_CALLER_BITS)
+
+void pf_worker_deinit(struct pf_worker *worker)
+{
+	pf_ids_deinit(&worker->draft.frames);
+	pf_ids_deinit(&worker->trace.words);
+	free(worker->trace.marks.items);
+	free(worker->callers);
+	pf_ids_deinit(&worker->passing);
+	pf_cfi_cache_deinit(&worker->rules);
+	pf_intern_deinit(&worker->cause_texts);
+	pf_ids_deinit(&worker->causes);
+	pf_buf_deinit(&worker->text);
+}
+
+bool pf_worker_begin_batch(struct pf_worker *worker, struct pf_sites *sites, uint64_t first,
+			   uint64_t last)
+{
+	if (!worker->callers && !(worker->callers = calloc(CALLER_LINES, sizeof(*worker->callers))))
+		return false;
+	/* No table has the tag 0. */
+	while (worker->passing.len)
+		worker->callers[worker->passing.items[--worker->passing.len]].tag = 0;
+	if (first < worker->cached_from) {
+		memset(worker->callers, 0, CALLER_LINES * sizeof(*worker->callers));
+		worker->cached_from = 0;
+	}
+	worker->sites = sites;
+	worker->first_time = first;
+	worker->last_time = last;
+	/* Nothing holds the spaces of an earlier batch, so others may have their addresses. */
+	worker->process = NULL;
+	worker->kernel = (struct pf_space_view){ .is_kernel = true };
+	return true;
+}
+
+void pf_worker_begin_sample(struct pf_worker *worker, const struct pf_snapshot *snapshot,
+			    uint64_t time)
+{
+	struct pf_trace *trace = &worker->trace;
+	if (worker->process != snapshot->process || worker->user.space != snapshot->user)
+		worker->user.len = 0;
+	if (worker->kernel.space != snapshot->kernel)
+		worker->kernel.len = 0;
+	worker->user.space = snapshot->user;
+	worker->kernel.space = snapshot->kernel;
+	worker->process = snapshot->process;
+	worker->time = time;
+	trace->words.len = trace->marks.len = trace->truncated = trace->unnamed = 0;
+}
+
+void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
+{
+	const struct pf_mapping *found = pf_space_find(view->space, address);
+	struct pf_mapping mapping = found ? *found : pf_space_gap(view->space, address);
+	view->start = mapping.start;
+	view->len = mapping.end - mapping.start;
+	view->bias = mapping.offset - mapping.start;
+	view->module = !found && view->is_kernel ? worker->kernel_module : mapping.module;
+	if (view->module && view->module->type == PF_MODULE_ANONYMOUS) {
+		view->names = NULL;
+		view->tag = worker->process->generated->tag;
+	} else {
+		view->names = view->module ? view->module->names : worker->strays->names;
+		view->tag = view->names->tag;
+	}
+}
+
+struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_space_view *view,
+				   uint64_t address)
+{
+	struct pf_site *site;
+	if (!view->module && !(worker->context->opts->flags & PF_READ_ADDRS))
+		return worker->strays->nowhere;
+	if (view->names) {
+		site = pf_module_names_add(view->names, address + view->bias);
+	} else {
+		uint64_t start = pf_clock_now();
+		site = (struct pf_site *)pf_generated_add(worker->process->generated,
+							  &worker->draft, view->module, address,
+							  worker->time);
+		worker->naming_ns += pf_clock_now() - start;
+	}
+	if (!site)
+		pf_diag_nomem(worker->context->diag);
+	return site ?: worker->strays->nowhere;
+}
+
+void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
+{
+	struct pf_ids *words = &worker->trace.words;
+	struct pf_site *site = pf_worker_site(worker, view, address);
+	size_t len = words->len;
+	pf_worker_push(worker, site);
+	if (words->len == len || !site->module)
+		return;
+	bool is_passing = words->items[len] & PF_WORD_SITE;
+	if (!view->names) {
+		const struct pf_generated_site *timed = (struct pf_generated_site *)site;
+		if (timed->from > worker->first_time || timed->until <= worker->last_time)
+			return;
+		is_passing |= timed->until != UINT64_MAX;
+		worker->cached_from = pf_max(worker->cached_from, timed->from);
+	}
+	size_t index = pf_caller_index(view->tag, site->key);
+	if (!is_passing || pf_array_push(&worker->passing, index))
+		worker->callers[index] =
+			(struct pf_caller_line){ site->key, view->tag, words->items[len] };
+}
+
+uint32_t pf_worker_blame(struct pf_worker *worker, const struct pf_module *module,
+			 const char *reason, const char *remedy)
+{
+	const char *path = module ? module->path : "";
+	struct pf_buf *text = &worker->text;
+	pf_buf_truncate(text, 0);
+	pf_buf_add(text, path, strlen(path) + 1);
+	pf_buf_add(text, reason, strlen(reason) + 1);
+	pf_buf_add_string(text, remedy);
+	uint32_t id = text->failed ? 0 : pf_intern_add(&worker->cause_texts, text->data, text->len);
+	if (!id || !pf_array_extend(&worker->causes, (size_t)id + 1)) {
+		pf_diag_nomem(worker->context->diag);
+		return 0;
+	}
+	if (!worker->causes.items[id])
+		worker->causes.items[id] = pf_catalog_cause(
+			worker->context->catalog, PF_FLAW_TRUNCATED, path, reason, remedy);
+	return worker->causes.items[id];
+}

@@ -1,0 +1,50 @@
+/*
+ * A batch: the raw samples of one stretch of a recording, in order. A raw sample has all but its
+ * stack, and a snapshot of the address spaces as they were at its time. Nothing that a batch
+ * reaches changes while it lives, so any thread can work out its stacks.
+ */
+#pragma once
+
+#include "profile/sample.h"
+#include "tasks/tasks.h"
+
+struct pf_snapshot {
+	struct pf_process *process;
+	struct pf_space *user, *kernel;
+};
+
+struct pf_raw_sample {
+	/* Its record's bytes; or with no attr a struct pf_record; or NULL if it needs no stack. */
+	const void *record;
+	const struct pf_attr *attr;
+	uint64_t time;	 /* Its record's, even if the sample has none. */
+	uint64_t thread; /* See struct pf_walk_marks. */
+	uint32_t snapshot;
+	uint32_t leaf; /* The string id of a label to put on top of its stack, or 0. */
+};
+
+/* A zeroed one is empty. */
+struct pf_batch {
+	PF_ARRAY(struct pf_sample) samples;
+	PF_ARRAY(struct pf_raw_sample) raw; /* One for each sample. */
+	PF_ARRAY(struct pf_snapshot) snapshots;
+	uint64_t first_time,
+		last_time; /* The least and the most of the samples that need a stack. */
+	bool has_leaves, wants_marks;
+	struct pf_arena copies; /* Of records that are not in a block. */
+};
+
+/* Lets go of the snapshots and empties it. Only the thread that owns @tasks may call these. */
+void pf_batch_clear(struct pf_batch *batch, struct pf_tasks *tasks);
+void pf_batch_deinit(struct pf_batch *batch, struct pf_tasks *tasks);
+/* The memory that it holds. */
+size_t pf_batch_size(const struct pf_batch *batch);
+
+/* Adds a sample that needs no stack, and returns its raw part. NULL without memory. */
+struct pf_raw_sample *pf_batch_add(struct pf_batch *batch, const struct pf_sample *sample);
+/* Makes @raw get its stack from @record, a sample of @thread. False without memory. */
+bool pf_batch_attach(struct pf_batch *batch, struct pf_raw_sample *raw, struct pf_tasks *tasks,
+		     const struct pf_thread *thread, const struct pf_record *record);
+/* The record of a sample that has one, which may be decoded into @room. */
+const struct pf_record *pf_raw_sample_record(const struct pf_raw_sample *raw, bool swap,
+					     struct pf_record *room);

@@ -1,0 +1,67 @@
+/* What the records of mappings do to the address spaces. */
+#include "tasks/intake.h"
+
+/* A file's time and the samples' clock are not read at the same instant. */
+#define CLOCK_SLACK_NS (PF_NS_PER_S / 100)
+
+/*
+ * With clock data we know when the file was mapped, and any change after that disqualifies it.
+ * Otherwise all that is known is when the recording was last written.
+ */
+uint64_t pf_intake_trusted_until(const struct pf_intake *intake)
+{
+	uint64_t mapped = pf_header_wall_time(intake->header, intake->time);
+	return mapped ? mapped + CLOCK_SLACK_NS : intake->file_time;
+}
+
+static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process *process,
+				    enum pf_module_type type, const struct pf_record *record)
+{
+	const struct pf_perf_mapping *recorded = &record->mapping;
+	struct pf_mapping mapping = { recorded->start,
+				      recorded->start +
+					      pf_min(recorded->len, UINT64_MAX - recorded->start),
+				      type == PF_MODULE_FILE ? recorded->offset : recorded->start };
+	if (!recorded->removed) {
+		mapping.module = pf_modules_find(&intake->modules, type, record,
+						 pf_intake_trusted_until(intake));
+		if (!mapping.module || !pf_tasks_list(&intake->tasks, process, &mapping))
+			return pf_error_nomem();
+	}
+	process->has_anonymous_code |= type == PF_MODULE_ANONYMOUS;
+	return pf_space_map(&intake->tasks.spaces, &process->space, mapping);
+}
+
+/* The kernel's own start and length are often nonsense, so it gets all that no driver has. */
+static struct pf_error *map_kernel(struct pf_intake *intake, const struct pf_record *record)
+{
+	const struct pf_perf_mapping *mapping = &record->mapping;
+	if (!pf_string_starts(mapping->path, PF_KERNEL_NAME))
+		return add_mapping(intake, &intake->tasks.kernel, PF_MODULE_DRIVER, record);
+	const char *anchor = mapping->path + strlen(PF_KERNEL_NAME);
+	intake->kernel = (struct pf_kernel_image){
+		.anchor = strcmp(anchor, "_stext") == 0 ? "_stext" : "_text",
+		.anchor_address = mapping->offset,
+		.end = mapping->start + mapping->len,
+		.build_id = mapping->build_id,
+	};
+	return NULL;
+}
+
+struct pf_error *pf_intake_map(struct pf_intake *intake, const struct pf_record *record)
+{
+	enum pf_mode mode = record->misc & PF_MISC_MODE;
+	if (record->type == PF_RECORD_KSYMBOL)
+		return add_mapping(intake, &intake->tasks.kernel, PF_MODULE_SYMBOL, record);
+	if (mode == PF_MODE_GUEST_KERNEL || mode == PF_MODE_GUEST_USER ||
+	    (record->misc & PF_MISC_MMAP_DATA))
+		return NULL;
+	if (mode == PF_MODE_KERNEL || record->pid == PF_NO_ID)
+		return map_kernel(intake, record);
+	struct pf_thread *thread = pf_tasks_thread(&intake->tasks, record->pid, record->tid);
+	if (!thread)
+		return pf_error_nomem();
+	PF_TRY(add_mapping(intake, thread->process, pf_module_type_of(record->mapping.path),
+			   record));
+	return intake->hooks.mapped(intake->hooks.context, thread->process, record);
+}
