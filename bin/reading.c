@@ -87,7 +87,7 @@ const struct pf_cli_option pf_symbol_options[] = {
 const struct pf_cli_option pf_filter_options[] = {
 	{ "comm", "RE", "keep threads whose name matches", RULE(PF_RULE_COMM) },
 	{ "only-pid", "N", "keep this process", RULE(PF_RULE_ONLY_PID) },
-	{ "time", "FROM,TO", "keep these seconds, counted from the first sample", RULE(PF_RULE_TIME) },
+	{ "time", "FROM,TO", "keep these seconds from the first sample, or these local times of day: 1.5,3 or 15:14,15:14:02.5", RULE(PF_RULE_TIME) },
 	{ "include", "RE", "keep stacks with a matching frame", RULE(PF_RULE_INCLUDE) },
 	{ "exclude", "RE", "drop stacks with a matching frame", RULE(PF_RULE_EXCLUDE) },
 	{ "rename", "RE=TEXT", "replace what matches in each name", RULE(PF_RULE_RENAME) },

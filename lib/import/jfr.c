@@ -277,9 +277,10 @@ struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
 {
 	PF_CLEANUP(reader_deinit)
 	struct jfr_reader reader = { .sink = sink, .names.sink = sink, .first_event = UINT32_MAX };
+	sink->profile->has_clock = true; /* Its times count from the epoch. */
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU, INPUT));
 	PF_TRY(pf_import_refuse_fields(sink, INPUT));
-	pf_import_note_unused(sink, PF_READ_ADDRS | PF_READ_STITCH, INPUT);
+	pf_import_note_unused(sink, PF_READ_ADDRS, INPUT);
 	PF_TRY(pf_stream_as_file(stream, &reader.fd, &reader.file_size));
 	reader.allowance =
 		FREE_CREDIT +

@@ -43,7 +43,9 @@ lib_libcore_la_SOURCES += \
 	lib/import/utf16.c \
 	lib/import/utf16.h \
 	lib/input/formats.c \
-	lib/input/formats.h
+	lib/input/formats.h \
+	lib/profile/time_range.c \
+	lib/profile/time_range.h
 
 UNIT_TESTS += tests/unit/import_jfr
 
@@ -51,7 +53,8 @@ CLI_TESTS += \
 	tests/cli/compat.sh \
 	tests/cli/folded_text.sh \
 	tests/cli/jfr.sh \
-	tests/cli/script.sh
+	tests/cli/script.sh \
+	tests/cli/time_of_day.sh
 
 FUZZ_TARGETS += \
 	tests/fuzz/compat \

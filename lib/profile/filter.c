@@ -43,50 +43,13 @@ void pf_filter_destroy(struct pf_filter *filter)
 	free(filter);
 }
 
-/* Reads seconds such as "1.5" up to @end, exactly and whatever the locale. Empty leaves *@ret. */
-static bool parse_seconds(const char *text, const char *end, uint64_t *ret)
-{
-	uint64_t whole = 0, fraction = 0, place = PF_NS_PER_S;
-	bool point = false, digits = false;
-	if (text == end)
-		return true;
-	for (; text < end; text++) {
-		if (*text == '.' && !point) {
-			point = true;
-			continue;
-		}
-		if (*text < '0' || *text > '9' || whole > UINT32_MAX / 10)
-			return false;
-		digits = true;
-		if (point) {
-			place /= 10;
-			fraction += place * (*text - '0');
-		} else {
-			whole = whole * 10 + (*text - '0');
-		}
-	}
-	*ret = whole * PF_NS_PER_S + fraction;
-	return digits;
-}
-
-static struct pf_error *parse_time(const char *text, struct pf_clause *clause)
-{
-	const char *comma = strchr(text, ',');
-	clause->to = UINT64_MAX;
-	if (!comma || !parse_seconds(text, comma, &clause->from) ||
-	    !parse_seconds(comma + 1, strchr(comma, 0), &clause->to))
-		return pf_error_usage("'%s' is not FROM,TO in seconds, such as 1.5,3 or 10,", text);
-	return clause->from < clause->to ? NULL :
-					   pf_error_usage("'%s' ends before it begins", text);
-}
-
 static struct pf_error *parse_pid(const char *text, struct pf_clause *clause)
 {
 	char *end;
 	errno = 0;
-	clause->from = strtoull(text, &end, 10);
-	clause->to = clause->from + 1;
-	if (*text < '0' || *text > '9' || *end || errno || clause->from > UINT32_MAX)
+	uint64_t pid = strtoull(text, &end, 10);
+	clause->pid = (uint32_t)pid;
+	if (*text < '0' || *text > '9' || *end || errno || pid > UINT32_MAX)
 		return pf_error_usage("'%s' is not a process id", text);
 	return NULL;
 }
@@ -138,7 +101,7 @@ static struct pf_error *parse_clause(enum pf_rule rule, const char *text, struct
 	if (rule == PF_RULE_ONLY_PID)
 		return parse_pid(text, clause);
 	if (rule == PF_RULE_TIME)
-		return parse_time(text, clause);
+		return pf_time_range_parse(text, &clause->time);
 	if (rule == PF_RULE_RENAME)
 		return parse_rename(text, clause);
 	return pf_pattern_create(text, strlen(text), &clause->pattern);
@@ -162,36 +125,27 @@ bool pf_filter_has(const struct pf_filter *filter, enum pf_rule rule)
 	return filter && filter->rules[rule].len;
 }
 
-static bool in_any_range(const struct pf_filter *filter, enum pf_rule rule, uint64_t value)
+bool pf_filter_takes_pid(const struct pf_filter *filter, int64_t pid)
 {
-	if (!pf_filter_has(filter, rule))
+	if (!pf_filter_has(filter, PF_RULE_ONLY_PID))
 		return true;
-	for (size_t i = 0; i < filter->rules[rule].len; i++)
-		if (value >= filter->rules[rule].items[i].from &&
-		    value < filter->rules[rule].items[i].to)
+	for (size_t i = 0; i < filter->rules[PF_RULE_ONLY_PID].len; i++)
+		if (pid == filter->rules[PF_RULE_ONLY_PID].items[i].pid)
 			return true;
 	return false;
 }
 
-bool pf_filter_takes_pid(const struct pf_filter *filter, int64_t pid)
+struct pf_error *pf_filter_place_times(const struct pf_filter *filter, int64_t start,
+				       struct pf_time_spans *ret)
 {
-	return in_any_range(filter, PF_RULE_ONLY_PID, pid);
-}
-
-bool pf_filter_takes_time(const struct pf_filter *filter, uint64_t elapsed)
-{
-	return in_any_range(filter, PF_RULE_TIME, elapsed);
-}
-
-uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
-{
-	uint64_t next = UINT64_MAX;
-	for (size_t i = 0; filter && i < filter->rules[PF_RULE_TIME].len; i++) {
-		const struct pf_clause *range = &filter->rules[PF_RULE_TIME].items[i];
-		if (range->to > elapsed)
-			next = pf_min(next, range->from > elapsed ? range->from : range->to);
+	for (size_t i = 0; i < filter->rules[PF_RULE_TIME].len; i++) {
+		struct pf_time_span span;
+		PF_TRY(pf_time_range_place(&filter->rules[PF_RULE_TIME].items[i].time, start,
+					   &span));
+		if (!pf_array_push(ret, span))
+			return pf_error_nomem();
 	}
-	return next;
+	return NULL;
 }
 
 bool pf_filter_reshapes(const struct pf_filter *filter)
@@ -203,10 +157,20 @@ bool pf_filter_reshapes(const struct pf_filter *filter)
 }
 
 struct pf_error *pf_filter_matches(const struct pf_filter *filter, enum pf_rule rule,
-				   struct pf_span name, uint64_t *work, bool *ret)
+				   struct pf_span name, bool *ret)
 {
 	*ret = false;
 	for (size_t i = 0; i < filter->rules[rule].len && !*ret; i++)
-		PF_TRY(pf_pattern_match(filter->rules[rule].items[i].pattern, name, work, ret));
+		PF_TRY(pf_pattern_match(filter->rules[rule].items[i].pattern, name, NULL, ret));
 	return NULL;
+}
+
+uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
+{
+	struct pf_time_spans spans = { 0 };
+	if (filter)
+		pf_error_destroy(pf_filter_place_times(filter, -1, &spans));
+	uint64_t next = pf_time_spans_next_edge(&spans, elapsed);
+	free(spans.items);
+	return next;
 }

@@ -141,12 +141,11 @@ bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, si
 }
 
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
-				    const char *replacement, uint64_t *work, struct pf_buf *result)
+				    const char *replacement, struct pf_buf *result)
 {
 	uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
 			   PCRE2_SUBSTITUTE_UNSET_EMPTY;
 	PF_CLEANUP(attempt_deinit) struct attempt attempt = { 0 };
-	(void)work;
 	PF_TRY(attempt_init(&attempt, pattern));
 	pf_buf_truncate(result, 0);
 	for (PCRE2_SIZE need = subject.len; pf_buf_reserve(result, need);) {

@@ -20,4 +20,4 @@ struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_sp
 bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len);
 /* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
-				    const char *replacement, uint64_t *work, struct pf_buf *result);
+				    const char *replacement, struct pf_buf *result);

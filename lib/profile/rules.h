@@ -10,7 +10,8 @@
 struct pf_clause {
 	struct pf_pattern *pattern;
 	char *replacement;
-	uint64_t from, to; /* Pids or nanoseconds; to is not included. */
+	uint32_t pid;
+	struct pf_time_range time;
 };
 
 struct pf_filter {

@@ -93,10 +93,8 @@ static struct pf_error *match_comm(struct pf_sink *sink, const char *name, bool 
 		return pf_error_nomem();
 	for (char *space = shown; (space = strchr(space, ' '));)
 		*space = '_';
-	PF_TRY(pf_filter_matches(filter, PF_RULE_COMM, pf_span_of(name), &sink->choice.work, ret));
-	return *ret ? NULL :
-		      pf_filter_matches(filter, PF_RULE_COMM, pf_span_of(shown), &sink->choice.work,
-					ret);
+	PF_TRY(pf_filter_matches(filter, PF_RULE_COMM, pf_span_of(name), ret));
+	return *ret ? NULL : pf_filter_matches(filter, PF_RULE_COMM, pf_span_of(shown), ret);
 }
 
 static bool takes_comm(struct pf_sink *sink, uint32_t comm)
@@ -117,15 +115,38 @@ static bool takes_comm(struct pf_sink *sink, uint32_t comm)
 	return verdicts->items[comm] == COMM_TAKEN;
 }
 
+/* Times of day mean something only once the input has begun. */
+static bool place_times(struct pf_sink *sink)
+{
+	const struct pf_profile *profile = sink->profile;
+	int64_t start = -1;
+	if (pf_likely(sink->choice.times.len))
+		return true;
+	if (profile->has_clock &&
+	    __builtin_add_overflow(profile->start, profile->clock_offset, &start))
+		start = -1;
+	struct pf_error *err =
+		pf_filter_place_times(sink->opts->filter, start, &sink->choice.times);
+	return !err || refuse(sink, pf_error_prefix(err, "--time"));
+}
+
+static bool takes_time(struct pf_sink *sink, int64_t time)
+{
+	if (!pf_filter_has(sink->opts->filter, PF_RULE_TIME))
+		return true;
+	if (time == PF_ABSENT)
+		return refuse(sink, pf_error_create("--time: this input has no times"));
+	uint64_t elapsed = pf_profile_elapsed(sink->profile, time);
+	sink->choice.latest = pf_max(sink->choice.latest, elapsed);
+	return place_times(sink) && pf_time_spans_hold(&sink->choice.times, elapsed);
+}
+
 static bool passes_filter(struct pf_sink *sink, const struct pf_sample *sample)
 {
 	const struct pf_filter *filter = sink->opts->filter;
 	if (sample->pid == PF_ABSENT && pf_filter_has(filter, PF_RULE_ONLY_PID))
 		return refuse(sink, pf_error_create("--only-pid: this input has no process ids"));
-	if (sample->time == PF_ABSENT && pf_filter_has(filter, PF_RULE_TIME))
-		return refuse(sink, pf_error_create("--time: this input has no times"));
-	return pf_filter_takes_pid(filter, sample->pid) &&
-	       pf_filter_takes_time(filter, pf_profile_elapsed(sink->profile, sample->time)) &&
+	return takes_time(sink, sample->time) && pf_filter_takes_pid(filter, sample->pid) &&
 	       takes_comm(sink, sample->comm);
 }
 
@@ -177,16 +198,16 @@ static struct pf_error *hand_on(struct pf_stage *stage, struct pf_sample *sample
 	return pf_stage_add(stage->next, sample);
 }
 
-/* How long after @time the verdict of --time may change. Never 0. */
-static uint64_t time_to_edge(const struct pf_sink *sink, int64_t time)
+uint64_t pf_sink_time_to_edge(struct pf_sink *sink, int64_t time)
 {
 	int64_t start = sink->profile->start;
-	if (time < 0 || start < 0)
+	if (time < 0 || start < 0 || !pf_filter_has(sink->opts->filter, PF_RULE_TIME) ||
+	    !place_times(sink))
 		return UINT64_MAX;
-	if (time < start && pf_filter_has(sink->opts->filter, PF_RULE_TIME))
+	if (time < start)
 		return start - time;
 	uint64_t elapsed = pf_profile_elapsed(sink->profile, time);
-	return pf_filter_next_edge(sink->opts->filter, elapsed) - elapsed;
+	return pf_time_spans_next_edge(&sink->choice.times, elapsed) - elapsed;
 }
 
 static struct pf_error *choose_add(struct pf_stage *stage, struct pf_sample *sample)
@@ -194,8 +215,8 @@ static struct pf_error *choose_add(struct pf_stage *stage, struct pf_sample *sam
 	if (pf_likely(sample->type == PF_SAMPLE_POINT))
 		return hand_on(stage, sample);
 	while (sample->tally.weight) {
-		uint64_t length =
-			pf_min(sample->tally.weight, time_to_edge(stage->sink, sample->time));
+		uint64_t length = pf_min(sample->tally.weight,
+					 pf_sink_time_to_edge(stage->sink, sample->time));
 		struct pf_sample piece = *sample;
 		piece.tally.weight = length;
 		PF_TRY(hand_on(stage, &piece));

@@ -19,6 +19,22 @@ static void list_events(const struct pf_events *events, bool chosen, struct pf_b
 	}
 }
 
+static struct pf_error *explain_filtered(const struct pf_sink *sink)
+{
+	const struct pf_profile *profile = sink->profile;
+	PF_AUTO_BUF struct pf_buf when = { 0 };
+	uint64_t first = (uint64_t)profile->start + profile->clock_offset,
+		 length = sink->choice.latest;
+	if (sink->choice.times.len)
+		pf_buf_printf(&when, ", which span %.3f s", (double)length / PF_NS_PER_S);
+	if (sink->choice.times.len && profile->has_clock && first < INT64_MAX - length) {
+		pf_buf_add_string(&when, ": ");
+		pf_time_add_period(&when, (int64_t)first, (int64_t)(first + length));
+	}
+	return pf_error_empty("the filters leave none of its %" PRIu64 " samples%s",
+			      profile->quality.read, pf_buf_text(&when));
+}
+
 static struct pf_error *explain_empty(const struct pf_sink *sink, const char *others, uint64_t lost)
 {
 	const struct pf_quality *quality = &sink->profile->quality;
@@ -27,8 +43,7 @@ static struct pf_error *explain_empty(const struct pf_sink *sink, const char *ot
 	for (size_t i = 0; i < sink->profile->events.len; i++)
 		exists |= sink->profile->events.items[i].chosen;
 	if (quality->read)
-		return pf_error_empty("the filters leave none of its %" PRIu64 " samples",
-				      quality->read);
+		return explain_filtered(sink);
 	if (wanted && *others)
 		return exists ? pf_error_empty("event %s has no samples; these have: %s", wanted,
 					       others) :

@@ -21,7 +21,6 @@ struct reshaper {
 	PF_ARRAY(struct verdict) frames; /* By frame id. */
 	struct pf_ids stacks;		 /* By stack id: the result, or 0 if not yet known. */
 	struct pf_ids scratch;
-	uint64_t work; /* Of the patterns. */
 };
 
 static void reshape_deinit(struct pf_stage *stage)
@@ -39,8 +38,7 @@ static struct pf_error *try_rule(struct reshaper *reshaper, enum pf_rule rule, u
 	const struct pf_sink *sink = reshaper->stage.sink;
 	bool matched = false;
 	PF_TRY(pf_filter_matches(sink->opts->filter, rule,
-				 pf_span_interned(&sink->profile->strings, name), &reshaper->work,
-				 &matched));
+				 pf_span_interned(&sink->profile->strings, name), &matched));
 	*rules |= matched ? RULE_BIT(rule) : 0;
 	return NULL;
 }
@@ -53,7 +51,7 @@ static struct pf_error *rename_frame(struct reshaper *reshaper, struct pf_frame 
 	for (size_t i = 0; i < filter->rules[PF_RULE_RENAME].len; i++) {
 		const struct pf_clause *clause = &filter->rules[PF_RULE_RENAME].items[i];
 		PF_TRY(pf_pattern_replace(clause->pattern, pf_span_interned(strings, frame->name),
-					  clause->replacement, &reshaper->work, &name));
+					  clause->replacement, &name));
 		frame->name = pf_intern_add(strings, name.data, name.len);
 	}
 	return NULL;

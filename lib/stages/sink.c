@@ -45,6 +45,7 @@ void pf_sink_deinit(struct pf_sink *sink)
 	pf_profile_destroy(sink->profile);
 	pf_error_destroy(sink->choice.failure);
 	pf_ids_deinit(&sink->choice.comms);
+	free(sink->choice.times.items);
 }
 
 struct pf_error *pf_sink_add_frames(struct pf_sink *sink, struct pf_sample *sample,

@@ -28,8 +28,9 @@ struct pf_sink_goal {
 struct pf_choice {
 	bool exact;    /* An event has the very name that --event gives, so no other is meant. */
 	uint32_t lead; /* Without --event, the first event that has had a sample so far. */
-	struct pf_ids comms;	  /* By string id: what --comm says of that name. */
-	uint64_t work;		  /* Of the patterns. */
+	struct pf_ids comms;	    /* By string id: what --comm says of that name. */
+	struct pf_time_spans times; /* What --time keeps. Empty until the first sample. */
+	uint64_t latest; /* With --time, how long after the first sample the last one came. */
 	struct pf_error *failure; /* Of pf_sink_admit(), for pf_sink_finish() to return. */
 };
 
@@ -80,6 +81,11 @@ struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const c
 bool pf_sink_admit(struct pf_sink *sink, struct pf_sample *sample);
 /* Whether admitting a sample of @event would drop what has been summed of another. */
 bool pf_sink_would_switch(const struct pf_sink *sink, uint32_t event);
+/*
+ * How long after @time the verdict of --time may change. Never 0. By now the profile must have its
+ * start and, if the input has one, its clock.
+ */
+uint64_t pf_sink_time_to_edge(struct pf_sink *sink, int64_t time);
 /* Reports that the recorder dropped @samples samples of @event. */
 void pf_sink_lose(struct pf_sink *sink, uint32_t event, uint64_t samples);
 
