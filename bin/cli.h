@@ -87,7 +87,9 @@ void *pf_cli_need(void *pointer);
 
 /* A pf_log_fn. */
 void pf_cli_log(void *context, enum pf_log_level level, const char *message);
-/* A pf_progress_fn that draws on standard error if that is a terminal and the work is long. */
+/* Rewrites a line on standard error, now and then, if that is a terminal and the work is long. */
+__attribute__((format(printf, 1, 2))) void pf_cli_show_progress(const char *fmt, ...);
+/* A pf_progress_fn that does so. */
 void pf_cli_progress(void *context, uint64_t done, uint64_t total);
 /* Wipes the progress line, as is needed before results go to the terminal. */
 void pf_cli_end_progress(void);

@@ -95,25 +95,33 @@ void pf_cli_log(void *context, enum pf_log_level level, const char *message)
 	pf_cli_say("%s: %s", level == PF_LOG_NOTE ? "note" : "warning", message);
 }
 
-void pf_cli_progress(void *context, uint64_t done, uint64_t total)
+void pf_cli_show_progress(const char *fmt, ...)
 {
 	static int64_t next_ms;
 	struct timespec now;
-	(void)context;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 	flockfile(stderr);
 	if (!next_ms) {
 		next_ms = isatty(STDERR_FILENO) ? now_ms + PROGRESS_DELAY_MS : INT64_MAX;
 	} else if (now_ms >= next_ms) {
+		va_list args;
+		va_start(args, fmt);
 		next_ms = now_ms + PROGRESS_INTERVAL_MS;
 		fprintf(stderr, "\r\033[K%s: ", program_invocation_short_name);
-		if (total)
-			fprintf(stderr, "%.0f%%", 100.0 * (double)done / (double)total);
-		else
-			fprintf(stderr, "%.0f MiB read", (double)done / (1 << 20));
+		vfprintf(stderr, fmt, args);
+		va_end(args);
 		fflush(stderr);
 		progress_shown = true;
 	}
 	funlockfile(stderr);
+}
+
+void pf_cli_progress(void *context, uint64_t done, uint64_t total)
+{
+	(void)context;
+	if (total)
+		pf_cli_show_progress("%.0f%%", 100.0 * (double)done / (double)total);
+	else
+		pf_cli_show_progress("%.0f MiB read", (double)done / (1 << 20));
 }

@@ -3,4 +3,6 @@ lib_libcore_la_SOURCES += \
 	lib/folder/folder.h \
 	lib/folder/guard.c \
 	lib/folder/manifest.c \
-	lib/folder/manifest.h
+	lib/folder/manifest.h \
+	lib/folder/waits.c \
+	lib/folder/waits.h

@@ -11,6 +11,14 @@
 #define PF_MANIFEST_VERSION 1
 /* [from, until]: when perf ran, in nanoseconds on the samples' clock. */
 #define PF_MANIFEST_SPAN "monotonic_ns"
+/* An object that gives, for the name of each container, the pids of its sampled processes. */
+#define PF_MANIFEST_CONTAINERS "containers"
+/* kernel.perf_event_max_stack, as it was. */
+#define PF_MANIFEST_MAX_STACK "max_stack"
+/* Whether cut stacks are completed unless the reader is told otherwise. */
+#define PF_MANIFEST_STITCH "stitch"
+/* The cgroup that was recorded. */
+#define PF_MANIFEST_CGROUP "cgroup"
 
 /* The manifest in @folder, for json_decref(); NULL if there is none that can be read. */
 json_t *pf_manifest_read(const char *folder);

@@ -13,8 +13,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define STATUS_SIGNALLED 128
-
 /* 0, or why @path cannot be run. */
 static int check_program(const char *path)
 {
@@ -52,6 +50,8 @@ static void become_helper(const struct pf_child_plan *plan)
 {
 	setpgid(0, 0);
 	signal(SIGINT, SIG_DFL);
+	/* Past a limit on file size, it then says what is wrong. */
+	signal(SIGXFSZ, SIG_IGN);
 	prctl(PR_SET_PDEATHSIG, SIGINT);
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	dup2(null, STDIN_FILENO);
@@ -78,8 +78,11 @@ static _Noreturn void run_child(const struct pf_child_plan *plan, int gate)
 	prctl(PR_SET_NAME, pf_path_base(plan->path));
 	if (plan->helper)
 		become_helper(plan);
+	/* Ctrl-\ is meant for a program that can answer it. */
+	void (*on_quit)(int) = signal(SIGQUIT, SIG_IGN);
 	if (read(gate, &go, 1) != 1)
 		_exit(0);
+	signal(SIGQUIT, on_quit);
 	execve(plan->path, plan->argv, plan->envp);
 	int cause = errno;
 	send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
@@ -116,7 +119,8 @@ int pf_child_release(struct pf_child *child)
 	int cause = 0;
 	/* A successful execve() closes the other end. */
 	if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1)
-		(void)TEMP_FAILURE_RETRY(recv(child->gate, &cause, sizeof(cause), MSG_WAITALL));
+		while (recv(child->gate, &cause, sizeof(cause), MSG_WAITALL) < 0 && errno == EINTR)
+			continue;
 	close_gate(child);
 	return cause;
 }
@@ -128,10 +132,13 @@ bool pf_child_wait(struct pf_child *child, bool block)
 	block = block || child->held;
 	close_gate(child);
 	int status = 0;
-	if (TEMP_FAILURE_RETRY(waitpid(child->pid, &status, block ? 0 : WNOHANG)) == 0)
+	pid_t ended;
+	while ((ended = waitpid(child->pid, &status, block ? 0 : WNOHANG)) < 0 && errno == EINTR)
+		continue;
+	if (!ended)
 		return false;
 	child->status =
-		WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+		WIFSIGNALED(status) ? PF_STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 	child->pid = 0;
 	return true;
 }

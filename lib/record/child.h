@@ -9,6 +9,8 @@
 /* The statuses that shells give to a command that cannot be run. */
 #define PF_STATUS_NOT_EXECUTABLE 126
 #define PF_STATUS_NOT_FOUND 127
+/* Plus the number of the signal that killed it. */
+#define PF_STATUS_SIGNALLED 128
 
 /* A zeroed one is no process. */
 struct pf_child {

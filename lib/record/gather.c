@@ -1,161 +1,415 @@
-/* One pass over the new perf.data tells which processes and binaries ran, and which kernel code was
- * seen. */
+/* The table of recorded processes. Records of different CPUs may come in any order. */
 #include "record/gather.h"
 
-#include "base/file.h"
+#include "folder/manifest.h"
 #include "jit/jit.h"
 #include "jit/process.h"
-#include "perfdata/perfdata.h"
+#include "record/binaries.h"
+#include "record/gather_jit.h"
+#include "record/tail.h"
+#include "symbols/host.h"
 
-#include <inttypes.h>
+/* How long a container is held after a process's end, for its records that are yet to come. */
+#define LINGER_NS (PF_NS_PER_S / 4)
 
-/* What V8 logs unasked is a few lines. A larger log is one that the user wanted. */
-#define MAX_EMPTY_LOG 16384
-
-struct survey {
-	struct pf_recorder *recorder;
-	struct pf_map processes; /* Pid to struct pf_jit. */
-	struct pf_ids pids;	 /* In order of appearance. */
-	struct pf_map kernel;	 /* The keys are addresses. */
-	struct pf_kept_binaries binaries;
-	uint32_t pid; /* Whose files are being brought in. */
+/* A mapping from before the recording, which is looked into only if its process is sampled. */
+struct existing {
+	struct pf_perf_mapping mapping; /* Owns its path. */
+	uint64_t offset;
 };
 
-static void survey_deinit(struct survey *survey)
+struct process {
+	struct pf_jit_process jit;
+	struct process *parent;
+	struct pf_root *root; /* The last that it was seen in, or NULL. */
+	bool holds_root;
+	bool reported, needed, has_jit_files;
+	uint64_t ended_at; /* When we learned of its end, or 0. */
+	struct pf_ids binaries;
+	PF_ARRAY(struct existing) existing;
+};
+
+struct pf_gatherer {
+	struct pf_store *folder;
+	const struct pf_targets *targets;
+	struct pf_diag *diag;
+	struct pf_tail *tail;
+	struct pf_findings findings;
+	struct pf_roots roots;
+	struct pf_binaries binaries;
+	struct pf_map by_pid;
+	PF_ARRAY(struct process *) processes;
+	struct pf_ids ended; /* Pids, from the one at next_ended, that may still hold a root. */
+	size_t next_ended;
+	uint64_t began; /* In nanoseconds since the epoch. */
+};
+
+struct pf_error *pf_gatherer_create(struct pf_store *folder, const struct pf_targets *targets,
+				    struct pf_diag *diag, struct pf_gatherer **ret)
 {
-	for (size_t i = 0; i < survey->pids.len; i++)
-		pf_jit_destroy(pf_map_get_pointer(&survey->processes, survey->pids.items[i]));
-	pf_map_deinit(&survey->processes);
-	pf_map_deinit(&survey->kernel);
-	pf_map_deinit(&survey->binaries.seen);
-	pf_ids_deinit(&survey->pids);
+	struct pf_gatherer *gatherer = calloc(1, sizeof(*gatherer));
+	if (!gatherer)
+		return pf_error_nomem();
+	*gatherer = (struct pf_gatherer){ folder, targets, diag,
+					  .binaries = { folder, &gatherer->roots, diag } };
+	gatherer->began = pf_host_wall_time(pf_clock_now());
+	if (!pf_roots_init(&gatherer->roots)) {
+		pf_gatherer_destroy(gatherer);
+		return pf_error_create("cannot look into /proc/self; is /proc mounted?");
+	}
+	*ret = gatherer;
+	return NULL;
 }
 
-static struct pf_error *note_process(struct survey *survey, uint32_t pid, struct pf_jit **ret)
+static void clear_existing(struct process *process)
 {
-	*ret = pf_map_get_pointer(&survey->processes, pid);
-	if (*ret)
+	for (size_t i = 0; i < process->existing.len; i++)
+		free((char *)process->existing.items[i].mapping.path);
+	process->existing.len = 0;
+}
+
+void pf_gatherer_destroy(struct pf_gatherer *gatherer)
+{
+	if (!gatherer)
+		return;
+	for (size_t i = 0; i < gatherer->processes.len; i++) {
+		struct process *process = gatherer->processes.items[i];
+		clear_existing(process);
+		free(process->existing.items);
+		pf_ids_deinit(&process->binaries);
+		pf_strings_deinit(&process->jit.announced);
+		free(process);
+	}
+	free(gatherer->processes.items);
+	pf_map_deinit(&gatherer->by_pid);
+	pf_ids_deinit(&gatherer->ended);
+	pf_map_deinit(&gatherer->findings.kernel_addresses);
+	pf_map_deinit(&gatherer->findings.first_switches);
+	pf_ids_deinit(&gatherer->findings.new_jvms);
+	pf_binaries_deinit(&gatherer->binaries);
+	pf_roots_deinit(&gatherer->roots);
+	pf_tail_destroy(gatherer->tail);
+	free(gatherer);
+}
+
+/* NULL when memory runs out. */
+static struct process *get_process(struct pf_gatherer *gatherer, uint32_t pid)
+{
+	struct process *process = pf_map_get_pointer(&gatherer->by_pid, pid);
+	if (process)
+		return process;
+	process = calloc(1, sizeof(*process));
+	if (!process || !pf_array_push(&gatherer->processes, process)) {
+		free(process);
 		return NULL;
-	struct pf_recorder *recorder = survey->recorder;
-	struct pf_jit_request request = { .pid = pid,
-					  .folder = recorder->folder.path,
-					  .alive_from = recorder->alive_from };
-	PF_TRY(pf_jit_create(&request, &recorder->diag, ret));
-	if (pf_array_push(&survey->pids, pid) && pf_map_set_pointer(&survey->processes, pid, *ret))
+	}
+	process->jit.pid = pid;
+	return pf_map_set_pointer(&gatherer->by_pid, pid, process) ? process : NULL;
+}
+
+static void release_root(struct process *process)
+{
+	if (process->holds_root)
+		pf_root_release(process->root);
+	process->holds_root = false;
+}
+
+/* Looks at where the process is now. If it is gone, it was most likely where its parent was. */
+static void locate(struct pf_gatherer *gatherer, struct process *process)
+{
+	uint32_t pid = process->jit.pid;
+	struct pf_root *root = pf_roots_hold(&gatherer->roots, pid);
+	if (root && (root != process->root || !process->jit.inner_pid)) {
+		process->jit.inner_pid = pf_process_status(pid, "NSpid:", 10);
+		process->jit.started = pf_process_start(pid) ?: process->jit.started;
+	}
+	if (!root && !process->root && process->parent) {
+		process->root = process->parent->root;
+		if (process->root && process->root->holders) {
+			root = process->root;
+			root->holders++;
+		}
+	}
+	if (!root)
+		return;
+	release_root(process);
+	process->root = root;
+	process->holds_root = true;
+	/* A record that comes after the process has been let go must not hold a container for good.
+	 */
+	if (process->ended_at && !pf_array_push(&gatherer->ended, pid))
+		pf_diag_nomem(gatherer->diag);
+}
+
+static struct pf_error *add_binary(struct pf_gatherer *gatherer, struct process *process,
+				   uint32_t id)
+{
+	if (id && process->needed)
+		pf_binaries_need(&gatherer->binaries, id);
+	else if (id && !pf_array_push(&process->binaries, id))
+		return pf_error_nomem();
+	return NULL;
+}
+
+static struct pf_error *take_existing(struct pf_gatherer *gatherer, struct process *process,
+				      const struct pf_perf_mapping *recorded, uint64_t offset)
+{
+	struct pf_perf_mapping mapping = *recorded;
+	uint32_t id = pf_binaries_add_existing(&gatherer->binaries, process->jit.pid, process->root,
+					       &mapping);
+	if (id && offset && !pf_tail_correct(gatherer->tail, offset, &mapping))
+		return pf_error_create("cannot note the identity of %s", mapping.path);
+	return add_binary(gatherer, process, id);
+}
+
+/* A child runs its parent's code until it executes another program. */
+static struct pf_error *need(struct pf_gatherer *gatherer, struct process *process)
+{
+	for (; process && !process->needed; process = process->parent) {
+		process->needed = true;
+		locate(gatherer, process);
+		for (size_t i = 0; i < process->binaries.len; i++)
+			pf_binaries_need(&gatherer->binaries, process->binaries.items[i]);
+		pf_ids_deinit(&process->binaries);
+		for (size_t i = 0; i < process->existing.len; i++)
+			PF_TRY(take_existing(gatherer, process, &process->existing.items[i].mapping,
+					     process->existing.items[i].offset));
+		clear_existing(process);
+	}
+	return NULL;
+}
+
+struct pf_error *pf_gatherer_need(struct pf_gatherer *gatherer, uint32_t pid)
+{
+	struct process *process = get_process(gatherer, pid);
+	return process ? need(gatherer, process) : pf_error_nomem();
+}
+
+struct pf_error *pf_gatherer_expect(struct pf_gatherer *gatherer, const struct pf_ids *pids)
+{
+	for (size_t i = 0; i < pids->len; i++) {
+		struct process *process = get_process(gatherer, pids->items[i]);
+		if (!process)
+			return pf_error_nomem();
+		locate(gatherer, process);
+	}
+	return NULL;
+}
+
+static struct pf_error *take_mapping(struct pf_gatherer *gatherer, struct process *process,
+				     const struct pf_record *record, uint64_t offset)
+{
+	const struct pf_perf_mapping *mapping = &record->mapping;
+	if (pf_jit_is_announcement(mapping->path)) {
+		pf_strings_add(&process->jit.announced, "%s", mapping->path);
+		return process->jit.announced.failed ? pf_error_nomem() : NULL;
+	}
+	if ((record->misc & PF_MISC_MMAP_DATA) || mapping->path[0] != '/' ||
+	    mapping->path[1] == '/')
 		return NULL;
-	pf_jit_destroy(*ret);
+	if (record->time) {
+		if (pf_string_ends(mapping->path, "/libjvm.so") &&
+		    !pf_array_push(&gatherer->findings.new_jvms, record->pid))
+			return pf_error_nomem();
+		locate(gatherer, process);
+		return add_binary(gatherer, process,
+				  pf_binaries_add(&gatherer->binaries, record->pid, process->root,
+						  mapping, pf_host_wall_time(record->time)));
+	}
+	/* What perf finds mapped in a held command is still the recorder's own code. */
+	if (!gatherer->targets->all_cpus && !gatherer->targets->named.len)
+		return NULL;
+	if (!gatherer->targets->all_cpus || process->needed)
+		return take_existing(gatherer, process, mapping, offset);
+	struct existing later = { *mapping, offset };
+	later.mapping.path = strdup(mapping->path);
+	if (later.mapping.path && pf_array_push(&process->existing, later))
+		return NULL;
+	free((char *)later.mapping.path);
 	return pf_error_nomem();
 }
 
-static struct pf_error *note_kernel_frames(struct survey *survey, const struct pf_record *record)
+static struct pf_error *take_fork(struct pf_gatherer *gatherer, struct process *process,
+				  const struct pf_record *record)
+{
+	/* perf also makes such records up, for threads and for processes that were there before. */
+	if (record->pid == record->other.pid || !record->time)
+		return NULL;
+	process->parent = get_process(gatherer, record->other.pid);
+	if (!process->parent)
+		return pf_error_nomem();
+	if (pf_process_is_running(record->pid))
+		process->ended_at = 0;
+	process->jit.started = pf_host_wall_time(record->time);
+	process->jit.inner_pid = 0;
+	if (!process->parent->root)
+		locate(gatherer, process->parent);
+	locate(gatherer, process);
+	return process->needed ? need(gatherer, process->parent) : NULL;
+}
+
+static struct pf_error *note_kernel_frames(struct pf_map *seen, const struct pf_record *record)
 {
 	bool kernel = (record->misc & PF_MISC_MODE) == PF_MODE_KERNEL;
-	if (kernel && !pf_map_set(&survey->kernel, record->sample.ip, 1))
+	if (kernel && !pf_map_set(seen, record->sample.ip, 1))
 		return pf_error_nomem();
 	for (size_t i = 0; i < record->sample.chain.count; i++) {
 		uint64_t word = pf_record_word(record, record->sample.chain, i);
 		if (word >= PF_CONTEXT_FIRST)
 			kernel = word == PF_CONTEXT_KERNEL;
 		/* A return address is looked up one byte back. */
-		else if (kernel && !(pf_map_set(&survey->kernel, word, 1) &&
-				     pf_map_set(&survey->kernel, word - 1, 1)))
+		else if (kernel && !(pf_map_set(seen, word, 1) && pf_map_set(seen, word - 1, 1)))
 			return pf_error_nomem();
 	}
 	return NULL;
 }
 
-/* What perf finds mapped in a held command, and gives no time, is still the recorder's own code. */
-static bool is_targets_code(const struct pf_recorder *recorder, const struct pf_record *mapping)
+static struct pf_error *note_switch(struct pf_map *firsts, const struct pf_record *record)
 {
-	return !(mapping->misc & PF_MISC_MMAP_DATA) && (recorder->opts.pid || mapping->time);
+	uint64_t first = pf_map_get(firsts, record->tid);
+	if (!record->time || (first && first <= record->time))
+		return NULL;
+	return pf_map_set(firsts, record->tid, record->time) ? NULL : pf_error_nomem();
 }
 
-static struct pf_error *note_record(void *context, const struct pf_record *record)
+static struct pf_error *take_record(void *context, const struct pf_record *record, uint64_t offset)
 {
-	struct survey *survey = context;
-	struct pf_jit *jit;
-	if (record->type == PF_RECORD_MMAP && pf_jit_is_announcement(record->mapping.path)) {
-		PF_TRY(note_process(survey, record->pid, &jit));
-		pf_jit_announce(jit, record->mapping.path, record->time);
-	} else if (record->type == PF_RECORD_MMAP && is_targets_code(survey->recorder, record)) {
-		PF_TRY(pf_gather_binary(survey->recorder, &survey->binaries, &record->mapping));
-	} else if (record->type == PF_RECORD_SAMPLE) {
-		PF_TRY(note_process(survey, record->pid, &jit));
-		PF_TRY(note_kernel_frames(survey, record));
+	struct pf_gatherer *gatherer = context;
+	struct pf_findings *findings = &gatherer->findings;
+	if (record->type == PF_RECORD_SAMPLE) {
+		findings->samples++;
+		PF_TRY(note_kernel_frames(&findings->kernel_addresses, record));
 	}
+	if (!record->pid || record->pid == PF_NO_ID)
+		return NULL;
+	struct process *process = get_process(gatherer, record->pid);
+	if (!process)
+		return pf_error_nomem();
+	process->reported = true;
+	switch (record->type) {
+	case PF_RECORD_SAMPLE:
+		return need(gatherer, process);
+	case PF_RECORD_MMAP:
+		return take_mapping(gatherer, process, record, offset);
+	case PF_RECORD_FORK:
+		return take_fork(gatherer, process, record);
+	case PF_RECORD_EXIT:
+		if (record->pid != record->tid && !process->ended_at)
+			return NULL;
+		process->ended_at = pf_clock_now();
+		return pf_array_push(&gatherer->ended, record->pid) ? NULL : pf_error_nomem();
+	case PF_RECORD_SWITCH:
+	case PF_RECORD_SWITCH_CPU_WIDE:
+		return note_switch(&findings->first_switches, record);
+	default:
+		return NULL;
+	}
+}
+
+static void gather_jit_files(struct pf_gatherer *gatherer, struct process *process)
+{
+	if (!process->needed || process->has_jit_files)
+		return;
+	process->has_jit_files = true;
+	process->jit.is_launched = !gatherer->targets->all_cpus && !gatherer->targets->named.len;
+	process->jit.started = process->jit.started ?: gatherer->began;
+	pf_gather_jit_files(gatherer->folder, process->root ?: gatherer->roots.items[0],
+			    &process->jit, gatherer->diag);
+}
+
+/* Takes what is needed from the containers of processes that have ended, and lets them go. */
+static void release_ended(struct pf_gatherer *gatherer)
+{
+	for (; gatherer->next_ended < gatherer->ended.len; gatherer->next_ended++) {
+		uint32_t pid = gatherer->ended.items[gatherer->next_ended];
+		struct process *process = pf_map_get_pointer(&gatherer->by_pid, pid);
+		if (process->ended_at && pf_clock_now() - process->ended_at < LINGER_NS)
+			return;
+		if (!process->holds_root || !process->root->container || pf_process_is_running(pid))
+			continue;
+		gather_jit_files(gatherer, process);
+		release_root(process);
+	}
+	gatherer->ended.len = gatherer->next_ended = 0;
+}
+
+static struct pf_error *blame(const struct pf_gatherer *gatherer, struct pf_error *err)
+{
+	return pf_error_prefix(err, "%s/" PF_FOLDER_PERF_DATA, gatherer->folder->home);
+}
+
+struct pf_error *pf_gatherer_start(struct pf_gatherer *gatherer)
+{
+	PF_AUTO_FREE char *path =
+		pf_string_format("%s/" PF_FOLDER_PERF_DATA, gatherer->folder->path);
+	/* Of an earlier start, only the files that were opened still hold. */
+	pf_tail_destroy(PF_TAKE(gatherer->tail));
+	for (size_t i = 0; i < gatherer->processes.len; i++)
+		gatherer->processes.items[i]->reported = false;
+	pf_map_deinit(&gatherer->findings.first_switches);
+	gatherer->findings.first_switches = (struct pf_map){ 0 };
+	gatherer->findings.samples = 0;
+	gatherer->binaries.maps.pid = 0;
+	return path ? blame(gatherer, pf_tail_create(path, &gatherer->tail)) : pf_error_nomem();
+}
+
+struct pf_error *pf_gatherer_poll(struct pf_gatherer *gatherer)
+{
+	PF_TRY(blame(gatherer, pf_tail_read(gatherer->tail, take_record, gatherer)));
+	gatherer->findings.bytes = pf_tail_size(gatherer->tail);
+	release_ended(gatherer);
+	pf_binaries_work(&gatherer->binaries);
 	return NULL;
 }
 
-/* Says nothing of damage: whoever reads the folder will. */
-static struct pf_error *read_recording(struct survey *survey, const char *path)
+struct pf_error *pf_gatherer_stop(struct pf_gatherer *gatherer)
 {
-	const bool never = false;
-	struct pf_diag quiet;
-	struct pf_stream *stream = NULL;
-	struct pf_perfdata *data = NULL;
-	pf_diag_init(&quiet, NULL, NULL, NULL);
-	struct pf_error *err = pf_stream_create(path, &quiet, &stream);
-	if (!err)
-		err = pf_perfdata_create(stream, path, NULL, &quiet, &data);
-	if (!err)
-		err = pf_perfdata_run(data, note_record, survey, &never);
-	pf_perfdata_destroy(data);
-	pf_stream_destroy(stream);
-	if (!err)
-		err = pf_diag_finish(&quiet, false);
-	pf_diag_deinit(&quiet);
-	return pf_error_prefix(err, "%s", path);
+	return blame(gatherer, pf_tail_finish(gatherer->tail, take_record, gatherer));
 }
 
-/* Removes a jitdump that has been copied, and the empty log that node leaves beside it. */
-static void remove_litter(uint32_t pid, const char *dump)
+/* Lists the sampled processes of each container in the manifest. */
+static bool note_containers(const struct pf_gatherer *gatherer)
 {
-	PF_AUTO_FREE char *dir = pf_path_dir(dump);
-	PF_AUTO_FREE char *pattern = pf_string_format("isolate-0x*-%" PRIu32 "-v8.log", pid);
-	PF_AUTO_STRINGS struct pf_strings logs = { 0 };
-	unlink(dump);
-	if (dir && pattern)
-		pf_error_destroy(pf_dir_list(dir, pattern, &logs));
-	for (size_t i = 0; i < logs.len; i++) {
-		PF_AUTO_FREE char *path = pf_string_format("%s/%s", dir, logs.items[i]);
-		struct stat st;
-		if (path && lstat(path, &st) == 0 && st.st_size <= MAX_EMPTY_LOG)
-			unlink(path);
+	json_auto_t *containers = json_object();
+	for (size_t i = 0; i < gatherer->processes.len; i++) {
+		const struct process *process = gatherer->processes.items[i];
+		const char *name =
+			process->needed && process->root ? process->root->container : NULL;
+		if (name && !json_object_get(containers, name))
+			json_object_set_new(containers, name, json_array());
+		if (name && json_array_append_new(json_object_get(containers, name),
+						  json_integer(process->jit.pid)) != 0)
+			return false;
 	}
+	return json_object_set(gatherer->folder->manifest, PF_MANIFEST_CONTAINERS, containers) == 0;
 }
 
-static void bring_file(void *context, const char *path, const char *name)
+struct pf_error *pf_gatherer_finish(struct pf_gatherer *gatherer)
 {
-	struct survey *survey = context;
-	struct pf_recorder *recorder = survey->recorder;
-	const char *home = recorder->folder.path;
-	if (pf_string_starts(path, home) && path + strlen(home) + 1 == pf_path_base(path))
-		return;
-	PF_CLEANUP(pf_error_cleanup)
-	struct pf_error *err = pf_store_copy(&recorder->folder, name, path);
-	if (err) {
-		pf_diag_warn(&recorder->diag, "%s; the folder will lack its names",
-			     pf_error_message(err));
-		return;
-	}
-	/* What we had written elsewhere goes. A map stays, as perf report seeks it only there. */
-	if (recorder->attached && pf_string_ends(name, ".jvm"))
-		unlink(path);
-	if (recorder->opts.command && pf_string_ends(name, ".dump") &&
-	    !pf_process_is_running(survey->pid))
-		remove_litter(survey->pid, path);
+	for (size_t i = 0; i < gatherer->processes.len; i++)
+		gather_jit_files(gatherer, gatherer->processes.items[i]);
+	pf_binaries_finish(&gatherer->binaries);
+	return note_containers(gatherer) && !gatherer->roots.failed ? NULL : pf_error_nomem();
 }
 
-struct pf_error *pf_gather_files(struct pf_recorder *recorder)
+struct pf_findings *pf_gatherer_findings(struct pf_gatherer *gatherer)
 {
-	PF_CLEANUP(survey_deinit) struct survey survey = { .recorder = recorder };
-	PF_AUTO_FREE char *path = pf_string_format("%s/perf.data", recorder->folder.path);
-	PF_TRY(path ? read_recording(&survey, path) : pf_error_nomem());
-	for (size_t i = 0; i < survey.pids.len; i++) {
-		survey.pid = survey.pids.items[i];
-		pf_jit_visit_files(pf_map_get_pointer(&survey.processes, survey.pid), bring_file,
-				   &survey);
+	return &gatherer->findings;
+}
+
+bool pf_gatherer_follows(const struct pf_gatherer *gatherer, uint32_t pid)
+{
+	const struct process *process = pf_map_get_pointer(&gatherer->by_pid, pid);
+	return process && process->reported;
+}
+
+bool pf_gatherer_any_runs(const struct pf_gatherer *gatherer)
+{
+	for (size_t i = 0; i < gatherer->processes.len; i++) {
+		const struct process *process = gatherer->processes.items[i];
+		if (process->reported && !process->ended_at &&
+		    pf_process_is_running(process->jit.pid))
+			return true;
 	}
-	PF_TRY(pf_gather_kallsyms(&recorder->folder, &survey.kernel));
-	return pf_gather_vdso(&recorder->folder);
+	return false;
 }

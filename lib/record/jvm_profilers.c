@@ -125,7 +125,7 @@ static struct pf_error *write_settings(const struct pf_recorder *recorder, char 
 	return *ret ? NULL : pf_error_nomem();
 }
 
-static struct pf_error *equip_jfr(struct pf_recorder *recorder, struct pf_strings *env)
+static struct pf_error *set_up_jfr(struct pf_recorder *recorder, struct pf_strings *env)
 {
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
 	PF_AUTO_FREE char *settings = NULL;
@@ -201,7 +201,7 @@ static struct pf_error *stop_jfr(struct pf_recorder *recorder)
 const struct pf_backend pf_jfr_backend = {
 	.name = "jfr",
 	.prepare = prepare_jfr,
-	.equip = equip_jfr,
+	.set_up = set_up_jfr,
 	.start = start_jfr,
 	.stop = stop_jfr,
 	.collect = collect,
@@ -219,7 +219,7 @@ static struct pf_error *prepare_async(struct pf_recorder *recorder)
 	return check_target(recorder);
 }
 
-static struct pf_error *equip_async(struct pf_recorder *recorder, struct pf_strings *env)
+static struct pf_error *set_up_async(struct pf_recorder *recorder, struct pf_strings *env)
 {
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
 	PF_AUTO_BUF struct pf_buf settings = { 0 };
@@ -258,7 +258,7 @@ static struct pf_error *stop_async(struct pf_recorder *recorder)
 const struct pf_backend pf_async_backend = {
 	.name = "async-profiler",
 	.prepare = prepare_async,
-	.equip = equip_async,
+	.set_up = set_up_async,
 	.start = start_async,
 	.stop = stop_async,
 	.collect = collect,

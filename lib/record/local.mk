@@ -1,12 +1,18 @@
 lib_libcore_la_SOURCES += \
 	lib/record/attach.c \
 	lib/record/attach.h \
+	lib/record/attachments.c \
+	lib/record/attachments.h \
+	lib/record/binaries.c \
+	lib/record/binaries.h \
 	lib/record/child.c \
 	lib/record/child.h \
 	lib/record/gather.c \
 	lib/record/gather.h \
-	lib/record/gather_binaries.c \
+	lib/record/gather_jit.c \
+	lib/record/gather_jit.h \
 	lib/record/gather_kernel.c \
+	lib/record/gather_kernel.h \
 	lib/record/jvm_agent.c \
 	lib/record/jvm_agent.h \
 	lib/record/jvm_options.c \
@@ -16,13 +22,27 @@ lib_libcore_la_SOURCES += \
 	lib/record/jvm_root.h \
 	lib/record/jvm_settings.c \
 	lib/record/jvm_settings.h \
+	lib/record/mapped_file.c \
+	lib/record/mapped_file.h \
 	lib/record/perf.c \
+	lib/record/perf_child.c \
+	lib/record/perf_child.h \
+	lib/record/perf_words.c \
+	lib/record/perf_words.h \
 	lib/record/recorder.c \
 	lib/record/recorder.h \
+	lib/record/roots.c \
+	lib/record/roots.h \
 	lib/record/runtimes.c \
 	lib/record/runtimes.h \
+	lib/record/sleepers.c \
+	lib/record/sleepers.h \
 	lib/record/store.c \
-	lib/record/store.h
+	lib/record/store.h \
+	lib/record/tail.c \
+	lib/record/tail.h \
+	lib/record/targets.c \
+	lib/record/targets.h
 
 bin_PROGRAMS += bin/flamegraph-record
 bin_flamegraph_record_LDADD = $(COMMAND_LDADD)

@@ -1,88 +1,103 @@
-/*
- * Recording with perf, which attaches to the process and tells through its control socket when it
- * is counting. What an older perf or kernel lacks is found by trying: the command is not yet
- * running.
- */
+/* The backend that records with perf: whom it attaches to, and what is gathered while it runs. */
 #include "base/file.h"
 #include "folder/manifest.h"
 #include "jit/process.h"
 #include "record/attach.h"
+#include "record/attachments.h"
 #include "record/gather.h"
+#include "record/perf_child.h"
+#include "record/recorder.h"
 #include "record/runtimes.h"
+#include "record/sleepers.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/sysinfo.h>
+#include <stdio.h>
 
-/* Primes, so as not to fall in step with a program's timers. Snapshots are dearer. */
-#define CHAIN_FREQUENCY 997
-#define SNAPSHOT_FREQUENCY 499
-#define SNAPSHOT_BYTES 32768
-/* perf's ring buffer for each CPU: its default holds only 16 snapshots. */
-#define DEFAULT_BUFFER_KB 512
-#define MAX_BUFFER_KB 8192
-#define MAX_TOTAL_BUFFER_KB (UINT64_C(256) << 10)
-#define STEP_MS 10
-#define SETTLE_MS 300
-#define START_NS (60 * PF_NS_PER_S)
-#define STATUS_INTERRUPTED (128 + SIGINT)
+/* Processes come and go while perf attaches, and then it is started again. */
+#define MAX_STARTS 4
+#define CATCH_UP_MS 10
+#define CATCH_UP_STEPS 5
+#define CAP_SYS_ADMIN_BIT (UINT64_C(1) << 21)
+#define CAP_PERFMON_BIT (UINT64_C(1) << 38)
 
-enum feature {
-	FEATURE_BUFFER = 1 << 0,    /* Needs locked memory. */
-	FEATURE_BUILD_IDS = 1 << 1, /* Linux 5.12 */
-	FEATURE_COMPRESS = 1 << 2,  /* A perf built with zstd. */
-	FEATURE_CONTROL = 1 << 3,   /* perf 5.9 */
-	FEATURE_KERNEL = 1 << 4,    /* Its frames, which newer kernels deny the unprivileged. */
+struct pf_perf_session {
+	struct pf_perf_child perf;
+	struct pf_ids pids; /* The targets' processes as perf began, or the command. */
+	struct pf_gatherer *gatherer;
+	struct pf_attachments attachments;
+	struct pf_sleepers sleepers;
+	struct pf_error *failure;	/* Of the gatherer, which then rests. */
+	uint64_t from, counting, until; /* By pf_clock_now(). */
+	long max_stack;
 };
 
-static const unsigned int attempts[] = {
-	FEATURE_CONTROL | FEATURE_COMPRESS | FEATURE_BUILD_IDS | FEATURE_BUFFER,
-	FEATURE_CONTROL | FEATURE_COMPRESS | FEATURE_BUFFER,
-	FEATURE_CONTROL | FEATURE_COMPRESS | FEATURE_BUILD_IDS,
-	FEATURE_CONTROL | FEATURE_BUFFER,
-	FEATURE_CONTROL,
-	0,
-};
+/* A setting under /proc/sys/kernel, or 0. */
+static long read_setting(const char *name)
+{
+	char path[64];
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	pf_error_destroy(pf_file_read(path, 64, &text));
+	return strtol(pf_buf_text(&text), NULL, 10);
+}
 
 static const char *without_perf(const struct pf_recorder *recorder)
 {
+	if (recorder->targets.all_cpus || recorder->targets.named.len > 1)
+		return "";
 	return pf_recorder_off_cpu(recorder) ?
-		       "a JVM's waits can be recorded without perf, by --profiler async-profiler" :
-		       "a JVM can be recorded without perf, by --profiler jfr";
-}
-
-static bool wants_walk(enum pf_unwind unwind)
-{
-	return unwind == PF_UNWIND_VM || unwind == PF_UNWIND_VMX;
+		       "; a JVM's waits can be recorded without perf, by --profiler "
+		       "async-profiler" :
+		       "; a JVM can be recorded without perf, by --profiler jfr";
 }
 
 static struct pf_error *prepare(struct pf_recorder *recorder)
 {
 	const struct pf_recorder_opts *opts = &recorder->opts;
-	recorder->perf_path = pf_program_find("perf");
-	if (!recorder->perf_path)
+	PF_TRY(pf_perf_check_options(opts->perf_options));
+	struct pf_perf_session *session = recorder->perf = calloc(1, sizeof(*session));
+	if (!session)
+		return pf_error_nomem();
+	session->perf =
+		(struct pf_perf_child){ pf_program_find("perf"), recorder->signals[0], -1, -1 };
+	if (!session->perf.path)
 		return pf_error_create(
 			"perf is not installed, or not on PATH: install linux-perf (Debian), "
-			"linux-tools-generic (Ubuntu) or perf (Fedora); %s",
+			"linux-tools-generic (Ubuntu) or perf (Fedora)%s",
 			without_perf(recorder));
 	recorder->library = pf_jvm_find_agent(&recorder->diag);
 	recorder->unwind = opts->unwind;
 	struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
-	bool java = opts->pid ? pf_attach_is_jvm(opts->pid) : pf_jvm_is_command(opts->command[0]);
+	bool java = !recorder->targets.all_cpus && recorder->targets.named.len <= 1 &&
+		    (opts->pid ? pf_attach_is_jvm(opts->pid) : pf_jvm_is_command(opts->command[0]));
 	PF_TRY(pf_jvm_choose_unwind(&jvms, java));
 	recorder->unwind = jvms.unwind;
-	if (jvms.unwind == PF_UNWIND_AUTO)
+	PF_TRY(pf_targets_list(&recorder->targets, &session->pids));
+	/* What suits one runtime is no guide to its descendants. */
+	if (jvms.unwind == PF_UNWIND_AUTO && !recorder->targets.all_cpus && session->pids.len <= 1)
 		recorder->unwind = pf_runtimes_choose_unwind(opts->command, opts->pid);
+	if (recorder->unwind == PF_UNWIND_AUTO ||
+	    (recorder->unwind == PF_UNWIND_FP && opts->stack_size))
+		recorder->unwind = PF_UNWIND_DWARF;
 	return NULL;
 }
 
-static struct pf_error *equip(struct pf_recorder *recorder, struct pf_strings *env)
+static void deinit(struct pf_recorder *recorder)
+{
+	struct pf_perf_session *session = recorder->perf;
+	if (!session)
+		return;
+	pf_perf_kill(&session->perf);
+	free(session->perf.path);
+	pf_ids_deinit(&session->pids);
+	pf_gatherer_destroy(session->gatherer);
+	pf_sleepers_deinit(&session->sleepers);
+	pf_error_destroy(session->failure);
+	free(session);
+}
+
+static struct pf_error *set_up(struct pf_recorder *recorder, struct pf_strings *env)
 {
 	const struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
 	pf_jvm_add_environment(&jvms, recorder->opts.command, env);
@@ -90,274 +105,281 @@ static struct pf_error *equip(struct pf_recorder *recorder, struct pf_strings *e
 	return NULL;
 }
 
-/* The largest ring buffer that the limit on locked memory allows. */
-static uint64_t buffer_kb(void)
+static struct pf_perf_plan make_plan(const struct pf_recorder *recorder)
 {
-	struct rlimit limit = { 0 };
-	uint64_t cpus = get_nprocs(), spare = MAX_TOTAL_BUFFER_KB;
-	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
-		spare = pf_min(spare, limit.rlim_cur >> 10);
-	uint64_t size = MAX_BUFFER_KB;
-	while (size > DEFAULT_BUFFER_KB + spare / cpus)
-		size /= 2;
-	return size;
+	return (struct pf_perf_plan){ &recorder->opts, &recorder->targets, &recorder->perf->pids,
+				      recorder->folder.path, recorder->unwind != PF_UNWIND_FP };
 }
 
-static uint32_t frequency(const struct pf_recorder *recorder)
+/* The kernel asks the same of whoever reads /proc/PID/exe, unless they may record everyone. */
+static bool is_forbidden(uint32_t pid)
 {
-	return recorder->opts.frequency			?:
-		       recorder->unwind == PF_UNWIND_FP ? CHAIN_FREQUENCY :
-							  SNAPSHOT_FREQUENCY;
-}
-
-static void add_arguments(const struct pf_recorder *recorder, unsigned int features, int control,
-			  struct pf_strings *argv)
-{
-	bool snapshots = recorder->unwind != PF_UNWIND_FP;
-	pf_strings_add_words(argv, "perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC",
-			     "--sample-cpu");
-	for (const char *const *event = recorder->opts.events; event && *event; event++)
-		pf_strings_add_words(argv, "-e", *event);
-	if (!recorder->opts.events)
-		pf_strings_add_words(argv, "-e", "cpu-clock");
-	pf_strings_add(argv, "-F");
-	pf_strings_add(argv, "%" PRIu32, frequency(recorder));
-	/* Without the k, a perf that may not watch the kernel would record no switch, silently. */
-	if (pf_recorder_off_cpu(recorder))
-		pf_strings_add_words(argv, "-e", "context-switches/period=1/k", "--switch-events");
-	pf_strings_add(argv, "--call-graph");
-	if (snapshots)
-		pf_strings_add(argv, "dwarf,%d", SNAPSHOT_BYTES);
-	else
-		pf_strings_add(argv, "fp");
-	if (!(features & FEATURE_KERNEL))
-		pf_strings_add(argv, "--user-callchains");
-	if ((features & FEATURE_COMPRESS) && snapshots)
-		pf_strings_add(argv, "-z");
-	if ((features & FEATURE_BUFFER) && (snapshots || pf_recorder_off_cpu(recorder)))
-		pf_strings_add(argv, "--mmap-pages=%" PRIu64 "K", buffer_kb());
-	if (features & FEATURE_BUILD_IDS)
-		pf_strings_add(argv, "--buildid-mmap");
-	if (features & FEATURE_CONTROL) {
-		/* The thread that watches for BPF programs delays perf's exit by a second. */
-		pf_strings_add(argv, "--no-bpf-event");
-		pf_strings_add(argv, "--control=fd:%d,%d", control, control);
-	}
-	pf_strings_add(argv, "-o");
-	pf_strings_add(argv, "%s/perf.data", recorder->folder.path);
-	pf_strings_add(argv, "-p");
-	pf_strings_add(argv, "%" PRIu32, recorder->pid);
-}
-
-static void close_channels(struct pf_recorder *recorder)
-{
-	pf_fd_cleanup(&recorder->perf_log);
-	pf_fd_cleanup(&recorder->perf_control);
-	recorder->perf_log = recorder->perf_control = -1;
-}
-
-static struct pf_error *spawn(struct pf_recorder *recorder, unsigned int features)
-{
-	int ends[2];
-	close_channels(recorder);
-	unlinkat(recorder->folder.fd, "perf.data", 0);
-	recorder->perf_log = memfd_create("perf-log", MFD_CLOEXEC);
-	if (recorder->perf_log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return pf_error_system(errno, "cannot start perf");
-	recorder->perf_control = ends[0];
-	PF_AUTO_CLOSE int theirs = ends[1];
-	PF_AUTO_STRINGS struct pf_strings argv = { 0 };
-	add_arguments(recorder, features, theirs, &argv);
-	if (argv.failed)
-		return pf_error_nomem();
-	struct pf_child_plan plan = { .path = recorder->perf_path,
-				      .argv = argv.items,
-				      .envp = environ,
-				      .helper = true,
-				      .log_fd = recorder->perf_log,
-				      .control_fd = theirs };
-	PF_TRY(pf_child_hold(&recorder->perf, &plan));
-	int cause = pf_child_release(&recorder->perf);
-	if (!cause)
-		return NULL;
-	pf_child_wait(&recorder->perf, true);
-	return pf_error_system(cause, "cannot run %s", recorder->perf_path);
-}
-
-/* Waits a little, and tells whether perf is counting by then. */
-static bool is_counting(const struct pf_recorder *recorder, unsigned int features)
-{
-	char ack[8];
-	struct stat st;
-	poll(NULL, 0, STEP_MS);
-	if (features & FEATURE_CONTROL)
-		return recv(recorder->perf_control, ack, sizeof(ack), MSG_DONTWAIT) > 0;
-	/* An old perf can only be seen to have begun its file. */
-	if (fstatat(recorder->folder.fd, "perf.data", &st, 0) != 0 || !st.st_size)
-		return false;
-	poll(NULL, 0, SETTLE_MS);
-	return true;
-}
-
-/* Succeeds if perf is counting, and also if it has ended: recorder->perf.pid tells which. */
-static struct pf_error *try_perf(struct pf_recorder *recorder, unsigned int features)
-{
-	static const char request[] = "enable\n";
-	PF_TRY(spawn(recorder, features));
-	send(recorder->perf_control, request, strlen(request), MSG_NOSIGNAL);
-	for (uint64_t deadline = pf_clock_now() + START_NS; pf_clock_now() < deadline;) {
-		bool counting = is_counting(recorder, features);
-		if (pf_child_wait(&recorder->perf, false) || counting)
-			return NULL;
-	}
-	pf_child_signal(&recorder->perf, SIGKILL);
-	pf_child_wait(&recorder->perf, true);
-	return pf_error_create("perf did not start to record within a minute");
+	char link[32], target[1];
+	snprintf(link, sizeof(link), "/proc/%" PRIu32 "/exe", pid);
+	return geteuid() != 0 && readlink(link, target, sizeof(target)) < 0 &&
+	       pf_process_is_running(pid) &&
+	       !(pf_process_status(getpid(), "CapEff:", 16) &
+		 (CAP_PERFMON_BIT | CAP_SYS_ADMIN_BIT));
 }
 
 static struct pf_error *explain_refusal(const struct pf_recorder *recorder)
 {
-	static const char setting[] = "/proc/sys/kernel/perf_event_paranoid";
-	PF_AUTO_BUF struct pf_buf text = { 0 };
-	pf_error_destroy(pf_file_read(setting, 64, &text));
-	long level = strtol(pf_buf_text(&text), NULL, 10);
-	int needed = pf_recorder_off_cpu(recorder) ? 1 : 2;
-	if (geteuid() != 0 && pf_process_status(recorder->pid, "Uid:", 10) != geteuid())
-		return pf_error_create("perf is not permitted to record process %" PRIu32
-				       ", which is another user's: run as that user, or as root",
-				       recorder->pid);
+	const struct pf_targets *targets = &recorder->targets;
+	long level = read_setting("perf_event_paranoid");
+	int needed = targets->all_cpus ? 0 : pf_recorder_off_cpu(recorder) ? 1 : 2;
+	for (size_t i = 0; i < targets->named.len; i++)
+		if (is_forbidden(targets->named.items[i]))
+			return pf_error_create("perf is not permitted to record process %" PRIu32
+					       ", which is another user's or has changed its user: "
+					       "run as root",
+					       targets->named.items[i]);
 	if (geteuid() != 0 && level > needed)
 		return pf_error_create(
 			"perf is not permitted to record%s, as kernel.perf_event_paranoid is %ld: "
-			"run \"sudo sysctl kernel.perf_event_paranoid=1\", or run as root; %s",
-			pf_recorder_off_cpu(recorder) ? " off-CPU time" : "", level,
-			without_perf(recorder));
+			"run \"sudo sysctl kernel.perf_event_paranoid=%d\", or run as root%s",
+			targets->all_cpus	      ? " on all CPUs" :
+			pf_recorder_off_cpu(recorder) ? " off-CPU time" :
+							"",
+			level, pf_min(needed, 1), without_perf(recorder));
 	return pf_error_create(
 		"perf is not permitted to record: a container needs --cap-add PERFMON and a "
 		"seccomp profile that allows perf_event_open, and a host needs "
-		"\"sudo sysctl kernel.perf_event_paranoid=1\"; %s",
-		without_perf(recorder));
+		"\"sudo sysctl kernel.perf_event_paranoid=%d\"%s",
+		pf_min(needed, 1), without_perf(recorder));
 }
 
-/* Why perf has ended, from what it printed. */
-static struct pf_error *explain_exit(const struct pf_recorder *recorder, bool *refused)
+/* Lists the processes to record. *@forbidden, unless NULL, counts descendants that are left out. */
+static struct pf_error *list_processes(const struct pf_recorder *recorder, struct pf_ids *pids,
+				       size_t *forbidden)
 {
-	static const char *const refusals[] = { "perf_event_paranoid", "No permission",
-						"not permitted", "Permission denied" };
-	char log[2048];
-	ssize_t len = pf_file_read_at(recorder->perf_log, log, sizeof(log) - 1, 0);
+	const struct pf_targets *targets = &recorder->targets;
+	PF_TRY(pf_targets_list(targets, pids));
+	if (targets->all_cpus)
+		return NULL;
+	if (!targets->named.len)
+		return pf_array_push(pids, recorder->pid) ? NULL : pf_error_nomem();
 	size_t kept = 0;
-	for (ssize_t i = 0; i < len; i++)
-		if ((unsigned char)log[i] > ' ')
-			log[kept++] = log[i];
-		else if (kept && log[kept - 1] != ' ')
-			log[kept++] = ' ';
-	log[kept - (kept && log[kept - 1] == ' ')] = '\0';
-	/* Too large a buffer is also "not permitted", but another attempt cures that. */
-	for (size_t i = 0; refused && i < PF_ARRAY_SIZE(refusals); i++) {
-		if (strstr(log, refusals[i]) && !strstr(log, "mmap_pages")) {
-			*refused = true;
-			return explain_refusal(recorder);
-		}
+	for (size_t i = 0; i < pids->len; i++)
+		if (pf_pids_hold(&targets->named, pids->items[i]) || !is_forbidden(pids->items[i]))
+			pids->items[kept++] = pids->items[i];
+	if (forbidden)
+		*forbidden = pids->len - kept;
+	pids->len = kept;
+	return NULL;
+}
+
+static bool poll_perf(struct pf_recorder *recorder)
+{
+	struct pf_perf_session *session = recorder->perf;
+	struct pf_findings *findings = pf_gatherer_findings(session->gatherer);
+	pf_perf_ping(&session->perf);
+	if (!session->failure)
+		session->failure = pf_gatherer_poll(session->gatherer);
+	recorder->samples = findings->samples;
+	recorder->bytes = findings->bytes;
+	pf_attachments_poll(&session->attachments, &findings->new_jvms);
+	if (pf_child_wait(&session->perf.child, false))
+		return false;
+	return !recorder->targets.named.len || pf_gatherer_any_runs(session->gatherer);
+}
+
+/* Counts the descendants that began too late to be listed, and too early for perf to see. */
+static struct pf_error *count_missed(struct pf_recorder *recorder, size_t *ret)
+{
+	PF_CLEANUP(pf_ids_deinit) struct pf_ids now = { 0 };
+	*ret = 0;
+	if (!recorder->targets.named.len)
+		return NULL;
+	PF_TRY(list_processes(recorder, &now, NULL));
+	for (int step = 0; step < CATCH_UP_STEPS && (*ret || !step); step++) {
+		poll(NULL, 0, step ? CATCH_UP_MS : 0);
+		poll_perf(recorder);
+		*ret = 0;
+		for (size_t i = 0; i < now.len; i++)
+			*ret += !pf_gatherer_follows(recorder->perf->gatherer, now.items[i]) &&
+				pf_process_is_running(now.items[i]);
 	}
-	return pf_error_create("perf failed with status %d%s%s", recorder->perf.status,
-			       kept ? ": " : "", log);
+	return NULL;
+}
+
+static bool any_has_ended(const struct pf_ids *pids)
+{
+	for (size_t i = 0; i < pids->len; i++)
+		if (!pf_process_is_running(pids->items[i]))
+			return true;
+	return false;
+}
+
+/* Starts perf on the processes as they are now. */
+static struct pf_error *start_once(struct pf_recorder *recorder, size_t *forbidden)
+{
+	struct pf_perf_session *session = recorder->perf;
+	PF_TRY(list_processes(recorder, &session->pids, forbidden));
+	if (!session->pids.len && !recorder->targets.all_cpus)
+		return pf_error_create("process %" PRIu32 " ended before the recording began",
+				       recorder->pid);
+	if (!recorder->targets.all_cpus)
+		PF_TRY(pf_gatherer_expect(session->gatherer, &session->pids));
+	const struct pf_perf_plan plan = make_plan(recorder);
+	session->from = pf_clock_now();
+	PF_TRY(pf_perf_start(&session->perf, &plan));
+	session->counting = pf_clock_now();
+	return pf_gatherer_start(session->gatherer);
 }
 
 static struct pf_error *start_perf(struct pf_recorder *recorder)
 {
-	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = NULL;
-	unsigned int kernel = FEATURE_KERNEL;
-	for (size_t i = 0; i < PF_ARRAY_SIZE(attempts);) {
-		bool refused = false;
-		PF_TRY(try_perf(recorder, attempts[i] | kernel));
-		if (recorder->perf.pid && !kernel)
-			pf_diag_note(&recorder->diag,
-				     "time in the kernel is left out; to see it, run as root or "
-				     "set kernel.perf_event_paranoid to 1");
-		if (recorder->perf.pid)
-			return NULL;
-		pf_error_destroy(err);
-		err = explain_exit(recorder, &refused);
-		if (!refused)
-			i++;
-		else if (kernel)
-			kernel = 0;
-		else
-			break;
+	struct pf_perf_session *session = recorder->perf;
+	size_t forbidden = 0, missed = 0;
+	for (int starts = 1; starts <= MAX_STARTS && (missed || starts == 1); starts++) {
+		PF_CLEANUP(pf_error_cleanup)
+		struct pf_error *err = start_once(recorder, &forbidden);
+		bool retries = starts < MAX_STARTS && recorder->targets.named.len &&
+			       any_has_ended(&session->pids);
+		if (err && !retries)
+			return session->perf.refused ? explain_refusal(recorder) : PF_TAKE(err);
+		missed = 1;
+		if (!err)
+			PF_TRY(count_missed(recorder, &missed));
 	}
-	return PF_TAKE(err);
+	if (missed)
+		pf_diag_warn(&recorder->diag,
+			     "descendants that started while perf attached are not recorded (%zu); "
+			     "--cgroup and -a miss none",
+			     missed);
+	if (forbidden)
+		pf_diag_warn(&recorder->diag,
+			     "descendants that have changed their user are not recorded (%zu); run "
+			     "as root to see them",
+			     forbidden);
+	return NULL;
 }
 
-/*
- * Wakes perf, which then empties its buffers. Left alone it writes megabytes at a time, and if its
- * last write compresses to more than one record holds, it never writes the rest.
- */
-static void tend(struct pf_recorder *recorder)
+static struct pf_error *attach_jvms(struct pf_recorder *recorder)
 {
-	static const char request[] = "ping\n";
-	char ack[8];
-	pf_jvm_poll(recorder->jvm);
-	if (!recorder->perf.pid || recorder->unwind == PF_UNWIND_FP)
-		return;
-	if (!recorder->perf_pinged ||
-	    recv(recorder->perf_control, ack, sizeof(ack), MSG_DONTWAIT) > 0)
-		send(recorder->perf_control, request, strlen(request), MSG_NOSIGNAL | MSG_DONTWAIT);
-	recorder->perf_pinged = true;
+	struct pf_perf_session *session = recorder->perf;
+	bool took_agent = true;
+	session->attachments.plan = pf_recorder_jvm_plan(recorder);
+	PF_TRY(list_processes(recorder, &session->pids, NULL));
+	for (size_t i = 0; i < session->pids.len; i++)
+		took_agent &= pf_attachments_add(&session->attachments, session->pids.items[i]);
+	/* For a lone JVM without the agent, frame pointers are all there is. */
+	if (!took_agent && recorder->unwind == PF_UNWIND_VM &&
+	    recorder->opts.unwind == PF_UNWIND_AUTO && !recorder->opts.stack_size)
+		recorder->unwind = PF_UNWIND_FP;
+	return NULL;
 }
 
-static struct pf_error *stop(struct pf_recorder *recorder)
+static struct pf_error *read_sleepers(struct pf_recorder *recorder)
 {
-	bool counting = recorder->perf.pid;
-	recorder->perf_until = pf_clock_now();
-	pf_child_signal(&recorder->perf, SIGINT);
-	pf_child_wait(&recorder->perf, true);
-	int status = recorder->perf.status;
-	bool failed = counting && status && status != STATUS_INTERRUPTED;
-	struct pf_error *err = failed ? explain_exit(recorder, NULL) : NULL;
-	close_channels(recorder);
-	pf_jvm_detach(PF_TAKE(recorder->jvm));
-	return err;
+	struct pf_perf_session *session = recorder->perf;
+	if (!pf_recorder_off_cpu(recorder) ||
+	    !(recorder->targets.all_cpus || recorder->targets.named.len))
+		return NULL;
+	session->sleepers.stack_room = pf_perf_stack_size(&recorder->opts);
+	for (size_t i = 0; i < session->pids.len; i++)
+		PF_TRY(pf_sleepers_add(&session->sleepers, session->pids.items[i]));
+	return NULL;
+}
+
+static void announce(struct pf_recorder *recorder)
+{
+	static const char *const ways[] = {
+		[PF_UNWIND_FP] = "frame pointers (--unwind fp)",
+		[PF_UNWIND_DWARF] = "DWARF (--unwind dwarf)",
+		[PF_UNWIND_VM] = "the JVM's own tables (--unwind vm)",
+		[PF_UNWIND_VMX] = "the JVM's own tables (--unwind vmx)",
+	};
+	const struct pf_perf_session *session = recorder->perf;
+	const struct pf_perf_plan plan = make_plan(recorder);
+	char whom[48] = "", rate[32] = "";
+	if (!(session->perf.features & PF_PERF_KERNEL))
+		pf_diag_note(&recorder->diag, "time in the kernel is left out; to see it, run as "
+					      "root or set kernel.perf_event_paranoid to 1");
+	if (session->pids.len > 1)
+		snprintf(whom, sizeof(whom), "%zu processes ", session->pids.len);
+	if (pf_perf_frequency(&plan))
+		snprintf(rate, sizeof(rate), " at %" PRIu32 " Hz", pf_perf_frequency(&plan));
+	pf_diag_note(&recorder->diag, "recording %swith perf%s, unwinding by %s%s", whom, rate,
+		     ways[recorder->unwind],
+		     recorder->opts.command || recorder->opts.duration_ms ? "" :
+									    "; Ctrl-C ends it");
 }
 
 static struct pf_error *start(struct pf_recorder *recorder)
 {
-	const struct pf_jvm_plan jvms = pf_recorder_jvm_plan(recorder);
-	recorder->jvm = recorder->opts.pid ? pf_jvm_attach(&jvms, recorder->pid) : NULL;
-	recorder->attached = recorder->jvm && pf_jvm_has_agent(recorder->jvm);
-	if (recorder->jvm && !recorder->attached && recorder->opts.unwind == PF_UNWIND_AUTO)
-		recorder->unwind = PF_UNWIND_FP;
-	recorder->perf_from = pf_clock_now();
-	struct pf_error *err = start_perf(recorder);
+	struct pf_perf_session *session = recorder->perf;
+	session->max_stack = read_setting("perf_event_max_stack");
+	PF_TRY(pf_gatherer_create(&recorder->folder, &recorder->targets, &recorder->diag,
+				  &session->gatherer));
+	struct pf_error *err = attach_jvms(recorder)	    ?:
+				       start_perf(recorder) ?:
+							      read_sleepers(recorder);
 	if (err) {
-		pf_error_destroy(stop(recorder));
+		pf_perf_kill(&session->perf);
+		pf_attachments_end(&session->attachments);
 		return err;
 	}
-	pf_diag_note(&recorder->diag, "recording with perf at %" PRIu32 " Hz, unwinding by %s",
-		     frequency(recorder),
-		     wants_walk(recorder->unwind)     ? "the JVM's own tables (--unwind vm)" :
-		     recorder->unwind == PF_UNWIND_FP ? "frame pointers (--unwind fp)" :
-							"DWARF (--unwind dwarf)");
-	if (recorder->opts.pid && pf_recorder_off_cpu(recorder))
-		pf_diag_note(&recorder->diag, "waits that have begun already are not seen");
+	announce(recorder);
+	return NULL;
+}
+
+static struct pf_error *stop(struct pf_recorder *recorder)
+{
+	struct pf_perf_session *session = recorder->perf;
+	pf_sleepers_check(&session->sleepers);
+	session->until = pf_clock_now();
+	struct pf_error *err = pf_perf_stop(&session->perf, &recorder->diag);
+	if (!session->failure)
+		session->failure = pf_gatherer_stop(session->gatherer);
+	recorder->samples = pf_gatherer_findings(session->gatherer)->samples;
+	pf_attachments_end(&session->attachments);
+	return err ?: PF_TAKE(session->failure);
+}
+
+static struct pf_error *describe_session(const struct pf_recorder *recorder)
+{
+	const struct pf_perf_session *session = recorder->perf;
+	json_t *manifest = recorder->folder.manifest;
+	json_auto_t *facts =
+		json_pack("{s:[I,I],s:I,s:b}", PF_MANIFEST_SPAN, (json_int_t)session->from,
+			  (json_int_t)session->until, PF_MANIFEST_MAX_STACK,
+			  (json_int_t)session->max_stack, PF_MANIFEST_STITCH, true);
+	if (json_object_update(manifest, facts) != 0 ||
+	    (recorder->targets.cgroup &&
+	     json_object_set_new(manifest, PF_MANIFEST_CGROUP,
+				 json_string(recorder->targets.cgroup) ?: json_null()) != 0))
+		return pf_error_nomem();
 	return NULL;
 }
 
 static struct pf_error *collect(struct pf_recorder *recorder)
 {
-	json_t *span = json_pack("[I,I]", (json_int_t)recorder->perf_from,
-				 (json_int_t)recorder->perf_until);
-	if (json_object_set_new(recorder->folder.manifest, PF_MANIFEST_SPAN, span) != 0)
-		return pf_error_nomem();
-	return pf_gather_files(recorder);
+	struct pf_perf_session *session = recorder->perf;
+	struct pf_findings *findings = pf_gatherer_findings(session->gatherer);
+	PF_CLEANUP(pf_kernel_lines_deinit) struct pf_kernel_lines kernel = { 0 };
+	PF_CLEANUP(pf_ids_deinit) struct pf_ids asleep = { 0 };
+	PF_TRY(describe_session(recorder));
+	PF_TRY(pf_sleepers_select(&session->sleepers, &findings->first_switches, &asleep));
+	for (size_t i = 0; i < asleep.len; i++)
+		PF_TRY(pf_gatherer_need(session->gatherer, asleep.items[i]));
+	recorder->samples += asleep.len;
+	if (findings->kernel_addresses.len || session->sleepers.kernel_names.entries.len)
+		PF_TRY(pf_kernel_lines_load(&kernel));
+	PF_TRY(pf_sleepers_write(&session->sleepers, &recorder->folder, session->counting, &kernel,
+				 &findings->kernel_addresses));
+	PF_TRY(pf_gather_kallsyms(&recorder->folder, &kernel, &findings->kernel_addresses));
+	PF_TRY(pf_gather_vdso(&recorder->folder));
+	return pf_gatherer_finish(session->gatherer);
 }
 
 const struct pf_backend pf_perf_backend = {
 	.name = "perf",
 	.prepare = prepare,
-	.equip = equip,
+	.set_up = set_up,
 	.start = start,
-	.tend = tend,
+	.poll = poll_perf,
 	.stop = stop,
 	.collect = collect,
+	.deinit = deinit,
 };

@@ -1,10 +1,15 @@
-/* Inside a recorder: what its driver shares with the code for each profiler. */
+/*
+ * Recording: running a profiler on a command or on targets (targets.h), and leaving a folder that
+ * stands alone (store.h, gather.h). recorder.c steers the course, and a *backend* drives one
+ * profiler. This is what the two share.
+ */
 #pragma once
 
 #include "base/diag.h"
 #include "record/child.h"
 #include "record/jvm_agent.h"
 #include "record/store.h"
+#include "record/targets.h"
 
 /* One way to record. */
 struct pf_backend {
@@ -12,15 +17,17 @@ struct pf_backend {
 	/* Checks that it can record, before anything is changed. */
 	struct pf_error *(*prepare)(struct pf_recorder *recorder);
 	/* Sets up the environment of a command. */
-	struct pf_error *(*equip)(struct pf_recorder *recorder, struct pf_strings *env);
-	/* Starts on recorder->pid: a command that is still held, or the process to attach to. */
+	struct pf_error *(*set_up)(struct pf_recorder *recorder, struct pf_strings *env);
+	/* Starts on the targets, or else on recorder->pid, a command that is still held. */
 	struct pf_error *(*start)(struct pf_recorder *recorder);
-	/* Is called every few milliseconds while it samples. May be NULL. */
-	void (*tend)(struct pf_recorder *recorder);
+	/* Is called every few milliseconds. False ends the recording. May be NULL. */
+	bool (*poll)(struct pf_recorder *recorder);
 	/* Ends the sampling. The process may be running or gone. */
 	struct pf_error *(*stop)(struct pf_recorder *recorder);
 	/* Completes the folder, once the command has ended. */
 	struct pf_error *(*collect)(struct pf_recorder *recorder);
+	/* Frees what is the backend's own. May be NULL. */
+	void (*deinit)(struct pf_recorder *recorder);
 };
 
 extern const struct pf_backend pf_perf_backend, pf_jfr_backend, pf_async_backend;
@@ -30,26 +37,22 @@ struct pf_recorder {
 	const struct pf_backend *backend;
 	struct pf_diag diag;
 	struct pf_store folder;
+	char *name; /* Of the folder, as the user gave it. */
+	struct pf_targets targets;
 	bool used;
 	int signals[2]; /* A pipe, from pf_recorder_interrupt(). */
 
 	char *program; /* The command's path, or NULL and why it cannot be run. */
 	int program_errno;
 	struct pf_child command;
-	uint32_t pid;
-	uint64_t alive_from; /* When the process started, in nanoseconds since the epoch. */
+	uint32_t pid;		 /* The command, or else the first process that was named. */
+	uint64_t samples, bytes; /* So far, if the backend knows. */
 
 	enum pf_unwind unwind;		  /* What perf records for. */
 	char *library;			  /* The agent that JVMs load, or NULL. */
-	struct pf_jvm_attachment *jvm;	  /* The process, if it is a JVM that ran already. */
-	bool attached;			  /* It has loaded the agent. */
 	char *attached_file;		  /* The JFR file that it writes, as it sees the path. */
 	struct pf_jvm_exchange *exchange; /* By which that file comes back. */
-	char *perf_path;
-	struct pf_child perf;
-	uint64_t perf_from, perf_until; /* By pf_clock_now(). */
-	bool perf_pinged;		/* So that the next ping waits for an answer. */
-	int perf_log, perf_control;	/* Open from perf's start until it is stopped. */
+	struct pf_perf_session *perf;
 };
 
 static inline struct pf_jvm_plan pf_recorder_jvm_plan(struct pf_recorder *recorder)

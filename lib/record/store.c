@@ -1,43 +1,45 @@
-/* Claiming a folder, and putting files in it. */
+/* Claiming a folder, putting files in it, and replacing its recording. */
 #include "record/store.h"
 
-#include "base/array.h"
 #include "base/file.h"
-#include "base/output.h"
 #include "folder/manifest.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 
 #define TOOL "flamegraph-record"
-/* In front of the names of an earlier recording's files, until the new one has begun. */
-#define ASIDE ".replaced-"
+#define SPARE_LINK ".link"
 
-/* Whether a recording could have a file called @name. */
-static bool could_be_ours(const char *name)
+static bool is_ours(const char *name)
 {
 	return pf_folder_roles(name) & PF_ROLE_OURS;
 }
 
-/* The manifest that is there, if it is one of ours that this version understands. */
-static json_t *read_manifest(const struct pf_store *folder)
+static int open_folder(int parent, const char *name)
 {
-	json_auto_t *manifest = pf_manifest_read(folder->path);
+	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Lists the open folder @fd. */
+static struct pf_error *list_names(int fd, struct pf_strings *ret)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return pf_dir_list(path, "*", ret);
+}
+
+/* The manifest that is there, if it is one of ours that this version understands. */
+static json_t *read_manifest(const char *path)
+{
+	json_auto_t *manifest = pf_manifest_read(path);
 	const char *tool = json_string_value(json_object_get(manifest, "tool"));
 	if (!tool || strcmp(tool, TOOL) != 0 ||
 	    json_integer_value(json_object_get(manifest, "version")) != PF_MANIFEST_VERSION)
 		return NULL;
 	return json_incref(manifest);
-}
-
-static struct pf_error *write_manifest(const struct pf_store *folder, const json_t *manifest)
-{
-	return pf_manifest_write(folder->path, manifest);
 }
 
 /* A recorder that was killed had no chance to list its files. */
@@ -50,65 +52,77 @@ static bool is_listed(const json_t *manifest, const char *name)
 	return !files;
 }
 
-static struct pf_error *set_aside(const struct pf_store *folder, const struct pf_strings *names)
+static void remove_unfinished(const struct pf_store *folder)
 {
-	for (size_t i = 0; i < names->len; i++) {
-		const char *name = names->items[i];
-		PF_AUTO_FREE char *aside = pf_string_format(ASIDE "%s", name);
-		if (!aside)
-			return pf_error_nomem();
-		if (could_be_ours(name) && renameat(folder->fd, name, folder->fd, aside) != 0)
-			return pf_error_system(errno, "cannot replace %s/%s", folder->path, name);
-	}
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	PF_AUTO_CLOSE int fd = open_folder(folder->home_fd, PF_FOLDER_UNFINISHED);
+	if (fd < 0)
+		return;
+	pf_error_destroy(list_names(fd, &names));
+	for (size_t i = 0; i < names.len; i++)
+		unlinkat(fd, names.items[i], 0);
+	unlinkat(folder->home_fd, PF_FOLDER_UNFINISHED, AT_REMOVEDIR);
+}
+
+/* By a link, where the file system has them, so that the subfolder stays whole meanwhile. */
+static bool move_up(int from, int to, const char *name)
+{
+	unlinkat(from, SPARE_LINK, 0);
+	return renameat(from, linkat(from, name, from, SPARE_LINK, 0) == 0 ? SPARE_LINK : name, to,
+			name) == 0;
+}
+
+/* Moves a finished recording up into the folder. It may take over from a recorder that died here.
+ */
+static struct pf_error *promote(const struct pf_store *folder)
+{
+	PF_AUTO_STRINGS struct pf_strings old = { 0 }, new = { 0 };
+	PF_AUTO_CLOSE int fd = open_folder(folder->home_fd, PF_FOLDER_FINISHED);
+	if (fd < 0)
+		return NULL;
+	PF_TRY(list_names(folder->home_fd, &old));
+	PF_TRY(list_names(fd, &new));
+	bool moved = true;
+	for (size_t i = 0; i < old.len; i++)
+		if (is_ours(old.items[i]) && faccessat(fd, old.items[i], F_OK, 0) != 0)
+			unlinkat(folder->home_fd, old.items[i], 0);
+	for (size_t i = 0; i < new.len &&moved; i++)
+		moved = !is_ours(new.items[i]) || move_up(fd, folder->home_fd, new.items[i]);
+	if (!moved || !move_up(fd, folder->home_fd, PF_FOLDER_MANIFEST) ||
+	    renameat(folder->home_fd, PF_FOLDER_FINISHED, folder->home_fd, PF_FOLDER_UNFINISHED) !=
+		    0)
+		return pf_error_system(errno,
+				       "cannot move the files of %s/" PF_FOLDER_FINISHED " up",
+				       folder->home);
+	remove_unfinished(folder);
 	return NULL;
 }
 
-static void put_back(const struct pf_store *folder)
+static struct pf_error *inspect(struct pf_store *folder, const char *path)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	pf_error_destroy(pf_dir_list(folder->path, ASIDE "*", &names));
-	for (size_t i = 0; i < names.len; i++)
-		renameat(folder->fd, names.items[i], folder->fd, names.items[i] + strlen(ASIDE));
-	pf_error_destroy(write_manifest(folder, folder->earlier));
-}
-
-/* Removes the files whose names are @prefix and a name of ours. */
-static void remove_ours(const struct pf_store *folder, const char *prefix)
-{
-	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	pf_error_destroy(pf_dir_list(folder->path, "*", &names));
-	for (size_t i = 0; i < names.len; i++)
-		if (pf_string_starts(names.items[i], prefix) &&
-		    could_be_ours(names.items[i] + strlen(prefix)))
-			unlinkat(folder->fd, names.items[i], 0);
-}
-
-void pf_store_begin(const struct pf_store *folder)
-{
-	remove_ours(folder, ASIDE);
-}
-
-static struct pf_error *clear(struct pf_store *folder, const char *path)
-{
-	PF_AUTO_STRINGS struct pf_strings names = { 0 };
-	PF_TRY(pf_dir_list(folder->path, "*", &names));
-	if (!names.len)
-		return NULL;
-	json_auto_t *manifest = read_manifest(folder);
-	if (!manifest)
-		return pf_error_create(
-			"%s is neither empty nor a recording of this version of " TOOL
-			"; name another folder with -o",
-			path);
-	for (size_t i = 0; i < names.len; i++)
-		if (could_be_ours(names.items[i]) && !is_listed(manifest, names.items[i]))
+	json_auto_t *manifest = read_manifest(folder->home);
+	if (manifest) {
+		remove_unfinished(folder);
+		PF_TRY(promote(folder));
+		json_decref(manifest);
+		manifest = read_manifest(folder->home);
+	}
+	PF_TRY(pf_dir_list(folder->home, "*", &names));
+	for (size_t i = 0; i < names.len; i++) {
+		/* A recorder that was killed as it wrote its first manifest leaves such a file. */
+		if (!manifest && !pf_string_starts(names.items[i], ".perfflame-"))
+			return pf_error_create(
+				"%s is neither empty nor a recording of this version of " TOOL
+				"; name another folder with -o",
+				path);
+		if (is_ours(names.items[i]) && !is_listed(manifest, names.items[i]))
 			return pf_error_create("%s/%s is not part of the recording there; move it, "
 					       "or name another folder with -o",
 					       path, names.items[i]);
-	/* A recorder that was killed as it began may have left some. */
-	remove_ours(folder, ASIDE);
-	folder->earlier = json_incref(manifest);
-	return set_aside(folder, &names);
+		folder->replaces |= is_ours(names.items[i]);
+	}
+	return NULL;
 }
 
 /* Makes @path and the folders above it, and tells whether @path itself is new. */
@@ -122,6 +136,21 @@ static bool make_folders(char *path)
 	return mkdir(path, 0777) == 0;
 }
 
+static struct pf_error *begin(struct pf_store *folder, const char *path)
+{
+	const char *name = folder->replaces ? PF_FOLDER_UNFINISHED : ".";
+	if (folder->replaces && mkdirat(folder->home_fd, name, 0777) != 0)
+		return pf_error_system(errno, "cannot record into %s", path);
+	folder->path = folder->replaces ? pf_string_format("%s/%s", folder->home, name) :
+					  strdup(folder->home);
+	if (!folder->path)
+		return pf_error_nomem();
+	folder->fd = open_folder(folder->home_fd, name);
+	if (folder->fd < 0)
+		return pf_error_system(errno, "cannot record into %s", path);
+	return pf_manifest_write(folder->path, folder->manifest);
+}
+
 struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_t *facts)
 {
 	json_auto_t *owned = facts;
@@ -132,16 +161,17 @@ struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_
 	folder->made = make_folders(copy);
 	if (!folder->made && errno != EEXIST)
 		return pf_error_system(errno, "cannot make the folder %s", path);
-	folder->path = realpath(path, NULL);
-	if (folder->path)
-		folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (!folder->path || folder->fd < 0)
+	folder->home = realpath(path, NULL);
+	if (folder->home)
+		folder->home_fd = open_folder(AT_FDCWD, folder->home);
+	if (!folder->home || folder->home_fd < 0)
 		return pf_error_system(errno, "cannot record into %s", path);
-	if (flock(folder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+	if (flock(folder->home_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
 		return pf_error_create("another " TOOL " is recording into %s", path);
-	struct pf_error *err = clear(folder, path) ?: write_manifest(folder, folder->manifest);
-	if (err && folder->earlier)
-		put_back(folder);
+	PF_TRY(inspect(folder, path));
+	struct pf_error *err = begin(folder, path);
+	if (err)
+		pf_store_abandon(folder);
 	return err;
 }
 
@@ -149,59 +179,94 @@ struct pf_error *pf_store_finish(struct pf_store *folder)
 {
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
 	PF_TRY(pf_dir_list(folder->path, "*", &names));
-	/* The graph is drawn afterwards. */
+	/* The results are made afterwards. */
 	json_auto_t *files = json_pack("[s]", PF_FOLDER_GRAPH);
 	for (size_t i = 0; i < names.len; i++)
-		if (could_be_ours(names.items[i]) && strcmp(names.items[i], PF_FOLDER_GRAPH) != 0 &&
+		if (is_ours(names.items[i]) && strcmp(names.items[i], PF_FOLDER_GRAPH) != 0 &&
 		    json_array_append_new(files, json_string(names.items[i])) != 0)
 			return pf_error_nomem();
 	if (json_object_set(folder->manifest, "files", files) != 0)
 		return pf_error_nomem();
-	return write_manifest(folder, folder->manifest);
+	return pf_manifest_write(folder->path, folder->manifest);
+}
+
+struct pf_error *pf_store_commit(struct pf_store *folder)
+{
+	if (!folder->replaces)
+		return NULL;
+	if (renameat(folder->home_fd, PF_FOLDER_UNFINISHED, folder->home_fd, PF_FOLDER_FINISHED) !=
+	    0)
+		return pf_error_system(errno, "cannot replace the recording in %s", folder->home);
+	return promote(folder);
 }
 
 void pf_store_abandon(struct pf_store *folder)
 {
-	remove_ours(folder, "");
-	if (folder->earlier)
-		put_back(folder);
-	else if (unlinkat(folder->fd, PF_FOLDER_MANIFEST, 0) == 0 && folder->made)
-		rmdir(folder->path);
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	if (folder->replaces) {
+		remove_unfinished(folder);
+		return;
+	}
+	pf_error_destroy(pf_dir_list(folder->home, "*", &names));
+	size_t others = 0;
+	for (size_t i = 0; i < names.len; i++)
+		if (is_ours(names.items[i]))
+			unlinkat(folder->home_fd, names.items[i], 0);
+		else
+			others += strcmp(names.items[i], PF_FOLDER_MANIFEST) != 0;
+	/* Beside the user's own files, it is what lets the folder be used again. */
+	if (!others)
+		unlinkat(folder->home_fd, PF_FOLDER_MANIFEST, 0);
+	if (folder->made)
+		rmdir(folder->home);
 }
 
 void pf_store_deinit(struct pf_store *folder)
 {
 	if (folder->path)
 		pf_fd_cleanup(&folder->fd);
+	if (folder->home)
+		pf_fd_cleanup(&folder->home_fd);
 	free(folder->path);
+	free(folder->home);
 	json_decref(folder->manifest);
-	json_decref(folder->earlier);
 }
 
-static int create_file(const struct pf_store *folder, const char *name)
+int pf_store_create(const struct pf_store *folder, const char *name)
 {
 	return openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-/* Closes what create_file() gave, and removes the file unless it is whole. */
-static struct pf_error *close_file(const struct pf_store *folder, const char *name, int fd,
-				   bool whole)
+struct pf_error *pf_store_close(const struct pf_store *folder, const char *name, int fd, bool whole)
 {
-	int cause = whole ? 0 : errno;
+	int cause = whole ? 0 : errno ?: EIO;
 	if (fd >= 0 && close(fd) != 0 && whole)
 		cause = errno;
 	if (!cause)
 		return NULL;
 	if (fd >= 0)
 		unlinkat(folder->fd, name, 0);
-	return pf_error_system(cause, "cannot write %s/%s", folder->path, name);
+	return pf_error_system(cause, "cannot write %s/%s", folder->home, name);
 }
 
 struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
 				size_t len)
 {
-	int fd = create_file(folder, name);
-	return close_file(folder, name, fd, fd >= 0 && pf_file_write(fd, bytes, len));
+	int fd = pf_store_create(folder, name);
+	return pf_store_close(folder, name, fd, fd >= 0 && pf_file_write(fd, bytes, len));
+}
+
+struct pf_error *pf_store_copy_fd(const struct pf_store *folder, const char *name, int from)
+{
+	struct stat st;
+	int to = fstat(from, &st) == 0 ? pf_store_create(folder, name) : -1;
+	ssize_t moved = to < 0 ? -1 : 1;
+	for (off_t done = 0; moved > 0 && done < st.st_size;) {
+		moved = sendfile(to, from, &done, st.st_size - done);
+		if (moved < 0 && errno == EINTR)
+			moved = 1;
+	}
+	return pf_store_close(folder, name, to, moved >= 0);
 }
 
 struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path)
@@ -210,11 +275,7 @@ struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, 
 	PF_AUTO_CLOSE int from = pf_file_open(path, &st);
 	if (from < 0 || lstat(path, &entry) != 0)
 		return pf_error_system(errno, "cannot copy %s", path);
-	if (entry.st_dev != st.st_dev || entry.st_ino != st.st_ino)
+	if (!pf_file_is_same(&entry, &st))
 		return pf_error_create("cannot copy %s: it is a link", path);
-	int to = create_file(folder, name);
-	ssize_t moved = to < 0 ? -1 : 1;
-	for (off_t done = 0; moved > 0 && done < st.st_size;)
-		moved = TEMP_FAILURE_RETRY(sendfile(to, from, &done, st.st_size - done));
-	return close_file(folder, name, to, moved >= 0);
+	return pf_store_copy_fd(folder, name, from);
 }

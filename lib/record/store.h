@@ -1,6 +1,7 @@
 /*
- * The folder of a recording. Its manifest, recording.json, marks it as ours and lists our files;
- * nothing else in it is ever changed.
+ * Writing a recording folder. Its manifest marks it as ours and lists our files; nothing else in it
+ * is ever changed. Where it holds an earlier recording, the new one grows in a subfolder and takes
+ * its place in one step, so that whatever ends the recorder, a reader finds one of the two whole.
  */
 #pragma once
 
@@ -9,28 +10,36 @@
 #include <jansson.h>
 
 struct pf_store {
-	char *path; /* Absolute, as the recorded processes may change their directory. */
-	int fd;	    /* Holds a lock against other recorders. */
-	bool made;  /* By us. */
+	/* Where the new files go. Absolute, as the recorded processes may change directory. */
+	char *path;
+	int fd;
 	json_t *manifest;
-	json_t *earlier; /* The manifest of the recording that this one replaces, or NULL. */
+	char *home;    /* The folder itself. */
+	int home_fd;   /* Holds a lock against other recorders. */
+	bool made;     /* By us. */
+	bool replaces; /* The folder holds an earlier recording. */
 };
 
 /*
- * Makes @path, or takes it if it is empty or a recording, whose files are then set aside. Consumes
- * @facts, an object for the manifest. @folder needs its deinit even after an error.
+ * Makes @path, or takes it if it is empty or a recording. Consumes @facts, an object for the
+ * manifest. @folder needs its deinit even after an error.
  */
 struct pf_error *pf_store_claim(struct pf_store *folder, const char *path, json_t *facts);
-/* Gives up the earlier recording, now that the new one is under way. */
-void pf_store_begin(const struct pf_store *folder);
 /* Lists what is there in the manifest, and marks that as complete. */
 struct pf_error *pf_store_finish(struct pf_store *folder);
-/* Undoes the claim, when nothing was recorded: an earlier recording comes back. */
+/* Puts the new recording in the place of the earlier one, if there is any. */
+struct pf_error *pf_store_commit(struct pf_store *folder);
+/* Undoes the claim, and discards what was recorded. */
 void pf_store_abandon(struct pf_store *folder);
 void pf_store_deinit(struct pf_store *folder);
 
-/* These two make a file that only its owner can read, like perf.data. */
+/* These make a file that only its owner can read, like perf.data. The first gives -1 and errno. */
+int pf_store_create(const struct pf_store *folder, const char *name);
 struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
 				size_t len);
+struct pf_error *pf_store_copy_fd(const struct pf_store *folder, const char *name, int from);
 /* Copies the file at @path, which must not be a link: others can write to where runtimes do. */
 struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path);
+/* Closes what pf_store_create() gave. Unless it is @whole, errno says why, and it is removed. */
+struct pf_error *pf_store_close(const struct pf_store *folder, const char *name, int fd,
+				bool whole);

@@ -9,6 +9,7 @@
 #include "base/diag.h"
 #include "profile/detail.h"
 #include "profile/frame.h"
+#include "symbols/inode.h"
 
 struct pf_binary_cache;
 struct pf_binary;
@@ -32,6 +33,10 @@ struct pf_binary_request {
 	const char *
 		os_release; /* Of the recorded kernel, or NULL: vouches for a vdso without an id. */
 	bool is_32_bit; /* The process is, as a vdso below 4 GiB shows. Needed only for the vdso. */
+	const char *hostname;  /* Of the recorded machine, or NULL. */
+	struct pf_inode inode; /* Zero if the mapping had a build id in its place. */
+	uint64_t mapped_at;    /* By the samples' clock; 0 if that was before the recording. */
+	bool is_id_by_path; /* perf looked the build id up afterwards, perhaps in another file. */
 };
 
 #define PF_REASON_STRIPPED "it is stripped"

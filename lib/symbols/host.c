@@ -42,6 +42,13 @@ uint64_t pf_host_boot_time(void)
 	return (uint64_t)(now.tv_sec - up.tv_sec) * PF_NS_PER_S + now.tv_nsec - up.tv_nsec;
 }
 
+uint64_t pf_host_wall_time(uint64_t time)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * PF_NS_PER_S + now.tv_nsec - pf_clock_now() + time;
+}
+
 bool pf_host_process_maps(uint32_t pid, const char *path, struct pf_diag *diag)
 {
 	char name[32];

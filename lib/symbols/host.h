@@ -9,6 +9,8 @@ struct pf_build_id pf_host_build_id(const char *path, struct pf_diag *diag);
 bool pf_host_is(const char *release, const char *hostname);
 /* When the system started, in nanoseconds since the epoch. */
 uint64_t pf_host_boot_time(void);
+/* A @time of the monotonic clock in nanoseconds since the epoch. */
+uint64_t pf_host_wall_time(uint64_t time);
 /* Whether process @pid has a file mapped that it knows as @path. */
 bool pf_host_process_maps(uint32_t pid, const char *path, struct pf_diag *diag);
 /* A copy of this process's vdso, or NULL. */

@@ -30,6 +30,8 @@ lib_libcore_la_SOURCES += \
 	lib/symbols/image.h \
 	lib/symbols/inlines.c \
 	lib/symbols/inlines.h \
+	lib/symbols/inode.c \
+	lib/symbols/inode.h \
 	lib/symbols/kallsyms.c \
 	lib/symbols/kallsyms.h \
 	lib/symbols/kernel.c \

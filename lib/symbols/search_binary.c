@@ -1,6 +1,7 @@
 /*
  * Finding the very file that a recording ran. With a build id any place will do, since the id
- * decides. Without one only the recorded path will, and only if the file has not changed since.
+ * decides. Without one only the recorder's copy will, or the recorded path if the file there has
+ * not changed since and its inode does not speak against it.
  */
 #include "folder/folder.h"
 #include "symbols/host.h"
@@ -10,27 +11,28 @@
 
 #define RESTORE "put the recorded build under --symfs, or record again"
 
-struct hunt {
+struct lookup {
 	struct pf_probe probe;
 	const struct pf_binary_request *request;
 	bool expected; /* The right file belongs at the path in hand, so a wrong one is news. */
 	bool timed;
+	bool is_lost; /* The recorder found that the path led to another file, or to none. */
 	struct pf_excuse excuse; /* Of the first wrong file. */
 	struct pf_buf warning;
 };
 
 /* Returns false. @fmt continues a sentence that starts with the path. */
 PF_PRINTF(4, 5)
-static bool refuse(struct hunt *hunt, const char *path, struct pf_excuse excuse, const char *fmt,
-		   ...)
+static bool refuse(struct lookup *lookup, const char *path, struct pf_excuse excuse,
+		   const char *fmt, ...)
 {
-	if (!hunt->expected || hunt->excuse.reason)
+	if (!lookup->expected || lookup->excuse.reason)
 		return false;
-	hunt->excuse = excuse;
+	lookup->excuse = excuse;
 	va_list args;
 	va_start(args, fmt);
-	pf_buf_printf(&hunt->warning, "%s ", path);
-	pf_buf_vprintf(&hunt->warning, fmt, args);
+	pf_buf_printf(&lookup->warning, "%s ", path);
+	pf_buf_vprintf(&lookup->warning, fmt, args);
 	va_end(args);
 	return false;
 }
@@ -46,7 +48,7 @@ static bool fits_class(const struct pf_binary_request *request, const struct pf_
 	return !is_vdso(request) || request->is_32_bit != pf_elf_is_64(elf);
 }
 
-static bool refuse_unopened(struct hunt *hunt, const char *path, enum pf_elf_status status)
+static bool refuse_unopened(struct lookup *lookup, const char *path, enum pf_elf_status status)
 {
 	static const struct pf_excuse excuses[] = {
 		[PF_ELF_DENIED] = { "its file cannot be read",
@@ -55,84 +57,138 @@ static bool refuse_unopened(struct hunt *hunt, const char *path, enum pf_elf_sta
 		[PF_ELF_FOREIGN] = { "its file is not an ELF file", RESTORE },
 		[PF_ELF_DAMAGED] = { "its file is damaged", RESTORE },
 	};
-	return refuse(hunt, path, excuses[status], "%s, so its addresses get no names",
+	return refuse(lookup, path, excuses[status], "%s, so its addresses get no names",
 		      pf_elf_status_text(status));
+}
+
+/* Whether the recording was made since this machine was started, so that its inodes are ours. */
+static bool is_of_this_boot(const struct pf_binary_request *request)
+{
+	return request->hostname && pf_host_is(request->os_release, request->hostname) &&
+	       request->recorded_until > pf_host_boot_time();
+}
+
+/*
+ * Whether the process had another file mapped than @elf, although that was already there. One that
+ * was put there later, as on a copy of the machine, has a new inode even if it is the same build.
+ */
+static bool is_other_inode(const struct pf_binary_request *request, const struct pf_elf *elf)
+{
+	const struct timespec *placed = &elf->status.st_ctim;
+	uint64_t mapped = request->recorded_until;
+	/* The time of a perf.data is that of its copying. The samples' clock counts from the boot.
+	 */
+	if (request->mapped_at)
+		mapped = pf_min(mapped, pf_host_wall_time(request->mapped_at));
+	if (!request->inode.number || !is_of_this_boot(request) ||
+	    (uint64_t)placed->tv_sec * PF_NS_PER_S + placed->tv_nsec > mapped)
+		return false;
+	PF_AUTO_CLOSE int fd = pf_file_open(elf->path, NULL);
+	return fd >= 0 && pf_inode_match(fd, &request->inode) == PF_INODE_OTHER;
 }
 
 static bool judge(struct pf_probe *probe, const char *path, enum pf_elf_status status,
 		  const struct pf_elf *elf)
 {
-	struct hunt *hunt = probe->context;
-	const struct pf_binary_request *request = hunt->request;
+	struct lookup *lookup = probe->context;
+	const struct pf_binary_request *request = lookup->request;
 	char id[PF_BUILD_ID_TEXT];
 	if (!elf)
-		return refuse_unopened(hunt, path, status);
+		return refuse_unopened(lookup, path, status);
 	if (request->build_id.len && !pf_build_id_equal(&request->build_id, &elf->build_id))
-		return refuse(hunt, path, (struct pf_excuse){ "its build id differs", RESTORE },
+		return refuse(lookup, path, (struct pf_excuse){ "its build id differs", RESTORE },
 			      "is not the file that was recorded (its build id is %s, not %s), so "
 			      "its addresses get no names; " RESTORE,
 			      elf->build_id.len ? elf->id_text : "missing",
 			      pf_build_id_format(&request->build_id, id));
-	if (!request->build_id.len && hunt->timed && request->recorded_until &&
+	if (!request->build_id.len && lookup->timed && request->recorded_until &&
 	    pf_file_time(&elf->status) > request->recorded_until)
 		return refuse(
-			hunt, path,
+			lookup, path,
 			(struct pf_excuse){ "it was modified after the recording", RESTORE },
 			"was modified after the recording, which has no build id for it, so "
 			"its addresses get no names; files under --symfs are exempt from this "
 			"check, so pass --symfs / if it is still the same build");
+	if (!request->build_id.len && lookup->timed && is_other_inode(request, elf))
+		return refuse(
+			lookup, path,
+			(struct pf_excuse){ "the process had another file at its path", RESTORE },
+			"is not the file that process %u ran (its inode differs, as in a "
+			"container), so its addresses get no names; put the recorded build "
+			"under --symfs, or pass --symfs / if this one is the same",
+			request->pid);
 	return fits_class(request, elf);
 }
 
 /* Whether the process still runs, and sees at the path another file than we do. */
-static bool is_in_container(const struct hunt *hunt, const char *root)
+static bool is_in_container(const struct lookup *lookup, const char *root)
 {
-	const struct pf_binary_request *request = hunt->request;
+	const struct pf_binary_request *request = lookup->request;
 	struct stat ours, theirs;
 	PF_AUTO_FREE char *path = pf_string_format("%s%s", root, request->path);
 	if (!path)
-		pf_diag_nomem(hunt->probe.diag);
+		pf_diag_nomem(lookup->probe.diag);
 	if (!path || stat(path, &theirs) != 0)
 		return false;
 	if (stat(request->path, &ours) == 0 && ours.st_dev == theirs.st_dev &&
 	    ours.st_ino == theirs.st_ino)
 		return false;
 	return request->build_id.len ||
-	       pf_host_process_maps(request->pid, request->path, hunt->probe.diag);
+	       pf_host_process_maps(request->pid, request->path, lookup->probe.diag);
 }
 
-static void try_recorded_path(struct hunt *hunt)
+static void try_recorded_path(struct lookup *lookup)
 {
-	const struct pf_binary_request *request = hunt->request;
-	const char *symfs = hunt->probe.search->symfs;
+	const struct pf_binary_request *request = lookup->request;
+	const char *symfs = lookup->probe.search->symfs;
 	bool has_id = request->build_id.len;
-	hunt->expected = true;
+	lookup->expected = true;
 	if (*symfs) {
-		pf_probe_path(&hunt->probe, "%s%s%s", symfs, request->path[0] == '/' ? "" : "/",
+		pf_probe_path(&lookup->probe, "%s%s%s", symfs, request->path[0] == '/' ? "" : "/",
 			      request->path);
 		/* --symfs says that this machine's files are not the recorded ones. */
 		if (!has_id)
 			return;
-		hunt->expected = false;
+		lookup->expected = false;
 	}
-	if (request->path[0] == '[')
+	if (request->path[0] == '[' || lookup->is_lost)
 		return;
 	char root[32];
 	snprintf(root, sizeof(root), "/proc/%u/root", request->pid);
-	bool contained = request->pid && request->path[0] == '/' && is_in_container(hunt, root);
-	hunt->timed = true;
+	bool contained = request->pid && request->path[0] == '/' && is_in_container(lookup, root);
+	lookup->timed = true;
 	if (!contained || has_id)
-		pf_probe_path(&hunt->probe, "%s", request->path);
+		pf_probe_path(&lookup->probe, "%s", request->path);
 	if (contained)
-		pf_probe_path(&hunt->probe, "%s%s", root, request->path);
+		pf_probe_path(&lookup->probe, "%s%s", root, request->path);
 }
 
-static void try_stores(struct hunt *hunt, const char *id)
+/* The recorder's copy of a file without a build id. An empty one says that it found none. */
+static void try_copy_by_inode(struct lookup *lookup)
 {
-	struct pf_probe *probe = &hunt->probe;
-	if (hunt->request->folder)
-		pf_probe_path(probe, "%s/" PF_FOLDER_BINARY, hunt->request->folder, id);
-	pf_probe_perf_cache(probe, id, is_vdso(hunt->request) ? "vdso" : "elf");
+	const struct pf_binary_request *request = lookup->request;
+	const struct pf_inode *inode = &request->inode;
+	PF_AUTO_BUF struct pf_buf path = { 0 };
+	struct stat st;
+	if (!request->folder || !inode->number || request->build_id.len)
+		return;
+	pf_buf_printf(&path, "%s/" PF_FOLDER_BINARY_BY_INODE, request->folder,
+		      (uintmax_t)inode->device, (uintmax_t)inode->number,
+		      (uintmax_t)inode->generation);
+	if (path.failed)
+		pf_diag_nomem(lookup->probe.diag);
+	else if (stat(path.data, &st) == 0 && !st.st_size)
+		lookup->is_lost = true;
+	else
+		pf_probe_path(&lookup->probe, "%s", path.data);
+}
+
+static void try_stores(struct lookup *lookup, const char *id)
+{
+	struct pf_probe *probe = &lookup->probe;
+	if (lookup->request->folder)
+		pf_probe_path(probe, "%s/" PF_FOLDER_BINARY, lookup->request->folder, id);
+	pf_probe_perf_cache(probe, id, is_vdso(lookup->request) ? "vdso" : "elf");
 	pf_probe_id_dirs(probe, id, "");
 	pf_probe_debuginfod(probe, id, "executable");
 	pf_probe_perf_cache(probe, id, "debug");
@@ -140,12 +196,12 @@ static void try_stores(struct hunt *hunt, const char *id)
 	pf_probe_debuginfod(probe, id, "debuginfo");
 }
 
-static void try_by_id(struct hunt *hunt)
+static void try_by_id(struct lookup *lookup)
 {
-	const struct pf_binary_request *request = hunt->request;
-	struct pf_probe *probe = &hunt->probe;
+	const struct pf_binary_request *request = lookup->request;
+	struct pf_probe *probe = &lookup->probe;
 	const char *name = pf_path_base(request->path);
-	hunt->expected = false;
+	lookup->expected = false;
 	if (*probe->search->symfs)
 		pf_probe_path(probe, "%s/%s", probe->search->symfs, name);
 	if (request->folder)
@@ -159,14 +215,14 @@ static void try_by_id(struct hunt *hunt)
 	char text[PF_BUILD_ID_TEXT];
 	while (id.len >= 12 && !pf_load_u32(id.bytes + id.len - 4, false))
 		id.len -= 4;
-	try_stores(hunt, pf_build_id_format(&id, text));
+	try_stores(lookup, pf_build_id_format(&id, text));
 	pf_probe_debug_dirs(probe, "", name, ".debug");
 }
 
-static void try_vdso(struct hunt *hunt)
+static void try_vdso(struct lookup *lookup)
 {
-	const struct pf_binary_request *request = hunt->request;
-	struct pf_probe *probe = &hunt->probe;
+	const struct pf_binary_request *request = lookup->request;
+	struct pf_probe *probe = &lookup->probe;
 	if (request->folder)
 		pf_probe_path(probe, "%s/vdso.so", request->folder);
 	if (probe->found || (!request->build_id.len && !pf_host_is(request->os_release, NULL)))
@@ -176,30 +232,57 @@ static void try_vdso(struct hunt *hunt)
 		probe->found = PF_TAKE(own);
 }
 
+/* Once a container has ended, or if it may not be entered, perf reads our file at the path. */
+static bool has_our_files_id(const struct pf_binary_request *request, struct pf_diag *diag)
+{
+	PF_CLEANUP(pf_elf_cleanup) struct pf_elf *elf = NULL;
+	if (!request->is_id_by_path || !request->build_id.len || !request->inode.number ||
+	    request->path[0] != '/')
+		return false;
+	pf_elf_open(request->path, diag, &elf);
+	return elf && pf_build_id_equal(&request->build_id, &elf->build_id) &&
+	       is_other_inode(request, elf);
+}
+
+static struct pf_excuse explain_absence(const struct lookup *lookup)
+{
+	const struct pf_binary_request *request = lookup->request;
+	/* flamegraph-record leaves perf's cache alone, so perf archive finds nothing for it. */
+	bool is_ours = request->folder && pf_folder_holds(request->folder, PF_FOLDER_MANIFEST);
+	if (lookup->excuse.reason)
+		return lookup->excuse;
+	if (lookup->is_lost)
+		return (struct pf_excuse){ "its file could not be kept", RESTORE };
+	if (is_vdso(request))
+		return (struct pf_excuse){ "no copy of the recorded vdso was found",
+					   is_ours ? "" :
+						     "bring perf's cache along with perf archive" };
+	return (struct pf_excuse){ "its file was not found",
+				   is_ours ? "put a copy under --symfs" :
+					     "put a copy under --symfs, or use perf archive" };
+}
+
 struct pf_elf *pf_search_binary(const struct pf_search *search,
 				const struct pf_binary_request *request, struct pf_diag *diag,
 				struct pf_excuse *excuse)
 {
-	struct hunt hunt = { { search, diag, judge, &hunt }, request };
+	struct pf_binary_request checked = *request;
+	struct lookup lookup = { { search, diag, judge, &lookup }, &checked };
+	if (has_our_files_id(request, diag))
+		checked.build_id = (struct pf_build_id){ 0 };
+	try_copy_by_inode(&lookup);
 	if (is_vdso(request))
-		try_vdso(&hunt);
+		try_vdso(&lookup);
 	else
-		try_recorded_path(&hunt);
-	if (!hunt.probe.found && request->build_id.len)
-		try_by_id(&hunt);
+		try_recorded_path(&lookup);
+	if (!lookup.probe.found && checked.build_id.len)
+		try_by_id(&lookup);
 
-	if (hunt.warning.failed)
+	if (lookup.warning.failed)
 		pf_diag_nomem(diag);
-	else if (!hunt.probe.found && hunt.warning.len)
-		pf_diag_warn(diag, "%s", hunt.warning.data);
-	pf_buf_deinit(&hunt.warning);
-	if (hunt.excuse.reason)
-		*excuse = hunt.excuse;
-	else if (is_vdso(request))
-		*excuse = (struct pf_excuse){ "no copy of the recorded vdso was found",
-					      "bring perf's cache along with perf archive" };
-	else
-		*excuse = (struct pf_excuse){ "its file was not found",
-					      "put a copy under --symfs, or use perf archive" };
-	return hunt.probe.found;
+	else if (!lookup.probe.found && lookup.warning.len)
+		pf_diag_warn(diag, "%s", lookup.warning.data);
+	pf_buf_deinit(&lookup.warning);
+	*excuse = explain_absence(&lookup);
+	return lookup.probe.found;
 }

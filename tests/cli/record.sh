@@ -127,7 +127,7 @@ test_a_wait_that_outlasts_the_recording_counts_to_its_end() {
 	background sh -c 'read -r line <go; exec ./work 0 600000'
 	flamegraph-record --off-cpu -p "$pid" --duration 600 2>err &
 	local recorder=$!
-	await grep -q 'begun already are not seen' err
+	await grep -q 'recording with perf' err
 	echo >go
 	await test -e started
 	await grep -q '^State:.S' "/proc/$pid/status"
@@ -255,13 +255,13 @@ test_the_options_suit_the_command() {
 
 test_wrong_usage() {
 	local arguments
-	for arguments in "" "-p 1" "-p 1 --duration 1 true" "--duration 1 true" "-p 1 --duration nan" \
+	for arguments in "" "--duration 1" "-p 1 --duration 1 true" "-p 1 --duration nan" "-p 1,x" "-p 1," "-p 1 -a" \
+		"-a --cgroup /" "--stack-size 65529 true" "--stack-size 64 --unwind fp true" \
+		"--profiler jfr -a" "--perf-option --threads true" "--perf-option=-ofile true" \
 		"--profiler x true" "--unwind x true" "--profiler jfr --off-cpu true" "-F 0 true"; do
 		# shellcheck disable=SC2086 # It is a list of words.
 		run 2 flamegraph-record $arguments
 	done
-	run 2 flamegraph-record -p 1
-	assert_has err 'needs --duration'
 	run 1 flamegraph-record -p 5000000 --duration 1
 	assert_has err 'no process 5000000'
 	[ ! -e profile ]
