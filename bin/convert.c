@@ -85,28 +85,48 @@ static int check_inputs(const struct pf_convert *convert, const char *const *inp
 	return PF_EXIT_FAILED;
 }
 
-int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write, void *context)
+int pf_convert_with(struct pf_convert *convert, char **operands, pf_convert_inputs_fn *run,
+		    void *context)
 {
 	const char *const *inputs = pf_reading_inputs(operands);
 	struct pf_reading *reading = &convert->reading;
 	struct pf_output *out = NULL;
-	struct pf_profile *profile = NULL;
 	pf_reading_finish(reading);
 	int status = check_inputs(convert, inputs);
 	if (!status)
 		status = pf_cli_report(pf_output_create(convert->output, &out));
-	if (!status && (reading->list_events || reading->print_maps)) {
+	if (!status && (reading->list_events || reading->print_maps))
 		status = pf_cli_report(pf_reading_list(reading, inputs, out));
-	} else {
-		for (; !status && *inputs; inputs++)
-			status = add_input(convert, *inputs, &profile);
-		if (!status)
-			status = pf_cli_report(write(context, profile, out));
-	}
+	else if (!status)
+		status = run(context, inputs, out);
 	if (!status)
 		status = pf_cli_report(pf_output_commit(out));
 	pf_output_destroy(out);
-	pf_profile_destroy(profile);
 	pf_reading_deinit(reading);
 	return status;
+}
+
+struct summing {
+	const struct pf_convert *convert;
+	pf_convert_fn *write;
+	void *context;
+};
+
+static int sum_inputs(void *context, const char *const *inputs, struct pf_output *out)
+{
+	const struct summing *summing = context;
+	struct pf_profile *profile = NULL;
+	int status = PF_EXIT_DONE;
+	for (; !status && *inputs; inputs++)
+		status = add_input(summing->convert, *inputs, &profile);
+	if (!status)
+		status = pf_cli_report(summing->write(summing->context, profile, out));
+	pf_profile_destroy(profile);
+	return status;
+}
+
+int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write, void *context)
+{
+	return pf_convert_with(convert, operands, sum_inputs,
+			       &(struct summing){ convert, write, context });
 }

@@ -123,6 +123,23 @@ PF_API const char *pf_sample_frame_module(const struct pf_sample *sample, size_t
 PF_API enum pf_kind pf_sample_frame_kind(const struct pf_sample *sample, size_t index);
 PF_API bool pf_sample_frame_is_inlined(const struct pf_sample *sample, size_t index);
 
+/* The rest of this section exists since 0.2. */
+
+/* How many samples it stands for. Its weight is their sum. */
+PF_API uint64_t pf_sample_count(const struct pf_sample *sample);
+/* These two need PF_READ_SRCLINE or PF_READ_FULL_DETAIL. "" and 0 stand for unknown. */
+PF_API const char *pf_sample_frame_file(const struct pf_sample *sample, size_t index);
+PF_API uint32_t pf_sample_frame_line(const struct pf_sample *sample, size_t index);
+/* These three need PF_READ_FULL_DETAIL. The name with its parameters, or else just the name. */
+PF_API const char *pf_sample_frame_signature(const struct pf_sample *sample, size_t index);
+/* Its module's build id in hexadecimal, or "". */
+PF_API const char *pf_sample_frame_build_id(const struct pf_sample *sample, size_t index);
+/*
+ * Its address as its module counts, which addr2line takes; for a caller, an address within the
+ * call. -1 for code that lies in no file.
+ */
+PF_API int64_t pf_sample_frame_offset(const struct pf_sample *sample, size_t index);
+
 /* ---- Readers ---- */
 
 struct pf_reader;
@@ -135,7 +152,8 @@ enum pf_format {
 	PF_FORMAT_FOLDED,
 	PF_FORMAT_DIFF,
 	PF_FORMAT_JFR,
-	PF_FORMAT_PPROF, /* Since 0.2, as are those below. */
+	PF_FORMAT_PPROF,   /* Since 0.2, as are those below. */
+	PF_FORMAT_PROFILE, /* A saved profile. */
 };
 
 /* Its name on the command line, or NULL past the last format. Since 0.2. */
@@ -174,6 +192,7 @@ enum pf_read_flag {
 	PF_READ_FULL_DETAIL = 1 << 20,
 	/* In a diff that the profile is part of, twice the work is +100 points. Since 0.2. */
 	PF_READ_ABSOLUTE = 1 << 21,
+	PF_READ_HOST = 1 << 22, /* Since 0.2. */
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */
@@ -211,7 +230,7 @@ PF_API void pf_reader_destroy(struct pf_reader *reader);
 PF_API bool pf_input_includes(const char *input, const struct pf_reader_opts *opts,
 			      const char *output);
 
-/* A reader makes one pass over its input: use one of the next four calls, once. */
+/* A reader makes one pass over its input: use one of the calls that take it, once. */
 
 /* Sums the samples into a new profile. An input without one usable sample is an error. */
 PF_API struct pf_error *pf_reader_read(struct pf_reader *reader, struct pf_profile **ret);
@@ -222,6 +241,11 @@ PF_API struct pf_error *pf_reader_visit(struct pf_reader *reader, pf_visit_fn *v
 PF_API struct pf_error *pf_reader_write_events(struct pf_reader *reader, struct pf_output *out);
 /* Writes the listing of --print-maps. */
 PF_API struct pf_error *pf_reader_write_maps(struct pf_reader *reader, struct pf_output *out);
+/*
+ * Sums each event that has samples into a profile of its own. *@ret ends in NULL: destroy each
+ * profile, and free() the list. If the options name an event, it is the only one. Since 0.2.
+ */
+PF_API struct pf_error *pf_reader_read_events(struct pf_reader *reader, struct pf_profile ***ret);
 
 /* ---- Profiles ---- */
 
@@ -231,6 +255,11 @@ PF_API int64_t pf_profile_samples(const struct pf_profile *profile);
 PF_API uint64_t pf_profile_weight(const struct pf_profile *profile);
 /* The weight's unit, such as "nanoseconds", or NULL if the input had none. */
 PF_API const char *pf_profile_unit(const struct pf_profile *profile);
+/*
+ * Visits each sample if it was read with PF_READ_KEEP_SAMPLES and not merged since. Otherwise it
+ * visits sums of samples that have one stack, which tell no time, thread or CPU. Since 0.2.
+ */
+PF_API void pf_profile_visit(const struct pf_profile *profile, pf_visit_fn *visit, void *context);
 /* The text of --stats. The caller frees *@ret with free(). */
 PF_API struct pf_error *pf_profile_stats(const struct pf_profile *profile, char **ret);
 /* Adds @other to @profile. Unlike units are an error, which leaves @profile as it was. */
@@ -265,6 +294,59 @@ struct pf_write_opts {
 /* Writes any format that can be written. Since 0.2. */
 PF_API struct pf_error *pf_profile_write(const struct pf_profile *profile,
 					 const struct pf_write_opts *opts, struct pf_output *out);
+
+/* Writes the samples, as a visit would see them, as the text of perf script. Since 0.2. */
+PF_API struct pf_error *pf_reader_write_script(struct pf_reader *reader, enum pf_annotate annotate,
+					       struct pf_output *out);
+
+/* ---- Saved profiles. Since 0.2. ---- */
+
+/* A .flame file in memory: samples at full detail, to be read again under any options. */
+struct pf_saved;
+
+PF_API struct pf_error *pf_saved_create(struct pf_saved **ret);
+PF_API void pf_saved_destroy(struct pf_saved *saved);
+/*
+ * Adds every sample of the reader's input, unless its options name an event or its filter has
+ * PF_RULE_COMM, _ONLY_PID or _TIME. Other rules are an error, and options that only say how to show
+ * a sample are ignored. Absolute addresses are left out unless PF_READ_ADDRS is set.
+ */
+PF_API struct pf_error *pf_reader_save(struct pf_reader *reader, struct pf_saved *saved);
+PF_API struct pf_error *pf_saved_write(struct pf_saved *saved, struct pf_output *out);
+/* A reader of @saved, to which nothing may be added while it lives. Messages call it @name. */
+PF_API struct pf_error *pf_reader_create_saved(struct pf_saved *saved, const char *name,
+					       const struct pf_reader_opts *opts,
+					       struct pf_reader **ret);
+
+/* A frame of the caller's own. It needs only a name. The strings are copied. */
+struct pf_frame_opts {
+	size_t size;
+	const char *name, *signature;
+	const char *module, *build_id;
+	const char *file;
+	uint64_t offset; /* In the module. */
+	uint32_t line;
+	uint16_t kind;	  /* enum pf_kind. 0: PF_KIND_NATIVE. */
+	uint16_t inlined; /* If not 0, it was inlined into its caller. */
+};
+
+/* A sample of the caller's own. All that it points to is copied. */
+struct pf_sample_opts {
+	size_t size;
+	const char *event, *unit; /* NULL: "samples". */
+	const char *thread;
+	const uint32_t *frames; /* From pf_saved_add_frame(), root first. */
+	size_t depth;
+	uint64_t weight; /* 0: 1. */
+	uint64_t time;	 /* In nanoseconds. 0, here and in the ids, stands for unknown. */
+	uint32_t pid, tid;
+};
+
+/* Gives a frame an id that holds as long as @saved. Equal frames get the same one. */
+PF_API struct pf_error *pf_saved_add_frame(struct pf_saved *saved, const struct pf_frame_opts *opts,
+					   uint32_t *ret);
+PF_API struct pf_error *pf_saved_add_sample(struct pf_saved *saved,
+					    const struct pf_sample_opts *opts);
 
 /* ---- Flame graphs ---- */
 

@@ -162,3 +162,8 @@ void pf_output_destroy(struct pf_output *out)
 	free(out->name);
 	free(out);
 }
+
+bool pf_output_has_failed(const struct pf_output *out)
+{
+	return out->errnum;
+}

@@ -5,6 +5,7 @@
 
 void pf_output_write(struct pf_output *out, const void *bytes, size_t len);
 PF_PRINTF(2, 3) void pf_output_printf(struct pf_output *out, const char *fmt, ...);
+bool pf_output_has_failed(const struct pf_output *out);
 
 static inline void pf_output_string(struct pf_output *out, const char *text)
 {

@@ -119,6 +119,8 @@ static struct pf_error *declare_events(struct jfr_reader *reader)
 		if (!reader->present[which] || is_left_out(sink, which))
 			continue;
 		PF_TRY(find_event(sink, which, &index));
+		if (which == PF_JFR_WALL)
+			sink->profile->wall = (struct pf_wait_view){ PF_ABSENT, index + 1 };
 		if (which == PF_JFR_CPU_TIME) {
 			pf_sink_lose(sink, index, reader->lost_samples);
 			sink->profile->quality.tells_losses = true;

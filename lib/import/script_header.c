@@ -301,22 +301,42 @@ static size_t field_name_len(struct pf_span word)
 	return len < word.len && word.text[len] == '=' ? len : 0;
 }
 
+/* System calls print "fd: 0x00000001, count: 0x00000200". */
+static size_t any_name_len(struct pf_span word)
+{
+	return is_event(word) ? word.len - 1 : field_name_len(word);
+}
+
+struct pf_span pf_script_fields(struct pf_span arguments)
+{
+	const char *address = pf_script_find_address(arguments);
+	return address ? pf_span_between(arguments.text, address) : arguments;
+}
+
+bool pf_script_take_field(struct pf_span *fields, struct pf_span *name, struct pf_span *value)
+{
+	struct pf_span word;
+	do
+		word = pf_span_take_word(fields);
+	while (word.len && !any_name_len(word));
+	if (!word.len)
+		return false;
+	*name = (struct pf_span){ word.text, any_name_len(word) };
+	*value = pf_span_skip(word, name->len + 1);
+	for (struct pf_span rest = *fields; (word = pf_span_take_word(&rest)).len &&
+					    !any_name_len(word) && !pf_span_is(word, "==>");
+	     *fields = rest)
+		*value = pf_span_between(value->text, pf_span_end(word));
+	pf_span_drop(value, ",");
+	*value = pf_span_trim(*value);
+	return true;
+}
+
 struct pf_span pf_script_find_field(struct pf_span arguments, const char *name)
 {
-	struct pf_span value = { 0 };
-	const char *address = pf_script_find_address(arguments);
-	if (address)
-		arguments = pf_span_between(arguments.text, address);
-	for (struct pf_span word; (word = pf_span_take_word(&arguments)).len;) {
-		/* System calls print "fd: 0x00000001, count: 0x00000200". */
-		size_t len = is_event(word) ? word.len - 1 : field_name_len(word);
-		if (value.text && (len || pf_span_is(word, "==>")))
-			break;
-		if (value.text)
-			value = pf_span_between(value.text, pf_span_end(word));
-		else if (len && pf_span_is((struct pf_span){ word.text, len }, name))
-			value = pf_span_skip(word, len + 1);
-	}
-	pf_span_drop(&value, ",");
-	return value.text ? pf_span_trim(value) : value;
+	struct pf_span fields = pf_script_fields(arguments), found, value;
+	while (pf_script_take_field(&fields, &found, &value))
+		if (pf_span_is(found, name))
+			return value;
+	return (struct pf_span){ 0 };
 }

@@ -74,3 +74,6 @@ bool pf_script_is_padded_frame(struct pf_span line);
 bool pf_script_parse_frame(struct pf_span line, struct pf_script_frame *ret);
 /* Fails unless the line reads like "file.c:12" or "libc.so.6[27b25]". */
 bool pf_script_parse_position(struct pf_span line, struct pf_script_position *ret);
+/* The part of a tracepoint's arguments that may hold fields, for the next call to take apart. */
+struct pf_span pf_script_fields(struct pf_span arguments);
+bool pf_script_take_field(struct pf_span *fields, struct pf_span *name, struct pf_span *value);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define EVENT_COMMENT "# event : name = "
+#define HOST_COMMENT "# hostname : "
 #define DEPTH_SETTING "sample_max_stack = "
 #define LOST_RECORD "PERF_RECORD_LOST"
 #define NAMELESS "unknown"
@@ -15,6 +16,7 @@ void pf_script_samples_deinit(struct pf_script_samples *samples)
 {
 	pf_script_stack_deinit(&samples->stack);
 	pf_map_deinit(&samples->events);
+	free(samples->values.items);
 }
 
 /* subsystem:name, as opposed to name:modifiers. */
@@ -52,6 +54,11 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 
 void pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line)
 {
+	if (pf_span_starts(line, HOST_COMMENT)) {
+		struct pf_span host = pf_span_trim(pf_span_skip(line, strlen(HOST_COMMENT)));
+		samples->sink->profile->host =
+			pf_intern_add(&samples->sink->profile->strings, host.text, host.len);
+	}
 	if (!pf_span_starts(line, EVENT_COMMENT))
 		return;
 	struct pf_span name = pf_span_skip(line, strlen(EVENT_COMMENT));
@@ -88,13 +95,23 @@ static void settle_losses(struct pf_script_samples *samples)
 	}
 }
 
-static bool parse_field_weight(struct pf_span value, uint64_t *weight, bool *negative)
+/* For a sink that saves. */
+static struct pf_error *keep_fields(struct pf_script_samples *samples, struct pf_span arguments)
 {
-	value = pf_span_take_word(&value); /* A unit may follow: "runtime=52 [ns]". */
-	*negative = pf_span_starts(value, "-");
-	if (pf_span_starts(value, "0x"))
-		return pf_span_hex(pf_span_skip(value, 2), weight);
-	return pf_span_decimal(pf_span_skip(value, *negative), weight);
+	struct pf_profile *profile = samples->sink->profile;
+	struct pf_field_values *values = &samples->values;
+	struct pf_span fields = pf_script_fields(arguments), name, text;
+	for (values->len = 0; pf_script_take_field(&fields, &name, &text);) {
+		struct pf_field_value value = {
+			pf_intern_add(&profile->strings, name.text, name.len), PF_VALUE_PRINTED
+		};
+		value.number = pf_intern_add(&profile->strings, text.text, text.len);
+		if (!pf_array_push(values, value))
+			return pf_error_nomem();
+	}
+	samples->sample.values = pf_intern_add(&profile->values, values->items,
+					       values->len * sizeof(*values->items));
+	return NULL;
 }
 
 /* An event without the field is passed over, as another may have it. */
@@ -124,7 +141,7 @@ static bool read_fields(struct pf_script_samples *samples, struct pf_span argume
 			*fault = lack_field(samples, amount.text ? leaf : weight);
 		return !pf_sink_needs_stacks(sink);
 	}
-	if (weight && !parse_field_weight(amount, &samples->sample.tally.weight, &negative)) {
+	if (weight && !pf_value_parse(amount, &samples->sample.tally.weight, &negative)) {
 		*fault = "the field that --weight names is not a number";
 		return false;
 	}
@@ -177,6 +194,8 @@ struct pf_error *pf_script_samples_open(struct pf_script_samples *samples,
 	settle_losses(samples);
 	if (!read_fields(samples, header->rest, fault))
 		return NULL;
+	if (sink->goal.is_saving)
+		PF_TRY(keep_fields(samples, header->rest));
 	samples->any = true;
 	samples->saw_pid |= header->pid != PF_ABSENT;
 	samples->saw_cpu |= header->cpu != PF_ABSENT;

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "import/script_stack.h"
+#include "profile/values.h"
 
 /* Zero it, and set sink here and in stack. */
 struct pf_script_samples {
@@ -16,6 +17,7 @@ struct pf_script_samples {
 	struct pf_map events; /* From a name's string id and its kind of weight to its index + 1. */
 	uint64_t lost;	      /* Not yet blamed on an event. */
 	uint64_t negatives;   /* Of --weight FIELD. */
+	struct pf_field_values values;
 	const char *lacking_event, *lacking_field;
 	size_t listed_events;
 	uint32_t listed_event; /* The string id of the only event that --header lists, or 0. */

@@ -146,13 +146,17 @@ static void emit_frame(void *context, const struct pf_frame_info *info)
 }
 
 /* perf prints a frame's offset in its file, or else its address, and does not say which. */
+static bool has_offset(const struct pf_script_site *site)
+{
+	return site->kind == PF_KIND_NATIVE && site->module && site->address <= INT32_MAX;
+}
+
 static uint32_t place(struct pf_script_stack *stack, const struct pf_script_site *site,
 		      uint32_t frame)
 {
-	struct pf_profile *profile = stack->sink->profile;
-	bool is_offset = site->kind == PF_KIND_NATIVE && site->module && site->address <= INT32_MAX;
-	return pf_frame_place(profile, frame, is_offset ? PF_FRAME_OFFSET : PF_FRAME_ADDRESS,
-			      site->address, stack->sink->opts->flags);
+	if (!pf_sink_flag(stack->sink, PF_READ_FULL_DETAIL) || !has_offset(site))
+		return frame;
+	return pf_frame_place(stack->sink->profile, frame, NULL, site->address, PF_FRAME_OFFSET);
 }
 
 /* Returns the cause. */
@@ -160,11 +164,10 @@ static uint32_t name_unknown(struct pf_script_stack *stack, const struct pf_scri
 			     const char *module)
 {
 	struct pf_profile *profile = stack->sink->profile;
-	const uint64_t *address =
-		pf_frame_shows_address(stack->sink->opts->flags) ? &site->address : NULL;
 	enum pf_kind kind = site->kind == PF_KIND_COMPILED ? PF_KIND_UNKNOWN : site->kind;
-	keep_frame(stack,
-		   place(stack, site, pf_profile_intern_unnamed(profile, module, kind, address)));
+	keep_frame(stack, place(stack, site,
+				pf_frame_unnamed(profile, module, kind, site->address,
+						 !has_offset(site), stack->sink->opts->flags)));
 	return pf_quality_cause(&profile->quality, PF_FLAW_UNNAMED, module,
 				"perf script printed no name",
 				"give perf.data itself, or install the symbols and print it again");

@@ -4,11 +4,17 @@
 #include "base/opts.h"
 #include "import/options.h"
 #include "perfdata/perfdata.h"
+#include "saved/part.h"
 
 static bool detect_perf(struct pf_preview *preview)
 {
 	struct pf_span head = pf_preview_head(preview, sizeof(uint64_t));
 	return pf_perfdata_detect((const uint8_t *)head.text, head.len);
+}
+
+static bool detect_saved(struct pf_preview *preview)
+{
+	return pf_part_detect(pf_preview_head(preview, PF_FLAME_MAGIC_SIZE));
 }
 
 static struct pf_error *write_folded(const struct pf_profile *profile,
@@ -26,9 +32,12 @@ static struct pf_error *write_pprof(const struct pf_profile *profile,
 /* In the order of detection: the surer a format's signs, the earlier its row. */
 static const struct pf_format_ops formats[] = {
 	{ PF_FORMAT_PERF, "perf", "perf.data", detect_perf, .resolve = pf_resolve_read },
+	{ PF_FORMAT_PROFILE, "profile", "a saved profile", detect_saved,
+	  .sample_writer = "pf_reader_save" },
 	{ PF_FORMAT_JFR, "jfr", "JFR", pf_jfr_detect, pf_jfr_read },
 	{ PF_FORMAT_PPROF, "pprof", "pprof", .write = write_pprof },
-	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect, pf_script_read },
+	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect, pf_script_read,
+	  .sample_writer = "pf_reader_write_script" },
 	{ PF_FORMAT_FOLDED, "folded", "folded text", pf_folded_detect, pf_folded_read,
 	  .write = write_folded },
 	{ PF_FORMAT_DIFF, "diff", "folded text", NULL, pf_folded_read },
@@ -51,7 +60,7 @@ const char *pf_format_name(enum pf_format format)
 bool pf_format_is_writable(enum pf_format format)
 {
 	const struct pf_format_ops *found = pf_format_find(format);
-	return found && found->write;
+	return found && (found->write || found->sample_writer);
 }
 
 struct pf_error *pf_format_detect(struct pf_stream *stream, enum pf_format *ret)
@@ -88,6 +97,9 @@ struct pf_error *pf_profile_write(const struct pf_profile *profile,
 	if (!format || whole.annotate > PF_ANNOTATE_NONE)
 		return pf_error_usage("the options need a libperfflame newer than %s",
 				      pf_version());
+	if (format->sample_writer)
+		return pf_error_usage("%s holds samples, not sums; call %s()", format->noun,
+				      format->sample_writer);
 	if (!format->write)
 		return pf_error_usage("the format %s cannot be written", format->name);
 	return format->write(profile, &whole, out);

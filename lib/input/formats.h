@@ -13,7 +13,8 @@ struct pf_format_ops {
 	const char *noun; /* In a sentence: "folded text". */
 	/* Whether the input is of this format. NULL if only the user can say so. */
 	bool (*detect)(struct pf_preview *preview);
-	/* Reads an input whose frames have their names. */
+	/* Reads an input whose frames have their names. The reader itself takes a saved profile
+	 * apart. */
 	struct pf_error *(*read)(struct pf_stream *stream, struct pf_sink *sink);
 	/* In place of read, for an input of addresses: it takes the options that find symbols. */
 	struct pf_error *(*resolve)(struct pf_stream *stream, struct pf_sink *sink,
@@ -21,6 +22,9 @@ struct pf_format_ops {
 	/* NULL if it is not written. @opts is whole. */
 	struct pf_error *(*write)(const struct pf_profile *profile,
 				  const struct pf_write_opts *opts, struct pf_output *out);
+	/* In place of write, for a format of single samples: the call that writes it from a reader.
+	 */
+	const char *sample_writer;
 };
 
 /* NULL for PF_FORMAT_AUTO and for a value that this version does not know. */

@@ -253,3 +253,12 @@ struct pf_error *pf_tracepoint_field(const struct pf_tracepoint *tracepoint, con
 	return pf_error_create("no field is called '%s'; the fields are: %s", name,
 			       pf_buf_text(&names));
 }
+
+const struct pf_field *pf_tracepoint_field_at(const struct pf_tracepoint *tracepoint, size_t index,
+					      const char **name)
+{
+	if (index >= tracepoint->fields.len)
+		return NULL;
+	*name = tracepoint->fields.items[index].name;
+	return &tracepoint->fields.items[index].field;
+}

@@ -38,6 +38,9 @@ PF_DEFINE_CLEANUP(pf_tracepoint)
 /* The error for a wrong @name lists the fields that exist. */
 struct pf_error *pf_tracepoint_field(const struct pf_tracepoint *tracepoint, const char *name,
 				     struct pf_field *ret);
+/* The field at @index, and its name; NULL past the last. */
+const struct pf_field *pf_tracepoint_field_at(const struct pf_tracepoint *tracepoint, size_t index,
+					      const char **name);
 
 /* These two take a sample's raw data, and are false if the field does not lie within it. */
 

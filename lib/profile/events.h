@@ -15,6 +15,7 @@ struct pf_event {
 	uint64_t lost;
 	uint32_t pmu, family; /* String ids: its PMU, and the rest of its name. 0 without a PMU. */
 	bool chosen;
+	bool is_derived; /* It was not recorded, but made for a struct pf_wait_view. */
 };
 
 struct pf_events {

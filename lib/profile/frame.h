@@ -18,9 +18,9 @@ enum pf_frame_flag {
 	PF_FRAME_ANNOTATED = 1 << 2, /* It came with a suffix, which folded output keeps. */
 	/* The rest only at full detail. */
 	PF_FRAME_OUTERMOST = 1 << 3, /* It is marked as inlined, but nothing is known to hold it. */
-	PF_FRAME_OFFSET = 1 << 4,    /* Its offset is an address in its module. */
-	PF_FRAME_ADDRESS = 1 << 5,   /* Its offset is an address in its process, or the kernel. */
-	PF_FRAME_BY_DWARF = 1 << 6,  /* No symbol covers it: only DWARF knows its name. */
+	PF_FRAME_BY_DWARF = 1 << 4,  /* No symbol covers it: only DWARF knows its name. */
+	PF_FRAME_IN_FILE = 1 << 5,   /* Its binary was missing, so its offset is one in the file. */
+	PF_FRAME_OFFSET = 1 << 6,    /* It has one. */
 };
 
 /* A frame as a source describes it. The strings are borrowed; module and file may be NULL. */
@@ -47,7 +47,7 @@ struct pf_frame {
 	uint32_t line;
 	uint32_t kind, flags;
 	/* Only at full detail. Of the frames at one address, just the outermost has the offset. */
-	uint32_t signature; /* A string id; 0 if it is the name. */
+	uint32_t signature; /* A string id; 0 if it is the name. See also pf_frame_unnamed(). */
 	uint32_t build_id;  /* A string id, in hexadecimal. */
 	uint64_t offset;
 };
@@ -71,6 +71,12 @@ static inline bool pf_kind_is_jit(unsigned int kind)
 static inline bool pf_kind_is_code(unsigned int kind)
 {
 	return kind != PF_KIND_LABEL && kind != PF_KIND_TRUNCATED && kind != PF_KIND_OFF_CPU;
+}
+
+/* Whether the code of @frame lies within that of its caller. */
+static inline bool pf_frame_has_host(const struct pf_frame *frame)
+{
+	return (frame->flags & (PF_FRAME_INLINED | PF_FRAME_OUTERMOST)) == PF_FRAME_INLINED;
 }
 
 /* "_[j]" and the like, or "". */

@@ -23,6 +23,7 @@ void pf_profile_destroy(struct pf_profile *profile)
 	pf_intern_deinit(&profile->strings);
 	pf_intern_deinit(&profile->frames);
 	pf_intern_deinit(&profile->stacks);
+	pf_intern_deinit(&profile->values);
 	free(profile->now.items);
 	free(profile->before.items);
 	free(profile->runs.items);
@@ -35,7 +36,7 @@ void pf_profile_destroy(struct pf_profile *profile)
 struct pf_error *pf_profile_check(const struct pf_profile *profile)
 {
 	bool failed = profile->strings.failed || profile->frames.failed || profile->stacks.failed ||
-		      profile->quality.keys.failed;
+		      profile->values.failed || profile->quality.keys.failed;
 	return failed ? pf_error_nomem() : NULL;
 }
 

@@ -40,6 +40,13 @@ struct pf_column {
 	struct pf_tally total;
 };
 
+/* What --off-cpu, or --wall, would show of an input. Only a read that saves works it out. */
+struct pf_wait_view {
+	int64_t start;	  /* In place of the profile's; PF_ABSENT for the event's first sample. */
+	uint32_t event;	  /* One more than the index of the event that has its samples; or 0. */
+	uint32_t refusal; /* The string id of the option's error, if it has one. */
+};
+
 struct pf_profile {
 	struct pf_intern strings;
 	struct pf_intern frames; /* Of struct pf_frame. */
@@ -57,8 +64,11 @@ struct pf_profile {
 	uint32_t unit;	       /* A string id; 0 for folded text, whose counts mean nothing. */
 	unsigned int decimals; /* 0 unless folded text had fractions. */
 	bool is_diff;
-	bool is_absolute; /* In a diff, both sides are measured against the total before. */
-	bool is_compat;	  /* The names are stackcollapse-perf.pl's, suffixes included. */
+	bool is_absolute;	 /* In a diff, both sides are measured against the total before. */
+	bool is_compat;		 /* The names are stackcollapse-perf.pl's, suffixes included. */
+	uint32_t host, format;	 /* String ids: where the input was recorded, and what it was. */
+	struct pf_intern values; /* See profile/values.h. */
+	struct pf_wait_view off_cpu, wall;
 	struct pf_quality quality;
 	struct pf_activity activity;
 };

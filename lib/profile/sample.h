@@ -33,6 +33,7 @@ struct pf_sample {
 	uint32_t truncated; /* A pf_quality_cause() id if the root is lost, else 0. */
 	uint32_t unnamed;   /* The same if the leaf has no name. */
 	uint32_t task;	    /* For the scheduler's types: its own id for the thread. */
+	uint32_t values;    /* An id in the profile's values; see values.h. */
 	uint8_t type;	    /* enum pf_sample_type */
 	uint8_t decimals;   /* Of the weights; at most PF_MAX_DECIMALS. */
 	bool stitched;	    /* The root came from another sample. */

@@ -81,6 +81,7 @@ bool pf_samples_add(struct pf_samples *samples, const struct pf_sample *sample)
 		[PF_COLUMN_TYPE] = sample->type,
 		[PF_COLUMN_TASK] = sample->task,
 		[PF_COLUMN_DECIMALS] = sample->decimals,
+		[PF_COLUMN_VALUES] = sample->values,
 	};
 	for (size_t i = 0; i < PF_SAMPLE_COLUMNS; i++)
 		samples->open[i][row] = values[i];
@@ -124,6 +125,7 @@ struct pf_sample pf_samples_get(const struct pf_samples *samples, size_t index)
 		.truncated = values[PF_COLUMN_TRUNCATED],
 		.unnamed = values[PF_COLUMN_UNNAMED],
 		.task = values[PF_COLUMN_TASK],
+		.values = values[PF_COLUMN_VALUES],
 		.type = values[PF_COLUMN_TYPE],
 		.decimals = values[PF_COLUMN_DECIMALS],
 		.stitched = values[PF_COLUMN_STITCHED],

@@ -3,69 +3,64 @@
 
 #include "profile/detail.h"
 
-#include <inttypes.h>
+static uint32_t intern(struct pf_profile *profile, const struct pf_frame *frame)
+{
+	return pf_intern_add(&profile->frames, frame, sizeof(*frame));
+}
 
-#define PLACED (PF_FRAME_OFFSET | PF_FRAME_ADDRESS)
+uint32_t pf_frame_unnamed(struct pf_profile *profile, const char *module, enum pf_kind kind,
+			  uint64_t address, bool is_absolute, uint32_t flags)
+{
+	bool is_full = flags & PF_READ_FULL_DETAIL;
+	if (!(flags & PF_READ_ADDRS) && (!is_full || is_absolute))
+		return pf_profile_intern_unnamed(profile, module, kind, NULL);
+	uint32_t shown = pf_profile_intern_unnamed(profile, module, kind, &address);
+	if (!is_full)
+		return shown;
+	struct pf_frame frame =
+		*pf_profile_frame(profile, pf_profile_intern_unnamed(profile, module, kind, NULL));
+	frame.signature = pf_profile_frame(profile, shown)->name;
+	return intern(profile, &frame);
+}
 
-uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, enum pf_frame_flag flag,
+uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, const char *build_id,
 			uint64_t offset, uint32_t flags)
 {
 	struct pf_frame frame = *pf_profile_frame(profile, id);
-	bool keeps_address = (flags & PF_READ_ADDRS) && (frame.flags & PF_FRAME_UNNAMED);
-	if (!(flags & PF_READ_FULL_DETAIL) || (flag == PF_FRAME_ADDRESS && !keeps_address))
-		return id;
-	frame.flags |= flag;
-	frame.offset = offset;
-	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
-}
-
-/* From "[libfoo.so]" to "[libfoo.so <1a2b>]". */
-static uint32_t name_with_offset(struct pf_profile *profile, const struct pf_frame *frame)
-{
-	PF_AUTO_BUF struct pf_buf name = { 0 };
-	size_t len = pf_intern_len(&profile->strings, frame->name);
-	pf_buf_add(&name, pf_profile_string(profile, frame->name), len ? len - 1 : 0);
-	pf_buf_printf(&name, " <%" PRIx64 ">]", frame->offset);
-	profile->strings.failed |= name.failed;
-	return pf_intern_add(&profile->strings, name.data, name.len);
-}
-
-static struct pf_frame without_name(struct pf_profile *profile, const struct pf_frame *frame)
-{
-	uint32_t id = pf_profile_intern_unnamed(
-		profile, frame->module ? pf_profile_string(profile, frame->module) : NULL,
-		frame->kind == PF_KIND_KERNEL ? PF_KIND_KERNEL : PF_KIND_UNKNOWN, NULL);
-	struct pf_frame unnamed = *pf_profile_frame(profile, id);
-	unnamed.flags |= frame->flags & PLACED;
-	unnamed.offset = frame->offset;
-	return unnamed;
+	frame.build_id = pf_intern_add_string(&profile->strings, build_id);
+	frame.flags |= flags;
+	frame.offset = flags & PF_FRAME_OFFSET ? offset : 0;
+	return intern(profile, &frame);
 }
 
 uint32_t pf_frame_view(struct pf_profile *profile, struct pf_frame frame, uint32_t flags)
 {
 	uint32_t details = pf_details_shown(flags);
-	if ((details & PF_DETAIL_NO_INLINE) &&
-	    (frame.flags & (PF_FRAME_INLINED | PF_FRAME_OUTERMOST)) == PF_FRAME_INLINED)
+	bool is_unnamed = frame.flags & PF_FRAME_UNNAMED;
+	if ((details & PF_DETAIL_NO_INLINE) && pf_frame_has_host(&frame))
 		return 0;
 	/* Such a read does not open the DWARF. */
 	if ((frame.flags & PF_FRAME_BY_DWARF) &&
 	    (details & ~PF_DETAIL_SIGNATURES) == PF_DETAIL_NO_INLINE)
-		frame = without_name(profile, &frame);
-	if ((details & PF_DETAIL_SIGNATURES) && frame.signature) {
+		return pf_frame_unnamed(
+			profile, frame.module ? pf_profile_string(profile, frame.module) : NULL,
+			frame.kind == PF_KIND_KERNEL ? PF_KIND_KERNEL : PF_KIND_UNKNOWN,
+			frame.offset, false, flags);
+	if (!is_unnamed && (details & PF_DETAIL_SIGNATURES) && frame.signature) {
 		frame.name = frame.signature;
 		frame.signature = 0;
 	}
+	if (details & PF_DETAIL_FULL) {
+		if (is_unnamed && !(frame.flags & PF_FRAME_OFFSET) && !(flags & PF_READ_ADDRS))
+			frame.signature = 0;
+		return intern(profile, &frame);
+	}
+	if (is_unnamed && (flags & PF_READ_ADDRS) && frame.signature)
+		frame.name = frame.signature;
 	if (!(details & PF_DETAIL_POSITIONS))
 		frame.file = frame.line = 0;
-	if (!(details & PF_DETAIL_FULL)) {
-		if ((flags & PF_READ_ADDRS) && (frame.flags & PF_FRAME_UNNAMED) &&
-		    (frame.flags & PLACED))
-			frame.name = name_with_offset(profile, &frame);
-		frame.flags &= ~(PLACED | PF_FRAME_OUTERMOST | PF_FRAME_BY_DWARF);
-		frame.offset = frame.signature = frame.build_id = 0;
-	} else if ((frame.flags & PF_FRAME_ADDRESS) && !(flags & PF_READ_ADDRS)) {
-		frame.flags &= ~PF_FRAME_ADDRESS;
-		frame.offset = 0;
-	}
-	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
+	frame.flags &=
+		~(PF_FRAME_OFFSET | PF_FRAME_IN_FILE | PF_FRAME_OUTERMOST | PF_FRAME_BY_DWARF);
+	frame.offset = frame.signature = frame.build_id = 0;
+	return intern(profile, &frame);
 }

@@ -1,19 +1,17 @@
-/* Frames at full detail: giving one its place in a module, and viewing it as the options ask. */
+/* Frames at full detail: making them, and viewing them as the options ask. */
 #pragma once
 
 #include "profile/profile.h"
 
-/* Whether a source puts the address into the name of a frame that has no other. */
-static inline bool pf_frame_shows_address(uint32_t flags)
-{
-	return (flags & (PF_READ_ADDRS | PF_READ_FULL_DETAIL)) == PF_READ_ADDRS;
-}
-
 /*
- * The frame @id with an @offset of the kind @flag, PF_FRAME_OFFSET or PF_FRAME_ADDRESS, if the
- * PF_READ_ @flags ask for that. An address is kept only under --addrs, and in place of a name.
+ * The frame for code at @address that has no name, as the PF_READ_ @flags ask. At full detail its
+ * signature is what --addrs shows, but an address that @is_absolute is kept only under --addrs.
  */
-uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, enum pf_frame_flag flag,
+uint32_t pf_frame_unnamed(struct pf_profile *profile, const char *module, enum pf_kind kind,
+			  uint64_t address, bool is_absolute, uint32_t flags);
+
+/* The frame @id with a @build_id, which may be NULL, and with @offset if its new @flags say so. */
+uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, const char *build_id,
 			uint64_t offset, uint32_t flags);
 
 /*

@@ -1,6 +1,8 @@
 /* The catalog is a profile without samples, from which frames are copied to the real one. */
 #include "resolve/catalog.h"
 
+#include "profile/view.h"
+
 struct pf_error *pf_catalog_init(struct pf_catalog *catalog, struct pf_profile *profile,
 				 uint32_t flags)
 {
@@ -53,13 +55,28 @@ void pf_draft_unnamed(struct pf_draft *draft, uint64_t address, const char *reas
 	enum pf_kind kind =
 		module && pf_module_is_kernel(module) ? PF_KIND_KERNEL : PF_KIND_UNKNOWN;
 	pthread_mutex_lock(&catalog->lock);
-	uint32_t id = pf_profile_intern_unnamed(catalog->made, path, kind,
-						catalog->flags & PF_READ_ADDRS ? &address : NULL);
+	uint32_t id = pf_frame_unnamed(catalog->made, path, kind, address,
+				       !module || module->type != PF_MODULE_FILE, catalog->flags);
 	draft->unnamed = pf_quality_cause(&catalog->made->quality, PF_FLAW_UNNAMED, path,
 					  reason ?: "no symbol covers the address", remedy ?: "");
 	pthread_mutex_unlock(&catalog->lock);
 	draft->frames.len = 0;
 	draft->failed |= !pf_array_push(&draft->frames, id);
+}
+
+void pf_draft_place(struct pf_draft *draft, struct pf_build_id build_id, uint64_t offset,
+		    uint32_t flags)
+{
+	struct pf_catalog *catalog = draft->catalog;
+	char text[PF_BUILD_ID_TEXT];
+	if (!(catalog->flags & PF_READ_FULL_DETAIL))
+		return;
+	pf_build_id_format(&build_id, text);
+	pthread_mutex_lock(&catalog->lock);
+	for (size_t i = 0; i < draft->frames.len; i++)
+		draft->frames.items[i] = pf_frame_place(catalog->made, draft->frames.items[i], text,
+							offset, i ? 0 : flags);
+	pthread_mutex_unlock(&catalog->lock);
 }
 
 /* Changes the ids of @site for the profile's, if that has them all. Hold the lock. */

@@ -44,6 +44,9 @@ void pf_draft_add(void *context, const struct pf_frame_info *frame);
 /* Replaces the frames by one that says that @address has no name. The strings may be NULL. */
 void pf_draft_unnamed(struct pf_draft *draft, uint64_t address, const char *reason,
 		      const char *remedy);
+/* At full detail, tells where the frames lie. @flags are as for pf_frame_place(). */
+void pf_draft_place(struct pf_draft *draft, struct pf_build_id build_id, uint64_t offset,
+		    uint32_t flags);
 /* Gives the frames to @site, which is new. More than one go into @arena. */
 void pf_draft_publish(struct pf_draft *draft, struct pf_site *site, struct pf_arena *arena);
 

@@ -1,4 +1,27 @@
-# Saved profiles, and the frames at full detail that they hold.
+# Saved profiles, and the other outputs that hold single samples.
 lib_libcore_la_SOURCES += \
+	lib/export/script.c \
+	lib/export/script.h \
+	lib/input/each_event.c \
+	lib/input/save.c \
+	lib/input/write_script.c \
+	lib/profile/values.h \
 	lib/profile/view.c \
-	lib/profile/view.h
+	lib/profile/view.h \
+	lib/saved/chunk.c \
+	lib/saved/chunk.h \
+	lib/saved/fields.c \
+	lib/saved/fields.h \
+	lib/saved/format.h \
+	lib/saved/part.c \
+	lib/saved/part.h \
+	lib/saved/replay.c \
+	lib/saved/replay.h \
+	lib/saved/saved.c \
+	lib/saved/saved.h \
+	lib/saved/stacks.c \
+	lib/saved/stacks.h \
+	lib/saved/writer.c \
+	lib/saved/writer.h \
+	lib/tasks/values.c \
+	lib/tasks/values.h

@@ -78,7 +78,7 @@ static uint32_t blend_frames(struct pf_profile *profile, uint32_t a, uint32_t b)
 		frame.signature = 0;
 	if (frame.offset != other->offset) {
 		frame.offset = 0;
-		frame.flags &= ~(PF_FRAME_OFFSET | PF_FRAME_ADDRESS);
+		frame.flags &= ~PF_FRAME_OFFSET;
 	}
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }

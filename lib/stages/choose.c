@@ -15,7 +15,7 @@ static bool is_chosen(const struct pf_sink *sink, uint32_t index)
 	if (wanted)
 		return strcmp(name, wanted) == 0 ||
 		       (!sink->choice.exact && pf_event_matches(name, wanted));
-	if (sink->goal.visit)
+	if (pf_sink_takes_every_event(sink))
 		return true;
 	return lead != PF_NO_EVENT &&
 	       (index == lead || pf_event_is_twin(&events[index], &events[lead]));
@@ -64,8 +64,8 @@ void pf_sink_lose(struct pf_sink *sink, uint32_t event, uint64_t samples)
 
 static bool takes_the_lead(const struct pf_sink *sink, uint32_t event)
 {
-	return event < sink->choice.lead && !sink->opts->event && !sink->goal.visit &&
-	       !sink->goal.totals_only;
+	return event < sink->choice.lead && !sink->opts->event &&
+	       !pf_sink_takes_every_event(sink) && !sink->goal.totals_only;
 }
 
 bool pf_sink_would_switch(const struct pf_sink *sink, uint32_t event)
@@ -167,7 +167,8 @@ static bool decide(struct pf_sink *sink, const struct pf_sample *sample)
 		return refuse(sink,
 			      pf_error_create("the weights of %s add up to more than 2^64 - 1",
 					      event->name));
-	pf_profile_begin(profile, sample->time);
+	if (!event->is_derived)
+		pf_profile_begin(profile, sample->time);
 	/* Folded text is summed even so, for only the profile can add fractions. */
 	if (sink->goal.totals_only)
 		return !event->unit;

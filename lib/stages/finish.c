@@ -82,7 +82,7 @@ static struct pf_error *name_profile(struct pf_sink *sink)
 		const struct pf_event *event = &sink->profile->events.items[i];
 		if (!event->chosen || !event->total.count || !event->unit)
 			continue;
-		if (unit && strcmp(unit, event->unit) != 0 && !sink->goal.visit)
+		if (unit && strcmp(unit, event->unit) != 0 && !pf_sink_takes_every_event(sink))
 			return pf_error_create("%s have unlike units; choose one by its index",
 					       pf_buf_text(&names));
 		unit = event->unit;
@@ -90,6 +90,17 @@ static struct pf_error *name_profile(struct pf_sink *sink)
 	profile->unit = pf_intern_add_string(&profile->strings, unit);
 	profile->event = unit ? pf_intern_add_string(&profile->strings, names.data) : 0;
 	return names.failed ? pf_error_nomem() : NULL;
+}
+
+void pf_sink_count_lost(struct pf_profile *profile, uint64_t samples)
+{
+	struct pf_quality *quality = &profile->quality;
+	if (samples)
+		pf_quality_count(
+			quality,
+			pf_quality_cause(quality, PF_FLAW_LOST, NULL, "the recorder fell behind",
+					 "record with a larger buffer (-m) or a lower rate (-F)"),
+			samples);
 }
 
 struct pf_error *pf_sink_flush(struct pf_sink *sink)
@@ -125,12 +136,7 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 	if (!quality->counted)
 		return explain_empty(sink, pf_buf_text(&others), lost);
 	PF_TRY(name_profile(sink));
-	if (lost)
-		pf_quality_count(
-			quality,
-			pf_quality_cause(quality, PF_FLAW_LOST, NULL, "the recorder fell behind",
-					 "record with a larger buffer (-m) or a lower rate (-F)"),
-			lost);
+	pf_sink_count_lost(profile, lost);
 	if (others.len && !sink->opts->event)
 		pf_diag_note(sink->diag, "showing %s; --event can choose %s",
 			     pf_profile_string(profile, profile->event), others.data);

@@ -1,4 +1,4 @@
-/* The frames that stand in front of a stack: its CPU, its thread, and the mark of a lost root. */
+/* The frames that stand in front of a stack: its host, CPU and thread, and [truncated]. */
 #include "base/map.h"
 #include "profile/labels.h"
 #include "stages/sink.h"
@@ -117,9 +117,16 @@ static uint32_t find_labels(struct label_stage *labeller, struct thread_labels *
 {
 	struct pf_sink *sink = labeller->stage.sink;
 	bool shows_cpu = sample->cpu != PF_ABSENT && pf_sink_flag(sink, PF_READ_CPU);
-	uint32_t *known = &thread->stacks[sample->truncated != 0], frames[3], count = 0;
+	uint32_t *known = &thread->stacks[sample->truncated != 0], frames[4], count = 0;
 	if (pf_likely(*known && !shows_cpu))
 		return *known;
+	if (pf_sink_flag(sink, PF_READ_HOST))
+		frames[count++] = pf_profile_intern_label(
+			sink->profile,
+			sink->profile->host ?
+				pf_profile_string(sink->profile, sink->profile->host) :
+				"[unknown host]",
+			PF_KIND_LABEL);
 	if (shows_cpu)
 		frames[count++] = cpu_frame(labeller, sample->cpu);
 	if (thread->frame)

@@ -23,7 +23,7 @@ struct pf_error *pf_sink_init(struct pf_sink *sink, const struct pf_reader_opts 
 	PF_TRY(pf_profile_create(&sink->profile));
 	const struct pf_stage_type *chain[] = {
 		&pf_choose_stage,
-		&pf_label_stage,
+		goal.is_saving ? NULL : &pf_label_stage,
 		pf_filter_reshapes(opts->filter) ? &pf_reshape_stage : NULL,
 		goal.visit ? &pf_visit_stage : &pf_sum_stage,
 	};

@@ -22,6 +22,9 @@ struct pf_sink_goal {
 	pf_visit_fn *visit; /* If set, it sees the samples, and nothing is summed. */
 	void *context;
 	bool totals_only; /* Only each event's total is wanted. */
+	bool every_event; /* Without --event, sum them all. A visitor sees them all in any case. */
+	/* The visitor saves samples: it wants no labels, but values and what --wall would show. */
+	bool is_saving;
 };
 
 /* What is needed to choose samples. It belongs to choose.c. */
@@ -89,8 +92,15 @@ uint64_t pf_sink_time_to_edge(struct pf_sink *sink, int64_t time);
 /* Reports that the recorder dropped @samples samples of @event. */
 void pf_sink_lose(struct pf_sink *sink, uint32_t event, uint64_t samples);
 
+/* ---- sum.c ---- */
+
+/* Counts @sample, which has come through every filter, in the profile's quality and activity. */
+void pf_sink_account(struct pf_profile *profile, const struct pf_sample *sample);
+
 /* ---- finish.c ---- */
 
+/* Counts @samples that the recorder dropped in the profile's quality. */
+void pf_sink_count_lost(struct pf_profile *profile, uint64_t samples);
 /* Empties the stages that hold samples back. A source may call it to learn the events' totals. */
 struct pf_error *pf_sink_flush(struct pf_sink *sink);
 /* Ends the input: completes the profile, gives its notes, and fails if it has no sample. */
@@ -101,6 +111,11 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink);
 static inline bool pf_sink_flag(const struct pf_sink *sink, uint32_t flags)
 {
 	return sink->opts->flags & flags;
+}
+
+static inline bool pf_sink_takes_every_event(const struct pf_sink *sink)
+{
+	return sink->goal.visit || sink->goal.every_event;
 }
 
 static inline bool pf_sink_needs_stacks(const struct pf_sink *sink)

@@ -17,8 +17,7 @@ static void add_activity(struct pf_activity *activity, uint64_t elapsed, uint64_
 	activity->duration = pf_max(activity->duration, elapsed);
 }
 
-/* Counts a sample that has come through every filter. */
-static void account(struct pf_profile *profile, const struct pf_sample *sample)
+void pf_sink_account(struct pf_profile *profile, const struct pf_sample *sample)
 {
 	struct pf_quality *quality = &profile->quality;
 	quality->counted += sample->tally.count;
@@ -36,7 +35,7 @@ static struct pf_error *sum_add(struct pf_stage *stage, struct pf_sample *sample
 {
 	const struct pf_sink *sink = stage->sink;
 	struct pf_profile *profile = sink->profile;
-	account(profile, sample);
+	pf_sink_account(profile, sample);
 	PF_TRY(pf_profile_add(profile, &profile->now, sample->stack, sample->tally,
 			      sample->decimals));
 	if (profile->is_diff)
@@ -55,7 +54,7 @@ static struct pf_error *visit_add(struct pf_stage *stage, struct pf_sample *samp
 	struct pf_sink *sink = stage->sink;
 	if (sink->stopped)
 		return NULL;
-	account(sink->profile, sample);
+	pf_sink_account(sink->profile, sample);
 	sample->profile = sink->profile;
 	sink->stopped = !sink->goal.visit(sink->goal.context, sample);
 	return NULL;

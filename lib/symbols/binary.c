@@ -21,6 +21,11 @@ unsigned int pf_binary_machine(const struct pf_binary *binary)
 	return binary->image->elf->header.e_machine;
 }
 
+struct pf_build_id pf_binary_build_id(const struct pf_binary *binary)
+{
+	return binary->image->elf->build_id;
+}
+
 uint64_t pf_binary_entry(const struct pf_binary *binary)
 {
 	return binary->image->elf->header.e_entry;

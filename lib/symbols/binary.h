@@ -81,6 +81,8 @@ bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t det
 /* For --print-maps: which files and tables give the names. Lives as long as the binary. */
 const char *pf_binary_source(struct pf_binary *binary, struct pf_diag *diag);
 
+/* Its len is 0 if the file has none. */
+struct pf_build_id pf_binary_build_id(const struct pf_binary *binary);
 /* The ELF header's e_machine. */
 unsigned int pf_binary_machine(const struct pf_binary *binary);
 /* Copies @len bytes of the loaded image at @address. False if the file does not have them. */

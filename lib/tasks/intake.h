@@ -14,6 +14,7 @@
 #include "tasks/fields.h"
 #include "tasks/losses.h"
 #include "tasks/modules.h"
+#include "tasks/values.h"
 #include "tasks/wait_plan.h"
 
 /* What the intake asks of whoever takes its batches. */
@@ -38,6 +39,7 @@ struct pf_switches {
 	struct pf_wait_stage *stage;
 	uint64_t last_time;
 	uint64_t sampled;
+	uint32_t event; /* Of the waits and the ticks. */
 };
 
 /* Set the first five, and zero the rest. */
@@ -55,8 +57,10 @@ struct pf_intake {
 	struct pf_module *kernel_module; /* For the addresses outside the kernel's mappings. */
 	struct pf_kernel_image kernel;
 	bool is_started, is_stitching, measures_waits;
+	bool saves_waits; /* It measures them beside the recorded events, as a derived one. */
 	struct pf_switches switches;
 	struct pf_fields fields;
+	struct pf_value_reader values;
 	struct pf_losses losses;
 };
 
@@ -65,6 +69,8 @@ struct pf_intake {
 /* It needs its deinit even after an error. */
 struct pf_error *pf_intake_init(struct pf_intake *intake);
 void pf_intake_deinit(struct pf_intake *intake);
+/* Declares the events that the sink does not know yet. */
+struct pf_error *pf_intake_declare(struct pf_intake *intake);
 /* A pf_record_fn. */
 struct pf_error *pf_intake_take(void *context, const struct pf_record *record);
 /* Call it when all batches are through: empties the stages, and reports what was lost. */
@@ -90,7 +96,7 @@ struct pf_error *pf_intake_queue(struct pf_intake *intake, const struct pf_sampl
 
 /* ---- switches.c: --off-cpu and --wall ---- */
 
-/* Sees every record first. Samples are its alone. */
+/* Sees every record first. Samples are its alone, unless the intake saves waits. */
 struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_record *record);
 /* Ends the waits that are still open. Fails if the recording proved not to tell of waits. */
 struct pf_error *pf_switches_finish(struct pf_intake *intake);

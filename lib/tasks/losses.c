@@ -28,7 +28,8 @@ void pf_losses_report(const struct pf_losses *losses, struct pf_sink *sink)
 		by_counter += lost[i].by_counter;
 	}
 	for (uint32_t i = 0; i < events->len; i++)
-		if (events->items[i].total.count > events->items[busiest].total.count)
+		if (!events->items[i].is_derived &&
+		    events->items[i].total.count > events->items[busiest].total.count)
 			busiest = i;
 	for (uint32_t i = 0; i < losses->events.len; i++) {
 		pf_sink_lose(sink, i, lost[i].by_hardware);
@@ -38,6 +39,9 @@ void pf_losses_report(const struct pf_losses *losses, struct pf_sink *sink)
 			pf_sink_lose(sink, events->items[i].total.count ? i : busiest,
 				     lost[i].by_buffer);
 	}
+	/* The derived event comes last, and misses whatever the others miss. */
+	for (size_t i = 0; i + 1 < events->len && events->items[events->len - 1].is_derived; i++)
+		pf_sink_lose(sink, events->len - 1, events->items[i].lost);
 	sink->profile->quality.throttled |= losses->throttled;
 	if (losses->throttled && pf_sink_needs_stacks(sink))
 		pf_diag_note(sink->diag, "the kernel throttled sampling at times, so some work is "

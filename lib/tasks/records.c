@@ -13,6 +13,7 @@ struct pf_error *pf_intake_init(struct pf_intake *intake)
 	sink->profile->quality.tells_losses = true;
 	intake->measures_waits =
 		pf_sink_flag(sink, PF_READ_OFF_CPU | PF_READ_WALL) && pf_sink_needs_stacks(sink);
+	intake->saves_waits = sink->goal.is_saving && !sink->opts->event;
 	intake->kernel_module =
 		pf_modules_find(&intake->modules, PF_MODULE_KERNEL, &kernel, intake->file_time);
 	return intake->kernel_module ? NULL : pf_error_nomem();
@@ -23,11 +24,12 @@ void pf_intake_deinit(struct pf_intake *intake)
 	pf_tasks_deinit(&intake->tasks);
 	pf_modules_deinit(&intake->modules);
 	pf_fields_deinit(&intake->fields);
+	pf_value_reader_deinit(&intake->values);
 	free(intake->losses.events.items);
 }
 
 /* Events are declared as late as possible, for in a pipe their names follow them. */
-static struct pf_error *declare_events(struct pf_intake *intake)
+struct pf_error *pf_intake_declare(struct pf_intake *intake)
 {
 	const struct pf_header *header = intake->header;
 	struct pf_sink *sink = intake->sink;
@@ -45,6 +47,8 @@ static struct pf_error *declare_events(struct pf_intake *intake)
 					   PF_UNIT_NANOSECONDS :
 					   pf_event_unit(&profile->strings, name.data);
 		PF_TRY(pf_fields_declare(&intake->fields, sink, header, attr, &unit));
+		if (sink->goal.is_saving)
+			PF_TRY(pf_value_reader_declare(&intake->values, sink, header, attr));
 		PF_TRY(pf_sink_declare(sink, name.data, unit, &index));
 	}
 	return pf_fields_check(&intake->fields, sink, header);
@@ -53,8 +57,11 @@ static struct pf_error *declare_events(struct pf_intake *intake)
 static struct pf_error *take_sample(struct pf_intake *intake, const struct pf_record *record)
 {
 	struct pf_sink *sink = intake->sink;
+	if (intake->saves_waits && record->attr->index >= intake->switches.event)
+		return pf_error_create("an event begins after the first samples, so the waits "
+				       "cannot be saved; choose one with --event");
 	if (pf_unlikely(record->attr->index >= sink->profile->events.len))
-		PF_TRY(declare_events(intake));
+		PF_TRY(pf_intake_declare(intake));
 	if (pf_unlikely(pf_sink_would_switch(sink, record->attr->index)))
 		PF_TRY(intake->hooks.drain(intake->hooks.context));
 	struct pf_thread *thread = pf_tasks_thread(&intake->tasks, record->pid, record->tid);
@@ -62,6 +69,9 @@ static struct pf_error *take_sample(struct pf_intake *intake, const struct pf_re
 		return pf_error_nomem();
 	struct pf_sample sample = pf_intake_sample(intake, thread, record);
 	sample.tally.weight = record->sample.period;
+	if (sink->goal.is_saving)
+		PF_TRY(pf_value_reader_take(&intake->values, sink->profile, record,
+					    &sample.values));
 	if (pf_likely(!intake->fields.events.len))
 		return pf_sink_admit(sink, &sample) ?
 			       pf_intake_queue(intake, &sample, thread, record) :
@@ -123,7 +133,7 @@ struct pf_error *pf_intake_take(void *context, const struct pf_record *record)
 			return NULL;
 		record = &decoded;
 	}
-	if (intake->measures_waits)
+	if (intake->measures_waits || intake->saves_waits)
 		PF_TRY(pf_switches_take(intake, record));
 	switch (record->type) {
 	case PF_RECORD_SAMPLE:
@@ -156,7 +166,10 @@ struct pf_error *pf_intake_take(void *context, const struct pf_record *record)
 struct pf_error *pf_intake_finish(struct pf_intake *intake)
 {
 	struct pf_sink *sink = intake->sink;
-	PF_TRY(intake->measures_waits ? pf_switches_finish(intake) : declare_events(intake));
+	if (intake->measures_waits || intake->saves_waits)
+		PF_TRY(pf_switches_finish(intake));
+	if (!intake->measures_waits && !intake->saves_waits)
+		PF_TRY(pf_intake_declare(intake));
 	PF_TRY(pf_sink_flush(sink));
 	pf_fields_finish(&intake->fields, sink);
 	pf_losses_report(&intake->losses, sink);

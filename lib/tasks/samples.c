@@ -10,6 +10,7 @@ struct pf_error *pf_intake_start(struct pf_intake *intake)
 	const struct pf_header *header = intake->header;
 	struct pf_sink *sink = intake->sink;
 	intake->is_started = true;
+	sink->profile->host = pf_intern_add_string(&sink->profile->strings, header->hostname);
 	if (header->wall_time) {
 		sink->profile->has_clock = true;
 		sink->profile->clock_offset = (int64_t)(header->wall_time - header->clock_time);

@@ -26,7 +26,7 @@ static struct pf_error *tell(struct pf_intake *intake, struct pf_thread *thread,
 			     uint32_t task)
 {
 	struct pf_sample sample = pf_intake_sample(intake, thread, record);
-	sample.event = 0;
+	sample.event = intake->switches.event;
 	sample.time = (int64_t)record->time;
 	sample.type = type;
 	sample.task = task;
@@ -78,7 +78,7 @@ static struct pf_error *take_timed(struct pf_intake *intake, struct pf_thread *t
 				   uint64_t length)
 {
 	struct pf_sample sample = pf_intake_sample(intake, thread, record);
-	sample.event = 0;
+	sample.event = intake->switches.event;
 	sample.type = type;
 	sample.tally.weight = length;
 	return pf_intake_queue(intake, &sample, thread, record);
@@ -113,12 +113,41 @@ static struct pf_error *take_exit(struct pf_intake *intake, const struct pf_reco
 		    by_tid ? record->tid : thread->scheduler_id);
 }
 
+/* The waits get an event after the recorded ones, if the recording tells of any. */
+static struct pf_error *prepare_saving(struct pf_intake *intake)
+{
+	struct pf_switches *switches = &intake->switches;
+	struct pf_sink *sink = intake->sink;
+	intake->saves_waits = pf_wait_plan_make_views(intake->header, sink, &switches->plan);
+	if (!intake->saves_waits)
+		return NULL;
+	switches->stage = (struct pf_wait_stage *)pf_sink_prepend(sink, &pf_wait_stage);
+	PF_TRY(switches->stage ? pf_intake_declare(intake) : pf_error_nomem());
+	PF_TRY(pf_sink_declare(sink, "wall", PF_UNIT_NANOSECONDS, &switches->event));
+	sink->profile->events.items[switches->event].is_derived = true;
+	sink->profile->off_cpu.event = sink->profile->wall.event = switches->event + 1;
+	sink->profile->off_cpu.start = sink->profile->wall.start = PF_ABSENT;
+	return NULL;
+}
+
+/* Waits count from the first switch or sample, and the recorded events from the first sample. */
+static void begin(struct pf_intake *intake, const struct pf_record *record)
+{
+	struct pf_profile *profile = intake->sink->profile;
+	if (intake->saves_waits && profile->wall.start == PF_ABSENT)
+		profile->off_cpu.start = profile->wall.start = (int64_t)record->time;
+	if (!intake->saves_waits || record->type == PF_RECORD_SAMPLE)
+		pf_profile_begin(profile, (int64_t)record->time);
+}
+
 /* In a pipe the events are not all known until their records begin. */
 static struct pf_error *prepare(struct pf_intake *intake)
 {
 	struct pf_switches *switches = &intake->switches;
 	if (intake->is_started)
 		return NULL;
+	if (intake->saves_waits)
+		return prepare_saving(intake);
 	PF_TRY(pf_wait_plan_make(intake->header, intake->sink, &switches->plan));
 	switches->stage = (struct pf_wait_stage *)pf_sink_prepend(intake->sink, &pf_wait_stage);
 	return switches->stage ? pf_intake_start(intake) : pf_error_nomem();
@@ -138,8 +167,10 @@ struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_reco
 		return NULL;
 
 	PF_TRY(prepare(intake));
+	if (!switches->stage)
+		return NULL;
 	if (has_time)
-		pf_profile_begin(intake->sink->profile, (int64_t)record->time);
+		begin(intake, record);
 	struct pf_thread *thread = pf_tasks_thread(&intake->tasks, record->pid, record->tid);
 	if (!thread)
 		return pf_error_nomem();
@@ -168,6 +199,8 @@ struct pf_error *pf_switches_finish(struct pf_intake *intake)
 	struct pf_switches *switches = &intake->switches;
 	struct pf_sink *sink = intake->sink;
 	PF_TRY(prepare(intake));
+	if (!switches->stage)
+		return NULL;
 	/* Of a file that is cut or damaged, the records that ended the waits may be missing. */
 	switches->stage->end_time = pf_wait_plan_end_time(
 		sink->diag->damage ? NULL : intake->folder, switches->last_time);

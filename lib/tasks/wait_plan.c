@@ -35,12 +35,30 @@ static bool wants_wall(const struct pf_sink *sink)
 	return pf_sink_flag(sink, PF_READ_WALL);
 }
 
-struct pf_error *pf_wait_plan_refuse(const struct pf_sink *sink, const char *lack)
+static struct pf_error *refuse(bool wall, const char *lack)
 {
-	bool wall = wants_wall(sink);
 	return pf_error_create("%s: %s; record with: perf record %s-e context-switches/period=1/ "
 			       "--switch-events -g -- COMMAND",
 			       wall ? "--wall" : "--off-cpu", lack, wall ? "-e cpu-clock " : "");
+}
+
+/* Makes @err, which it consumes, the answer of @view, unless that has one. */
+static void keep_refusal(struct pf_profile *profile, struct pf_wait_view *view,
+			 struct pf_error *err)
+{
+	if (err && !view->refusal)
+		view->refusal = pf_intern_add_string(&profile->strings, pf_error_message(err));
+	pf_error_destroy(err);
+}
+
+struct pf_error *pf_wait_plan_refuse(const struct pf_sink *sink, const char *lack)
+{
+	struct pf_profile *profile = sink->profile;
+	if (!sink->goal.is_saving)
+		return refuse(wants_wall(sink), lack);
+	keep_refusal(profile, &profile->off_cpu, refuse(false, lack));
+	keep_refusal(profile, &profile->wall, refuse(true, lack));
+	return NULL;
 }
 
 static bool is_sched_switch(const struct pf_attr *attr)
@@ -94,8 +112,7 @@ static struct survey survey_events(const struct pf_header *header)
 	return found;
 }
 
-static struct pf_error *choose(const struct pf_header *header, const struct pf_sink *sink,
-			       struct pf_wait_plan *plan)
+static struct pf_error *choose(const struct pf_header *header, bool wall, struct pf_wait_plan *plan)
 {
 	const uint64_t needed = PF_FIELD_TID | PF_FIELD_TIME;
 	struct survey found = survey_events(header);
@@ -106,20 +123,27 @@ static struct pf_error *choose(const struct pf_header *header, const struct pf_s
 	else if (found.tracepoint)
 		*plan = (struct pf_wait_plan){ PF_WAITS_TRACEPOINT, found.tracepoint };
 	else
-		return pf_wait_plan_refuse(
-			sink, found.stacks ? "the recording does not tell when waits end" :
-					     "the recording has no samples of context switches");
+		return refuse(wall, found.stacks ?
+					    "the recording does not tell when waits end" :
+					    "the recording has no samples of context switches");
 	if (plan->source != PF_WAITS_PERF && (plan->stacks->sample_type & needed) != needed)
-		return pf_wait_plan_refuse(sink,
-					   "the context switches have no times or no threads");
-	plan->clock = wants_wall(sink) ? found.clock : NULL;
-	if (wants_wall(sink) && !plan->clock)
-		return pf_wait_plan_refuse(sink,
-					   "the recording has no clock event for running time");
+		return refuse(wall, "the context switches have no times or no threads");
+	plan->clock = wall ? found.clock : NULL;
+	if (wall && !plan->clock)
+		return refuse(wall, "the recording has no clock event for running time");
 	if (plan->source != PF_WAITS_TRACEPOINT)
 		return NULL;
 	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = find_fields(header, plan);
-	return err ? pf_wait_plan_refuse(sink, pf_error_message(err)) : NULL;
+	return err ? refuse(wall, pf_error_message(err)) : NULL;
+}
+
+static void check_clock(const struct pf_sink *sink, const struct pf_wait_plan *plan)
+{
+	if (plan->clock && is_too_fast(plan->clock))
+		pf_diag_warn(sink->diag, "the clock's period is below the kernel's least, 10 "
+					 "us, so running time may be too low; "
+					 "in place of -c, give the switches their own period: "
+					 "-e context-switches/period=1/");
 }
 
 struct pf_error *pf_wait_plan_make(const struct pf_header *header, struct pf_sink *sink,
@@ -128,12 +152,20 @@ struct pf_error *pf_wait_plan_make(const struct pf_header *header, struct pf_sin
 	uint32_t index;
 	if (pf_sink_weight_field(sink) || sink->opts->field_frame)
 		return pf_error_usage("--off-cpu and --wall take no tracepoint field");
-	PF_TRY(choose(header, sink, ret));
-	if (ret->clock && is_too_fast(ret->clock))
-		pf_diag_warn(sink->diag, "the clock's period is below the kernel's least, 10 "
-					 "us, so running time may be too low; "
-					 "in place of -c, give the switches their own period: "
-					 "-e context-switches/period=1/");
+	PF_TRY(choose(header, wants_wall(sink), ret));
+	check_clock(sink, ret);
 	return pf_sink_declare(sink, wants_wall(sink) ? "wall" : "off-cpu", PF_UNIT_NANOSECONDS,
 			       &index);
+}
+
+bool pf_wait_plan_make_views(const struct pf_header *header, struct pf_sink *sink,
+			     struct pf_wait_plan *ret)
+{
+	struct pf_profile *profile = sink->profile;
+	keep_refusal(profile, &profile->wall, choose(header, true, ret));
+	if (profile->wall.refusal)
+		keep_refusal(profile, &profile->off_cpu, choose(header, false, ret));
+	if (!profile->off_cpu.refusal)
+		check_clock(sink, ret);
+	return !profile->off_cpu.refusal && !profile->strings.failed;
 }

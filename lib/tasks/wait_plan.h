@@ -23,9 +23,15 @@ struct pf_wait_plan {
 /* Chooses among the recording's events, and declares the one that stands for them. */
 struct pf_error *pf_wait_plan_make(const struct pf_header *header, struct pf_sink *sink,
 				   struct pf_wait_plan *ret);
+/* For a sink that saves: plans for both options, and keeps the error of either in its view. */
+bool pf_wait_plan_make_views(const struct pf_header *header, struct pf_sink *sink,
+			     struct pf_wait_plan *ret);
 /* The running time that @record, a sample of a clock event, stands for. */
 uint64_t pf_wait_plan_tick_length(const struct pf_record *record);
 /* When the recording in @folder, which may be NULL, ended, given the time of its last record. */
 uint64_t pf_wait_plan_end_time(const char *folder, uint64_t last_time);
-/* The error for a recording that cannot be used, because of @lack. It gives the perf command. */
+/*
+ * The error for a recording that cannot be used, because of @lack. It gives the perf command. A
+ * sink that saves keeps it for later, and NULL is returned.
+ */
 struct pf_error *pf_wait_plan_refuse(const struct pf_sink *sink, const char *lack);

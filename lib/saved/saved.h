@@ -1,0 +1,27 @@
+/*
+ * Saved profiles: every sample of every event at full detail, in a file that needs no binary.
+ *
+ * A file is a series of *parts*, one for each input that went into it, so merging is concatenation
+ * and never mixes hosts or units. A part is a set of *tables*, stored in *chunks* of rows. A
+ * *location* is the frames at one address, and a *stack* is a location under another stack. A
+ * *derived* event holds the waits and the running time that --off-cpu and --wall show.
+ *
+ *	samples -> writer.c -> chunk.c -> bytes -> chunk.c -> part.c -> replay.c -> samples
+ *
+ * docs/flame-format.md specifies the bytes.
+ */
+#pragma once
+
+#include "saved/writer.h"
+
+struct pf_saved {
+	struct pf_buf file;
+	/* For the caller's own samples, which go into a part that is open until another call. */
+	struct pf_profile *own;
+	struct pf_part_writer *writer;
+};
+
+PF_DEFINE_CLEANUP(pf_saved)
+
+/* Ends the part of the caller's own samples, if one is open, so that the file is whole. */
+struct pf_error *pf_saved_close_part(struct pf_saved *saved);

@@ -1,0 +1,154 @@
+/*
+ * A view makes many of the file's stacks equal. They are merged as a tree, one step for each row,
+ * so only the distinct ones are ever spelled out frame by frame.
+ */
+#include "saved/stacks.h"
+
+#include "base/limits.h"
+#include "profile/view.h"
+
+/* The frames that a part may put into distinct stacks: this many, and more for each of its bytes.
+ */
+#define FREE_FRAMES ((uint64_t)1 << 29)
+#define FRAMES_PER_BYTE 1024
+
+void pf_part_stacks_deinit(struct pf_part_stacks *stacks)
+{
+	pf_ids_deinit(&stacks->strings);
+	pf_intern_deinit(&stacks->locations);
+	free(stacks->calls.items);
+	pf_ids_deinit(&stacks->calls_by_row);
+	pf_ids_deinit(&stacks->frames);
+}
+
+uint32_t pf_part_stacks_string(struct pf_part_stacks *stacks, size_t row)
+{
+	uint32_t *id = &stacks->strings.items[row];
+	if (row && !*id) {
+		struct pf_span text = pf_part_string(stacks->part, row);
+		*id = pf_intern_add(&stacks->profile->strings, text.text, text.len);
+	}
+	return *id;
+}
+
+static uint32_t function_string(struct pf_part_stacks *stacks, unsigned int column, size_t row)
+{
+	return pf_part_stacks_string(stacks,
+				     pf_part_cell(stacks->part, PF_TABLE_FUNCTIONS, column, row));
+}
+
+static struct pf_frame full_frame(struct pf_part_stacks *stacks, size_t line)
+{
+	const struct pf_part *part = stacks->part;
+	size_t row = pf_part_cell(part, PF_TABLE_LINES, PF_COL_LINE_FUNCTION, line);
+	uint64_t kind = pf_part_cell(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_KIND, row);
+	struct pf_frame frame = {
+		.line = pf_part_cell(part, PF_TABLE_LINES, PF_COL_LINE_NUMBER, line),
+		.kind = kind < PF_KIND_COUNT ? kind : PF_KIND_UNKNOWN,
+		.flags = pf_part_cell(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_FLAGS, row) &
+			 PF_FLAME_FUNCTION_FLAGS,
+	};
+	frame.name = function_string(stacks, PF_COL_FUNCTION_NAME, row);
+	frame.module = function_string(stacks, PF_COL_FUNCTION_MODULE, row);
+	frame.file = function_string(stacks, PF_COL_FUNCTION_FILE, row);
+	frame.build_id = function_string(stacks, PF_COL_FUNCTION_BUILD_ID, row);
+	if (stacks->flags & (PF_READ_SIGNATURES | PF_READ_ADDRS | PF_READ_FULL_DETAIL))
+		frame.signature = function_string(stacks, PF_COL_FUNCTION_SIGNATURE, row);
+	return frame;
+}
+
+/* Leaves the frames of the location in @row in stacks->frames. False without memory. */
+static bool view_location(struct pf_part_stacks *stacks, size_t row)
+{
+	const struct pf_part *part = stacks->part;
+	uint64_t offset = pf_part_cell(part, PF_TABLE_LOCATIONS, PF_COL_LOCATION_OFFSET, row);
+	size_t first = part->line_ends.items[row - 1] + 1;
+	stacks->frames.len = 0;
+	for (size_t line = first; line <= part->line_ends.items[row]; line++) {
+		struct pf_frame frame = full_frame(stacks, line);
+		if (line == first && offset) {
+			frame.flags |= PF_FRAME_OFFSET;
+			frame.offset = offset - 1;
+		}
+		stacks->lacks_address |= (frame.flags & PF_FRAME_UNNAMED) && !frame.signature;
+		uint32_t id = pf_frame_view(stacks->profile, frame, stacks->flags);
+		if (id && !pf_array_push(&stacks->frames, id))
+			return false;
+	}
+	return true;
+}
+
+/* @locations has the view of each row of the part's. */
+static bool merge_calls(struct pf_part_stacks *stacks, const uint32_t *locations)
+{
+	const struct pf_part *part = stacks->part;
+	size_t rows = pf_part_rows(part, PF_TABLE_STACKS);
+	PF_CLEANUP(pf_map_deinit) struct pf_map known = { 0 };
+	if (!pf_array_extend(&stacks->calls, 1) ||
+	    !pf_array_extend(&stacks->calls_by_row, rows + 1))
+		return false;
+	uint32_t *by_row = stacks->calls_by_row.items;
+	for (size_t row = 1; row <= rows; row++) {
+		struct pf_call call = {
+			by_row[pf_part_cell(part, PF_TABLE_STACKS, PF_COL_STACK_CALLER, row)],
+			locations[pf_part_cell(part, PF_TABLE_STACKS, PF_COL_STACK_LOCATION, row)],
+		};
+		uint64_t key = (uint64_t)call.caller << 32 | call.location;
+		by_row[row] = call.location ? pf_map_get(&known, key) : call.caller;
+		if (by_row[row] || !call.location)
+			continue;
+		size_t depth = stacks->calls.items[call.caller].depth +
+			       pf_intern_len(&stacks->locations, call.location) / sizeof(uint32_t);
+		call.depth = pf_min(depth, PF_MAX_DEPTH + 1);
+		by_row[row] = stacks->calls.len;
+		if (!pf_array_push(&stacks->calls, call) || !pf_map_set(&known, key, by_row[row]))
+			return false;
+	}
+	return true;
+}
+
+struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks)
+{
+	const struct pf_part *part = stacks->part;
+	size_t rows = pf_part_rows(part, PF_TABLE_LOCATIONS);
+	PF_AUTO_FREE uint32_t *locations = calloc(rows + 1, sizeof(*locations));
+	if (!locations ||
+	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_TABLE_STRINGS) + 1))
+		return pf_error_nomem();
+	stacks->allowance = FREE_FRAMES + FRAMES_PER_BYTE * (uint64_t)part->bytes.len;
+	for (size_t row = 1; row <= rows; row++) {
+		if (!view_location(stacks, row))
+			return pf_error_nomem();
+		locations[row] = pf_intern_add(&stacks->locations, stacks->frames.items,
+					       stacks->frames.len * sizeof(uint32_t));
+	}
+	if (stacks->locations.failed || !merge_calls(stacks, locations))
+		return pf_error_nomem();
+	return pf_profile_check(stacks->profile);
+}
+
+struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, size_t row, uint32_t *ret)
+{
+	struct pf_call *calls = stacks->calls.items,
+		       *leaf = &calls[stacks->calls_by_row.items[row]];
+	if (pf_likely(leaf->stack || !leaf->depth)) {
+		*ret = leaf->stack;
+		return NULL;
+	}
+	if (leaf->depth > PF_MAX_DEPTH)
+		return pf_error_create("a stack is deeper than the limit of %zu frames",
+				       PF_MAX_DEPTH);
+	if (__builtin_sub_overflow(stacks->allowance, leaf->depth, &stacks->allowance))
+		return pf_error_create("the stacks are past the limit for a file of this size");
+	if (!pf_array_reserve(&stacks->frames, leaf->depth))
+		return pf_error_nomem();
+	for (const struct pf_call *call = leaf; call != calls; call = &calls[call->caller]) {
+		const uint32_t *frames = pf_intern_bytes(&stacks->locations, call->location);
+		for (size_t i = calls[call->caller].depth; i < call->depth; i++)
+			stacks->frames.items[i] = *frames++;
+	}
+	PF_TRY(pf_profile_add_stack(stacks->profile, stacks->frames.items, leaf->depth,
+				    &leaf->stack));
+	*ret = leaf->stack;
+	return NULL;
+}

@@ -1,0 +1,387 @@
+/*
+ * Each string, function, location and stack gets a row when a sample first needs it. When any table
+ * has a chunk's worth of new rows, all are written, so a cut file lacks nothing that its samples
+ * use.
+ */
+#include "saved/writer.h"
+
+#include "base/map.h"
+#include "profile/values.h"
+#include "saved/chunk.h"
+
+#include <endian.h>
+
+#define COMPRESSION_LEVEL 5
+#define STRING_BYTES_IN_CHUNK ((size_t)4 << 20)
+/* No count or size is this large, and no address that was randomized is smaller. */
+#define LEAST_PRINTED_ADDRESS (UINT64_C(1) << 40)
+#define KERNEL_START UINT64_C(0xffff000000000000)
+#define KERNEL_END UINT64_C(0xfffffffffff00000) /* Above it lie small negative numbers. */
+
+_Static_assert(PF_FLAME_FUNCTION_FLAGS ==
+			       (PF_FRAME_INLINED | PF_FRAME_UNNAMED | PF_FRAME_ANNOTATED |
+				PF_FRAME_OUTERMOST | PF_FRAME_BY_DWARF | PF_FRAME_IN_FILE) &&
+		       PF_FRAME_BY_DWARF == 16 && PF_FRAME_INLINED == 1 && PF_FRAME_UNNAMED == 2 &&
+		       PF_FRAME_ANNOTATED == 4 && PF_FRAME_OUTERMOST == 8 &&
+		       PF_FLAW_TRUNCATED == 1 && PF_FLAW_UNNAMED == 2,
+	       "files hold these numbers");
+
+struct pf_part_writer {
+	const struct pf_profile *profile;
+	bool addresses;
+	struct pf_buf *file;
+	struct pf_error *failure; /* The first; from then on rows are dropped. */
+	struct pf_packer packer;
+	struct pf_rows pending[PF_TABLE_COUNT];
+	uint64_t rows[PF_TABLE_COUNT], chunks;
+	/* In these a key's id is its row. */
+	struct pf_intern strings, functions, locations, threads;
+	struct pf_map stacks;	   /* By the rows of the caller and the location. */
+	struct pf_ids string_rows; /* These by the profile's ids. */
+	struct pf_ids stack_rows;
+	struct pf_ids lone_frames; /* The location of a frame that has none inlined. */
+	struct pf_ids frames;	   /* Of the stack at hand. */
+};
+
+static void fail(struct pf_part_writer *writer, struct pf_error *err)
+{
+	if (writer->failure)
+		pf_error_destroy(err);
+	else
+		writer->failure = err;
+}
+
+static void flush(struct pf_part_writer *writer)
+{
+	for (enum pf_flame_table table = 0; table < PF_TABLE_COUNT && !writer->failure; table++) {
+		if (!writer->pending[table].count)
+			continue;
+		writer->failure =
+			pf_flame_chunk_write(&writer->packer, table, &writer->pending[table],
+					     COMPRESSION_LEVEL, writer->file);
+		writer->chunks++;
+	}
+}
+
+/* Returns the row's number. */
+static uint32_t add_row(struct pf_part_writer *writer, enum pf_flame_table table,
+			const uint64_t values[PF_MAX_COLUMNS])
+{
+	struct pf_rows *rows = &writer->pending[table];
+	if (!writer->failure && !pf_rows_add(rows, table, values))
+		fail(writer, pf_error_nomem());
+	if (rows->count == PF_CHUNK_MAX_ROWS || rows->bytes.len > STRING_BYTES_IN_CHUNK)
+		flush(writer);
+	return ++writer->rows[table];
+}
+
+#define ADD_ROW(writer, table, ...) \
+	add_row(writer, table, (const uint64_t[PF_MAX_COLUMNS]){ __VA_ARGS__ })
+
+/* Sets *@row to that of @key in @table. True if the row has yet to be added. */
+static bool is_new(struct pf_part_writer *writer, enum pf_flame_table table, struct pf_intern *keys,
+		   const void *key, size_t len, uint32_t *row)
+{
+	*row = pf_intern_add(keys, key, len);
+	if (keys->failed)
+		fail(writer, pf_error_nomem());
+	return *row > writer->rows[table];
+}
+
+/* Where @memo keeps the row for @id. NULL without memory. */
+static uint32_t *find_memo(struct pf_part_writer *writer, struct pf_ids *memo, uint32_t id)
+{
+	if (pf_array_extend(memo, (size_t)id + 1))
+		return &memo->items[id];
+	fail(writer, pf_error_nomem());
+	return NULL;
+}
+
+static uint32_t text_row(struct pf_part_writer *writer, struct pf_span text)
+{
+	uint32_t row;
+	if (is_new(writer, PF_TABLE_STRINGS, &writer->strings, text.text, text.len, &row)) {
+		pf_buf_add(&writer->pending[PF_TABLE_STRINGS].bytes, text.text, text.len);
+		ADD_ROW(writer, PF_TABLE_STRINGS, text.len);
+	}
+	return row;
+}
+
+static uint32_t word_row(struct pf_part_writer *writer, const char *text)
+{
+	return text ? text_row(writer, pf_span_of(text)) : 0;
+}
+
+static uint32_t string_row(struct pf_part_writer *writer, uint32_t id)
+{
+	uint32_t *row = id ? find_memo(writer, &writer->string_rows, id) : NULL;
+	if (row && !*row)
+		*row = text_row(writer, pf_span_interned(&writer->profile->strings, id));
+	return row ? *row : 0;
+}
+
+static uint32_t function_row(struct pf_part_writer *writer, const struct pf_frame *frame)
+{
+	uint32_t key[] = { frame->name,
+			   frame->signature,
+			   frame->file,
+			   frame->module,
+			   frame->build_id,
+			   frame->kind,
+			   frame->flags & PF_FLAME_FUNCTION_FLAGS };
+	uint64_t values[PF_MAX_COLUMNS];
+	uint32_t row;
+	if (!is_new(writer, PF_TABLE_FUNCTIONS, &writer->functions, key, sizeof(key), &row))
+		return row;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(key); i++)
+		values[i] = i < PF_COL_FUNCTION_KIND ? string_row(writer, key[i]) : key[i];
+	return add_row(writer, PF_TABLE_FUNCTIONS, values);
+}
+
+/* @frames are those of one address: a function, and the ones that were inlined into it there. */
+static uint32_t location_row(struct pf_part_writer *writer, const uint32_t *frames, size_t count)
+{
+	uint32_t row;
+	if (!is_new(writer, PF_TABLE_LOCATIONS, &writer->locations, frames, count * sizeof(*frames),
+		    &row))
+		return row;
+	for (size_t i = 0; i < count; i++) {
+		const struct pf_frame *frame = pf_profile_frame(writer->profile, frames[i]);
+		ADD_ROW(writer, PF_TABLE_LINES, function_row(writer, frame), frame->line);
+	}
+	const struct pf_frame *outer = pf_profile_frame(writer->profile, frames[0]);
+	return ADD_ROW(writer, PF_TABLE_LOCATIONS, count,
+		       outer->flags & PF_FRAME_OFFSET ? outer->offset + 1 : 0);
+}
+
+static bool continues_location(const struct pf_profile *profile, uint32_t id)
+{
+	const struct pf_frame *frame = pf_profile_frame(profile, id);
+	return pf_frame_has_host(frame) && !(frame->flags & PF_FRAME_OFFSET);
+}
+
+static uint32_t call_row(struct pf_part_writer *writer, uint32_t caller, const uint32_t *frames,
+			 size_t count)
+{
+	uint32_t *lone = count == 1 ? find_memo(writer, &writer->lone_frames, *frames) : NULL;
+	uint32_t location = lone && *lone ? *lone : location_row(writer, frames, count);
+	if (lone)
+		*lone = location;
+	uint64_t key = (uint64_t)caller << 32 | location;
+	uint32_t row = pf_map_get(&writer->stacks, key);
+	if (row)
+		return row;
+	row = ADD_ROW(writer, PF_TABLE_STACKS, caller, location);
+	if (!pf_map_set(&writer->stacks, key, row))
+		fail(writer, pf_error_nomem());
+	return row;
+}
+
+static uint32_t stack_row(struct pf_part_writer *writer, uint32_t id)
+{
+	uint32_t *row = find_memo(writer, &writer->stack_rows, id);
+	struct pf_ids *frames = &writer->frames;
+	if (!row || *row)
+		return row ? *row : 0;
+	frames->len = 0;
+	if (!pf_stack_append(pf_profile_stack(writer->profile, id), frames))
+		fail(writer, pf_error_nomem());
+	for (size_t first = 0, end; first < frames->len; first = end) {
+		for (end = first + 1;
+		     end < frames->len && continues_location(writer->profile, frames->items[end]);)
+			end++;
+		*row = call_row(writer, *row, frames->items + first, end - first);
+	}
+	return *row;
+}
+
+static uint32_t thread_row(struct pf_part_writer *writer, const struct pf_sample *sample)
+{
+	int64_t key[] = { sample->comm, sample->pid, sample->tid };
+	uint32_t row;
+	if (is_new(writer, PF_TABLE_THREADS, &writer->threads, key, sizeof(key), &row))
+		ADD_ROW(writer, PF_TABLE_THREADS, string_row(writer, sample->comm),
+			(uint64_t)sample->pid + 1, (uint64_t)sample->tid + 1);
+	return row;
+}
+
+/* Events and causes keep their order, so their rows are all written up to the one that is needed.
+ */
+static uint32_t event_row(struct pf_part_writer *writer, uint32_t index)
+{
+	while (writer->rows[PF_TABLE_EVENTS] <= index) {
+		const struct pf_event *event =
+			&writer->profile->events.items[writer->rows[PF_TABLE_EVENTS]];
+		ADD_ROW(writer, PF_TABLE_EVENTS, word_row(writer, event->name),
+			word_row(writer, event->unit), event->is_derived);
+	}
+	return index + 1;
+}
+
+static uint32_t cause_row(struct pf_part_writer *writer, uint32_t id)
+{
+	while (writer->rows[PF_TABLE_CAUSES] < id) {
+		const struct pf_cause *cause =
+			&writer->profile->quality.causes.items[writer->rows[PF_TABLE_CAUSES]];
+		ADD_ROW(writer, PF_TABLE_CAUSES, cause->flaw, word_row(writer, cause->module),
+			word_row(writer, cause->reason), word_row(writer, cause->remedy));
+	}
+	return id;
+}
+
+/* The kernel declares many of its own addresses as plain numbers, such as call_site. */
+static bool is_address(const struct pf_profile *profile, const struct pf_field_value *value)
+{
+	if (value->type == PF_VALUE_POINTER)
+		return value->number;
+	if (value->type == PF_VALUE_UNSIGNED)
+		return value->number >= KERNEL_START && value->number < KERNEL_END;
+	if (value->type != PF_VALUE_PRINTED)
+		return false;
+	struct pf_span text = pf_span_interned(&profile->strings, value->number);
+	bool is_marked = pf_span_starts(text, "0x");
+	uint64_t number;
+	return pf_span_hex(pf_span_skip(text, is_marked ? 2 : 0), &number) &&
+	       number >= (is_marked ? LEAST_PRINTED_ADDRESS : KERNEL_START) && number < KERNEL_END;
+}
+
+/* Returns how many there are. */
+static size_t add_values(struct pf_part_writer *writer, uint32_t id)
+{
+	const struct pf_field_value *values = pf_intern_bytes(&writer->profile->values, id);
+	size_t count = pf_intern_len(&writer->profile->values, id) / sizeof(*values);
+	for (size_t i = 0; i < count; i++) {
+		struct pf_field_value value = values[i];
+		if (!writer->addresses && is_address(writer->profile, &value))
+			value = (struct pf_field_value){ value.field, PF_VALUE_WITHHELD };
+		if (pf_value_is_text(value.type))
+			value.number = string_row(writer, value.number);
+		ADD_ROW(writer, PF_TABLE_VALUES, string_row(writer, value.field), value.type,
+			value.number);
+	}
+	return count;
+}
+
+/* It comes first, for a file that is cut, and last, when all is known. */
+static void add_origin(struct pf_part_writer *writer)
+{
+	const struct pf_profile *profile = writer->profile;
+	ADD_ROW(writer, PF_TABLE_ORIGIN, string_row(writer, profile->format),
+		string_row(writer, profile->host), (uint64_t)profile->start + 1,
+		profile->has_clock ? profile->clock_offset : 0,
+		(profile->quality.tells_losses ? PF_FLAME_TELLS_LOSSES : 0) |
+			(profile->has_clock ? PF_FLAME_HAS_CLOCK : 0) |
+			(profile->quality.throttled ? PF_FLAME_THROTTLED : 0) |
+			(writer->addresses ? PF_FLAME_HAS_ADDRESSES : 0),
+		word_row(writer, pf_version()));
+	if (profile->events.len)
+		event_row(writer, profile->events.len - 1);
+}
+
+static void add_view(struct pf_part_writer *writer, unsigned int id,
+		     const struct pf_wait_view *view)
+{
+	if (view->event || view->refusal)
+		ADD_ROW(writer, PF_TABLE_VIEWS, id,
+			view->event ? event_row(writer, view->event - 1) : 0,
+			(uint64_t)view->start + 1, string_row(writer, view->refusal));
+}
+
+static void add_views(struct pf_part_writer *writer)
+{
+	add_view(writer, PF_FLAME_OFF_CPU, &writer->profile->off_cpu);
+	add_view(writer, PF_FLAME_WALL, &writer->profile->wall);
+}
+
+struct pf_error *pf_part_writer_add(struct pf_part_writer *writer, const struct pf_sample *sample)
+{
+	if (!writer->rows[PF_TABLE_ORIGIN]) {
+		add_origin(writer);
+		add_views(writer);
+	}
+	uint64_t row[PF_MAX_COLUMNS] = {
+		[PF_COL_SAMPLE_TIME] = (uint64_t)sample->time + 1,
+		[PF_COL_SAMPLE_CPU] = (uint64_t)sample->cpu + 1,
+		[PF_COL_SAMPLE_COUNT] = sample->tally.count,
+		[PF_COL_SAMPLE_WEIGHT] = sample->tally.weight,
+		[PF_COL_SAMPLE_DECIMALS] = sample->decimals,
+		[PF_COL_SAMPLE_STITCHED] = sample->stitched,
+		[PF_COL_SAMPLE_WAIT] = sample->type == PF_SAMPLE_WAIT,
+	};
+	row[PF_COL_SAMPLE_EVENT] = event_row(writer, sample->event);
+	row[PF_COL_SAMPLE_THREAD] = thread_row(writer, sample);
+	row[PF_COL_SAMPLE_STACK] = stack_row(writer, sample->stack);
+	row[PF_COL_SAMPLE_TRUNCATED] = cause_row(writer, sample->truncated);
+	row[PF_COL_SAMPLE_UNNAMED] = cause_row(writer, sample->unnamed);
+	row[PF_COL_SAMPLE_VALUES] = add_values(writer, sample->values);
+	add_row(writer, PF_TABLE_SAMPLES, row);
+	return PF_TAKE(writer->failure);
+}
+
+void pf_part_writer_say(struct pf_part_writer *writer, unsigned int level, const char *text)
+{
+	ADD_ROW(writer, PF_TABLE_MESSAGES, level, word_row(writer, text));
+}
+
+/* A loss that has a cause of its own is one of waits, which only the derived event has. */
+static void add_losses(struct pf_part_writer *writer)
+{
+	const struct pf_profile *profile = writer->profile;
+	for (uint32_t i = 0; i < profile->events.len; i++)
+		if (profile->events.items[i].lost)
+			ADD_ROW(writer, PF_TABLE_LOSSES, event_row(writer, i), 0,
+				profile->events.items[i].lost);
+	for (uint32_t i = 0; i < profile->quality.causes.len; i++) {
+		const struct pf_cause *cause = &profile->quality.causes.items[i];
+		if (cause->flaw == PF_FLAW_LOST && cause->samples)
+			ADD_ROW(writer, PF_TABLE_LOSSES, profile->off_cpu.event,
+				cause_row(writer, i + 1), cause->samples);
+	}
+}
+
+struct pf_error *pf_part_writer_finish(struct pf_part_writer *writer)
+{
+	add_origin(writer);
+	add_views(writer);
+	add_losses(writer);
+	flush(writer);
+	ADD_ROW(writer, PF_TABLE_END, writer->chunks, writer->rows[PF_TABLE_SAMPLES]);
+	flush(writer);
+	return PF_TAKE(writer->failure);
+}
+
+struct pf_error *pf_part_writer_create(const struct pf_profile *profile, bool addresses,
+				       struct pf_buf *file, struct pf_part_writer **ret)
+{
+	uint32_t version = htole32(PF_FLAME_VERSION);
+	pf_buf_add(file, PF_FLAME_MAGIC, PF_FLAME_MAGIC_SIZE);
+	pf_buf_add(file, &version, sizeof(version));
+	struct pf_part_writer *writer = file->failed ? NULL : calloc(1, sizeof(*writer));
+	if (!writer)
+		return pf_error_nomem();
+	writer->profile = profile;
+	writer->addresses = addresses;
+	writer->file = file;
+	*ret = writer;
+	return NULL;
+}
+
+void pf_part_writer_destroy(struct pf_part_writer *writer)
+{
+	if (!writer)
+		return;
+	pf_error_destroy(writer->failure);
+	pf_packer_deinit(&writer->packer);
+	for (size_t i = 0; i < PF_TABLE_COUNT; i++)
+		pf_rows_deinit(&writer->pending[i]);
+	pf_intern_deinit(&writer->strings);
+	pf_intern_deinit(&writer->functions);
+	pf_intern_deinit(&writer->locations);
+	pf_intern_deinit(&writer->threads);
+	pf_map_deinit(&writer->stacks);
+	pf_ids_deinit(&writer->string_rows);
+	pf_ids_deinit(&writer->stack_rows);
+	pf_ids_deinit(&writer->lone_frames);
+	pf_ids_deinit(&writer->frames);
+	free(writer);
+}

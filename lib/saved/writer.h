@@ -1,0 +1,22 @@
+/* Writing one part of a saved profile, sample by sample. It takes memory by distinct stacks. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct pf_part_writer;
+
+/*
+ * The part is appended to @file. The samples' ids are those of @profile, which may go on growing.
+ * Absolute addresses are left out, unless @addresses.
+ */
+struct pf_error *pf_part_writer_create(const struct pf_profile *profile, bool addresses,
+				       struct pf_buf *file, struct pf_part_writer **ret);
+void pf_part_writer_destroy(struct pf_part_writer *writer);
+PF_DEFINE_CLEANUP(pf_part_writer)
+
+/* @sample has no labels. */
+struct pf_error *pf_part_writer_add(struct pf_part_writer *writer, const struct pf_sample *sample);
+/* Keeps something that the read had to say. @level is an enum pf_message_level. */
+void pf_part_writer_say(struct pf_part_writer *writer, unsigned int level, const char *text);
+/* Writes what is known only at the end of an input, such as its losses, and ends the part. */
+struct pf_error *pf_part_writer_finish(struct pf_part_writer *writer);
