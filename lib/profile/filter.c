@@ -27,6 +27,7 @@ struct pf_error *pf_filter_create(struct pf_filter **ret)
 
 static void clause_deinit(struct pf_clause *clause)
 {
+	free(clause->argument);
 	pf_pattern_destroy(clause->pattern);
 	free(clause->replacement);
 }
@@ -98,6 +99,9 @@ static struct pf_error *parse_clause(enum pf_rule rule, const char *text, struct
 		return NULL;
 	if (!text)
 		return pf_error_usage("an argument is needed");
+	clause->argument = strdup(text);
+	if (!clause->argument)
+		return pf_error_nomem();
 	if (rule == PF_RULE_ONLY_PID)
 		return parse_pid(text, clause);
 	if (rule == PF_RULE_TIME)
@@ -123,6 +127,18 @@ struct pf_error *pf_filter_add(struct pf_filter *filter, enum pf_rule rule, cons
 bool pf_filter_has(const struct pf_filter *filter, enum pf_rule rule)
 {
 	return filter && filter->rules[rule].len;
+}
+
+bool pf_filter_get_use(const struct pf_filter *filter, size_t index, struct pf_filter_use *ret)
+{
+	for (size_t rule = 0; filter && rule < PF_RULE_COUNT; index -= filter->rules[rule++].len) {
+		if (index >= filter->rules[rule].len)
+			continue;
+		*ret = (struct pf_filter_use){ option_names[rule],
+					       filter->rules[rule].items[index].argument };
+		return true;
+	}
+	return false;
 }
 
 bool pf_filter_takes_pid(const struct pf_filter *filter, int64_t pid)

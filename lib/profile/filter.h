@@ -4,6 +4,14 @@
 #include "base/span.h"
 #include "profile/time_range.h"
 
+/* One use of an option, as a user would type it. */
+struct pf_filter_use {
+	const char *option;   /* Such as "--include". */
+	const char *argument; /* NULL if it takes none. */
+};
+
+/* Sets *@ret to the use at @index, if there are so many. @filter may be NULL. */
+bool pf_filter_get_use(const struct pf_filter *filter, size_t index, struct pf_filter_use *ret);
 /* @filter may be NULL. */
 bool pf_filter_has(const struct pf_filter *filter, enum pf_rule rule);
 /* Whether --only-pid lets @pid through. */

@@ -8,6 +8,7 @@
 
 /* One use of an option. Clauses of one rule are alternatives, except that renames all apply. */
 struct pf_clause {
+	char *argument; /* As it was given; NULL if the rule takes none. */
 	struct pf_pattern *pattern;
 	char *replacement;
 	uint32_t pid;

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "export/amount.h"
 
+#include <math.h>
+
 /*
  * Shares are quotients in floating point. An excess below this part of a share is their rounding:
  * three samples in ten do not exceed 30%.
@@ -14,8 +16,10 @@ enum match { MATCH_UNTRIED, MATCH_NO, MATCH_YES };
 
 void pf_budgets_deinit(struct pf_budgets *budgets)
 {
-	for (size_t i = 0; i < budgets->len; i++)
+	for (size_t i = 0; i < budgets->len; i++) {
 		pf_pattern_destroy(budgets->items[i].pattern);
+		free(budgets->items[i].obstacle);
+	}
 	free(budgets->items);
 }
 
@@ -35,23 +39,28 @@ static bool parse_limit(const char *text, double *ret)
 		any = true;
 	}
 	*ret = digits / scale;
-	return any && *ret <= 100 && (!*text || strcmp(text, "%") == 0);
+	return any && isfinite(*ret) && (!*text || strcmp(text, "%") == 0);
 }
 
 static struct pf_error *parse_rule(struct pf_budget *budget)
 {
 	const char *sign = strrchr(budget->rule, '>');
-	if (!sign || !parse_limit(sign + 1, &budget->limit))
-		return pf_error_usage("'%s' is not RE>%s with a number from 0 to 100", budget->rule,
-				      budget->is_growth ? "POINTS" : "PERCENT");
-	return pf_pattern_create(budget->rule, sign - budget->rule, &budget->pattern);
+	if (!sign || !parse_limit(sign + 1, &budget->limit) ||
+	    (budget->limit > 100 && !budget->is_absolute))
+		return pf_error_usage("'%s' is not RE>%s with a number from 0%s", budget->rule,
+				      budget->is_growth ? "POINTS" : "PERCENT",
+				      budget->is_absolute ? " up" : " to 100");
+	budget->pattern_len = sign - budget->rule;
+	return pf_pattern_create(budget->rule, budget->pattern_len, &budget->pattern);
 }
 
 struct pf_error *pf_budgets_add(struct pf_budgets *budgets, const char *const *rules,
 				bool is_growth)
 {
 	for (; rules && *rules; rules++) {
-		if (!pf_array_push(budgets, (struct pf_budget){ *rules, is_growth }))
+		struct pf_budget blank = { *rules, .is_growth = is_growth,
+					   .is_absolute = is_growth && budgets->is_absolute };
+		if (!pf_array_push(budgets, blank))
 			return pf_error_nomem();
 		struct pf_budget *budget = &budgets->items[budgets->len - 1];
 		PF_TRY(pf_error_prefix(parse_rule(budget), "--%s", pf_budget_option(budget)));
@@ -76,6 +85,11 @@ static struct pf_error *stack_matches(const struct pf_pattern *pattern,
 	return NULL;
 }
 
+static double in_units(const struct pf_profile *profile, uint64_t weight)
+{
+	return (double)weight / (double)pf_power_of_ten(profile->decimals);
+}
+
 struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf_profile *profile,
 				 bool is_compared, struct pf_check *ret)
 {
@@ -94,8 +108,11 @@ struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf
 		check.matched |= matched;
 	}
 	check.share = pf_percent(weight, profile->now.total.weight);
-	check.value = check.share - budget->baseline;
-	check.exceeded = check.known && check.value - budget->limit > ROUNDING * check.share;
+	double after = budget->is_absolute && is_compared ?
+			       100 * in_units(profile, weight) / budget->baseline_total :
+			       check.share;
+	check.value = after - budget->baseline;
+	check.exceeded = check.known && check.value - budget->limit > ROUNDING * after;
 	*ret = check;
 	return NULL;
 }
@@ -109,6 +126,7 @@ struct pf_error *pf_budgets_set_baseline(struct pf_budgets *budgets,
 		if (budget->is_growth)
 			PF_TRY(pf_budget_check(budget, baseline, false, &check));
 		budget->baseline = check.share;
+		budget->baseline_total = in_units(baseline, baseline->now.total.weight);
 		budget->matched = check.matched;
 	}
 	return NULL;
@@ -118,7 +136,7 @@ const char *pf_budget_result(const struct pf_budget *budget)
 {
 	if (budget->exceeded)
 		return "exceeded";
-	if (budget->unchecked || !budget->worst_input)
+	if (budget->obstacle || !budget->worst_input)
 		return "not checked";
 	return budget->matched ? "met" : "matches nothing";
 }
@@ -144,21 +162,36 @@ static void warn_of_excess(const struct pf_budget *budget, const struct pf_check
 		pf_amount_add_percent(&shares, budget->baseline);
 	}
 	pf_buf_add_string(&shares, budget->is_growth ? " to " : "is ");
-	pf_amount_add_percent(&shares, check->share);
+	pf_amount_add_percent(&shares, budget->baseline + check->value);
+	pf_buf_add_string(&shares, budget->is_absolute ? " of the baseline's total" : "");
 	pf_diag_warn(diag, "%s: --%s '%s' is exceeded: the share %s", input,
 		     pf_budget_option(budget), budget->rule, pf_buf_text(&shares));
 }
 
 void pf_budget_record(struct pf_budget *budget, const struct pf_check *check, const char *input,
-		      struct pf_diag *diag)
+		      const char *stem, struct pf_diag *diag)
 {
 	if (check->exceeded)
 		warn_of_excess(budget, check, input, diag);
-	budget->unchecked |= !check->known;
 	budget->matched |= check->matched;
 	budget->exceeded += check->exceeded;
-	if (check->known && (!budget->worst_input || check->value > budget->worst)) {
+	if (!budget->worst_input || check->value > budget->worst) {
 		budget->worst = check->value;
 		budget->worst_input = input;
+		budget->worst_stem = stem;
 	}
+}
+
+void pf_budget_obstruct(struct pf_budget *budget, struct pf_diag *diag, const char *fmt, ...)
+{
+	struct pf_buf reason = { 0 };
+	va_list args;
+	if (budget->obstacle)
+		return;
+	va_start(args, fmt);
+	pf_buf_vprintf(&reason, fmt, args);
+	va_end(args);
+	budget->obstacle = pf_buf_take(&reason);
+	if (!budget->obstacle)
+		pf_diag_nomem(diag);
 }

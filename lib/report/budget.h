@@ -13,21 +13,25 @@ struct pf_check {
 };
 
 struct pf_budget {
-	const char *rule; /* As the user wrote it. Borrowed. */
+	const char *rule;   /* As the user wrote it. Borrowed. */
+	size_t pattern_len; /* The pattern is the start of the rule. */
 	bool is_growth;
+	bool is_absolute; /* Growth counts in points of the baseline's total. */
 	struct pf_pattern *pattern;
 	double limit;
-	double baseline; /* The baseline's share. */
+	double baseline, baseline_total; /* The baseline's share, and all its weight. */
 	/* Over the inputs so far. */
-	bool matched, unchecked;
+	bool matched;
+	char *obstacle; /* Why it could not be checked for some input; else NULL. */
 	size_t exceeded;
 	double worst;
-	const char *worst_input; /* Borrowed; NULL until an input was checked. */
+	const char *worst_input, *worst_stem; /* Borrowed; NULL until an input was checked. */
 };
 
 struct pf_budgets {
 	struct pf_budget *items;
 	size_t len, cap;
+	bool is_absolute; /* Set it before adding any. */
 };
 
 void pf_budgets_deinit(struct pf_budgets *budgets);
@@ -39,9 +43,12 @@ struct pf_error *pf_budgets_set_baseline(struct pf_budgets *budgets,
 /* Any thread may call it. @is_compared tells whether @profile is comparable with the baseline. */
 struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf_profile *profile,
 				 bool is_compared, struct pf_check *ret);
-/* Counts @check, which is that of @input, towards the budget's outcome, and warns if it fails. */
+/* Counts @check, which is known, towards the budget's outcome, and warns if it fails. */
 void pf_budget_record(struct pf_budget *budget, const struct pf_check *check, const char *input,
-		      struct pf_diag *diag);
+		      const char *stem, struct pf_diag *diag);
+/* Notes that the budget could not be checked for an input. The first reason is kept. */
+PF_PRINTF(3, 4)
+void pf_budget_obstruct(struct pf_budget *budget, struct pf_diag *diag, const char *fmt, ...);
 /* The outcome in a word or two of ASCII. */
 const char *pf_budget_result(const struct pf_budget *budget);
 /* Appends a check's value: "12.50%", or "+2.50%" for growth. */

@@ -4,9 +4,10 @@
 #include "base/text.h"
 #include "export/amount.h"
 #include "export/markup.h"
+#include "report/caveats.h"
 #include "report/html.h"
 
-#include <inttypes.h>
+#define NAME_ROOM 72
 
 struct card {
 	struct pf_buf *html;
@@ -28,8 +29,8 @@ static void add_share(const struct card *card, uint64_t weight)
 
 static void add_weight_and_share(const struct card *card, uint64_t weight)
 {
-	pf_html_begin_number(card->html, "number", (double)weight);
-	pf_html_add_weight(card->html, card->report, card->profile, weight);
+	pf_html_begin_number(card->html, "number weight", (double)weight);
+	pf_html_add_brief_weight(card->html, card->report, card->profile, weight);
 	add(card, "</td>");
 	add_share(card, weight);
 }
@@ -72,25 +73,39 @@ static void add_preview(const struct card *card)
 
 static void add_shift(const struct card *card, struct pf_shift shift)
 {
-	double points = shift.after - shift.before;
-	bool is_noise = shift.noise == PF_NOISE_WITHIN;
 	pf_html_add_share_cell(card->html, shift.before);
 	pf_html_add_share_cell(card->html, shift.after);
-	pf_html_begin_number(card->html,
-			     is_noise || points == 0 ? "number noise" :
-			     points > 0		     ? "number grew" :
-						       "number shrank",
-			     points);
-	add(card, is_noise && points != 0 ? "<small>noise</small> " : "");
-	pf_amount_add_change(card->html, points);
-	add(card, "</td>");
+	pf_html_add_change_cell(card->html, shift.change, shift.noise == PF_NOISE_WITHIN);
+}
+
+/* Shares alone would hide that everything has grown. */
+static void add_totals(const struct card *card)
+{
+	const struct pf_profile *baseline = card->report->baseline.profile;
+	add(card, "<p class=\"totals\">In all: <b>");
+	pf_html_add_weight(card->html, card->report, baseline, baseline->now.total.weight);
+	add(card, "</b> in the baseline, <b>");
+	pf_html_add_weight(card->html, card->report, card->profile,
+			   card->profile->now.total.weight);
+	add(card, "</b> here");
+	if (pf_entry_has_growth(card->entry, card->report)) {
+		add(card, " (");
+		pf_amount_add_change(card->html, card->entry->growth);
+		add(card, ")");
+	}
+	add(card, card->report->is_absolute ?
+			  ". Below, both count in points of the baseline's total.</p>\n" :
+			  ". Below, each is a share of its own total.</p>\n");
 }
 
 static void add_changes(const struct card *card)
 {
+	PF_CLEANUP(pf_report_names_deinit) struct pf_report_names names = { 0 };
 	const struct pf_changes *changes = &card->entry->changes;
 	add(card, "<section class=\"wide\"><h4>Largest changes since the baseline</h4>\n");
-	if (!changes->len) {
+	if (card->entry->is_compared)
+		add_totals(card);
+	if (!changes->list.len) {
 		const char *error = card->entry->compare_error;
 		add(card, error ? "<p class=\"serious\">" : "<p>");
 		pf_markup_add_string(card->html,
@@ -98,47 +113,50 @@ static void add_changes(const struct card *card)
 		add(card, "</p></section>\n");
 		return;
 	}
+	pf_report_names_of_changes(&names, changes, NAME_ROOM);
 	pf_html_begin_table(card->html, "changes",
 			    PF_HTML_COLUMNS("Function", "#Self before", "#Self now", "#Change",
 					    "#Total before", "#Total now", "#Change"));
-	for (size_t i = 0; i < changes->len; i++) {
-		add(card, "<tr>");
-		pf_html_add_name_cell(card->html, changes->items[i].name);
-		add_shift(card, changes->items[i].self);
-		add_shift(card, changes->items[i].total);
+	for (size_t i = 0; i < changes->list.len; i++) {
+		add(card, "<tr><td class=\"name\">");
+		pf_html_add_function(card->html, card->report, card->entry, PF_DIFF_SUFFIX, &names,
+				     i);
+		add(card, "</td>");
+		add_shift(card, changes->list.items[i].self);
+		add_shift(card, changes->list.items[i].total);
 		add(card, "</tr>\n");
 	}
 	pf_html_end_table(card->html);
-	add(card, changes->items[0].self.noise == PF_NOISE_UNKNOWN ?
+	add(card, changes->list.items[0].self.noise == PF_NOISE_UNKNOWN ?
 			  "<p class=\"note\">Folded text has no sample counts, so changes cannot "
 			  "be told from noise.</p>" :
 			  "<p class=\"note\">Sampling alone could cause a change that is marked "
-			  "as noise (two-proportion z-test, 99%).</p>");
+			  "as noise (z-test, 99%).</p>");
 	add(card, "</section>\n");
 }
 
 static void add_top(const struct card *card)
 {
 	const struct pf_digest *digest = card->digest;
+	PF_CLEANUP(pf_report_names_deinit) struct pf_report_names names = { 0 };
+	pf_report_names_of_top(&names, digest, NAME_ROOM);
 	add(card, "<section><h4>Top functions</h4>\n");
 	pf_html_begin_table(
 		card->html, "top",
 		digest->module_count ?
 			PF_HTML_COLUMNS("Function", "Module", "#Self", "#Self %", "#Total %") :
 			PF_HTML_COLUMNS("Function", "#Self", "#Self %", "#Total %"));
-	for (const struct pf_rank *rank = digest->top.items;
-	     rank && rank < digest->top.items + digest->top.len; rank++) {
-		const struct pf_function *function = &digest->functions.by_name[rank->id];
-		const struct pf_frame *frame = pf_profile_frame(card->profile, function->frame);
+	for (size_t row = 0; row < digest->top.len; row++) {
+		const struct pf_group *function = pf_digest_function(digest, row);
 		add(card, "<tr><td class=\"name\">");
-		add_swatch(card, pf_category_of(frame));
-		pf_markup_add(card->html, rank->name.text, rank->name.len);
+		add_swatch(card, function->category);
+		pf_html_add_function(card->html, card->report, card->entry, PF_SVG_SUFFIX, &names,
+				     row);
 		add(card, "</td>");
 		if (digest->module_count)
-			pf_html_add_module_cell(card->html,
-						pf_profile_string(card->profile, frame->module));
-		add_weight_and_share(card, function->self);
-		add_share(card, function->total);
+			pf_html_add_module_cell(card->html, function->module);
+		add_weight_and_share(card, pf_digest_cell(digest, row)->self.weight);
+		add_share(card, pf_digest_cell(digest, row)->total.weight);
 		add(card, "</tr>\n");
 	}
 	pf_html_end_table(card->html);
@@ -166,8 +184,8 @@ static void add_kinds(const struct card *card)
 	for (size_t i = 0; i < card->digest->kind_count; i++) {
 		struct pf_part kind = card->digest->kinds[i];
 		add(card, "<tr><td class=\"fill\">");
-		add_swatch(card, kind.id);
-		pf_buf_printf(card->html, "%s</td>", pf_category_name(kind.id));
+		add_swatch(card, kind.category);
+		pf_buf_printf(card->html, "%s</td>", pf_category_name(kind.category));
 		add_weight_and_share(card, kind.weight);
 		add(card, "</tr>\n");
 	}
@@ -188,8 +206,7 @@ static void add_modules(const struct card *card)
 	pf_html_begin_table(card->html, "by-module", PF_HTML_COLUMNS("Module", "#Self", "#Self %"));
 	for (size_t i = 0; i < card->digest->module_count; i++) {
 		struct pf_part module = card->digest->modules[i];
-		add_module(card, module.id ? pf_profile_string(card->profile, module.id) : "(none)",
-			   module.weight);
+		add_module(card, *module.module ? module.module : "(none)", module.weight);
 	}
 	if (card->digest->other_modules)
 		add_module(card, "(others)", card->digest->other_modules);
@@ -210,13 +227,35 @@ static void add_cause(const struct card *card, const struct pf_cause *cause)
 	add(card, "</li>\n");
 }
 
+static void add_caveats(const struct card *card)
+{
+	PF_CLEANUP(pf_caveats_deinit) struct pf_caveats caveats = { 0 };
+	pf_caveats_find(&caveats, (struct pf_caveat){ 0 }, card->profile);
+	for (size_t i = 0; i < caveats.list.len; i++) {
+		const struct pf_caveat *caveat = &caveats.list.items[i];
+		/* The table below has the flaws. */
+		if (caveat->kind == PF_CAVEAT_FLAWED)
+			continue;
+		pf_buf_printf(card->html, "<p class=\"note\"><b class=\"serious\">%s</b>: ",
+			      pf_caveat_word(caveat->kind));
+		pf_markup_add_string(card->html, caveat->message);
+		add(card, "</p>\n");
+	}
+	card->html->failed |= caveats.failed;
+}
+
 static void add_quality(const struct card *card)
 {
 	const struct pf_quality *quality = &card->profile->quality;
 	add(card, "<h4>Quality</h4>\n");
-	if (quality->damaged)
-		add(card,
-		    "<p class=\"serious\">Part of the input is damaged, and is left out.</p>");
+	add_caveats(card);
+	if (card->profile->unit && quality->counted < quality->read) {
+		add(card, "<p class=\"note\">The filters keep ");
+		pf_amount_add_number(card->html, quality->counted, 0);
+		add(card, " of ");
+		pf_amount_add_number(card->html, quality->read, 0);
+		add(card, " samples.</p>\n");
+	}
 	if (!card->profile->unit) {
 		add(card, "<p class=\"note\">Folded text does not tell what was lost.</p>\n");
 		return;
@@ -247,14 +286,15 @@ static void add_checks(const struct card *card)
 	for (size_t i = 0; i < budgets->len; i++) {
 		struct pf_check check = card->entry->checks[i];
 		add(card, "<tr>");
-		pf_html_add_name_cell(card->html, pf_span_of(budgets->items[i].rule));
+		pf_html_add_rule_cell(card->html, &budgets->items[i], card->entry->stem);
 		if (check.known) {
 			pf_html_begin_number(card->html, check.exceeded ? "number grew" : "number",
 					     check.value);
 			add(card, check.exceeded ? "<small>exceeded</small> " : "");
 			pf_budget_add_value(&budgets->items[i], check.value, card->html);
 		}
-		add(card, check.known ? "</td></tr>\n" : PF_HTML_UNTOLD "</tr>\n");
+		add(card, check.known ? "</td></tr>\n" :
+					"<td class=\"number serious\">not compared</td></tr>\n");
 	}
 	pf_html_end_table(card->html);
 }

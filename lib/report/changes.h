@@ -1,25 +1,25 @@
-/* The functions whose shares changed most since the baseline, and whether chance explains that. */
+/* The functions that changed most since the baseline, in either direction. */
 #pragma once
 
-#include "report/functions.h"
-
-enum pf_noise { PF_NOISE_UNKNOWN, PF_NOISE_WITHIN, PF_NOISE_BEYOND };
-
-struct pf_shift {
-	double before, after; /* Percentages. */
-	enum pf_noise noise;
-};
+#include "query/change.h"
 
 struct pf_change {
-	struct pf_span name; /* Held by either profile. */
+	char *name; /* It may hold NULs. */
+	size_t name_len;
 	struct pf_shift self, total;
 };
 
 struct pf_changes {
-	struct pf_change *items;
-	size_t len, cap;
+	PF_ARRAY(struct pf_change) list; /* In order of the size of the change in self. */
+	/* By self. NULL if nothing rose, or fell. */
+	const struct pf_change *largest_rise, *largest_fall;
 };
 
-/* Appends the largest changes in self share and in total share, in order of the former. */
-struct pf_error *pf_changes_find(const struct pf_functions *before,
-				 const struct pf_functions *after, struct pf_changes *ret);
+/* @changes must be zeroed, and needs its deinit even after an error. */
+struct pf_error *pf_changes_init(struct pf_changes *changes, const struct pf_profile *diff);
+void pf_changes_deinit(struct pf_changes *changes);
+
+static inline struct pf_span pf_change_name(const struct pf_change *change)
+{
+	return (struct pf_span){ change->name, change->name_len };
+}

@@ -1,6 +1,8 @@
 /* Boiling a profile down to its top functions, kinds, modules, flaws and timeline. */
 #include "report/digest.h"
 
+#include "query/ranking.h"
+
 /* With fewer samples in a bin, a timeline shows the sampling period and not the program. */
 #define LEAST_SAMPLES_PER_BIN 8
 #define LEAST_BINS 16
@@ -15,83 +17,30 @@ const char *pf_flaw_name(enum pf_flaw flaw)
 
 static bool rank_functions(struct pf_digest *digest)
 {
-	const struct pf_functions *functions = &digest->functions;
-	for (uint32_t id = 0; id < functions->count; id++) {
-		const struct pf_function *function = &functions->by_name[id];
-		struct pf_rank rank = { { (double)function->self, (double)function->total },
-					pf_span_interned(&functions->profile->strings, id),
-					id };
-		if (function->frame && !pf_array_push(&digest->top, rank))
-			return false;
-	}
-	pf_ranks_keep_top(&digest->top, PF_MOST_FUNCTIONS);
-	return true;
+	struct pf_criterion by_self = { PF_SCORE_SHARE, PF_SELF };
+	struct pf_criterion by_total = { PF_SCORE_SHARE, PF_TOTAL };
+	return pf_ranking_add(&digest->functions, by_self, PF_MOST_FUNCTIONS, &digest->top) &&
+	       pf_ranking_add(&digest->functions, by_total, PF_MOST_FUNCTIONS, &digest->top) &&
+	       pf_ranking_sort(&digest->functions, by_self, &digest->top);
 }
 
-/* Waiting is a kind of its own, though its function and module are those that waited. */
-static enum pf_category stack_category(const struct pf_profile *profile, struct pf_stack stack)
+/* Lists in @parts the @most groups that have the most self weight. */
+static struct pf_error *find_parts(const struct pf_profile *profile, enum pf_grouping by,
+				   struct pf_part *parts, size_t most, size_t *count)
 {
-	while (stack.depth--) {
-		const struct pf_frame *frame =
-			pf_profile_frame(profile, pf_stack_frame(stack, stack.depth));
-		if (frame->kind != PF_KIND_LABEL)
-			return pf_category_of(frame);
+	PF_CLEANUP(pf_groups_deinit) struct pf_groups groups = { 0 };
+	PF_CLEANUP(pf_ids_deinit) struct pf_ids ids = { 0 };
+	PF_TRY(pf_groups_init(&groups, &profile, 1, by));
+	if (!pf_ranking_find(&groups, (struct pf_criterion){ PF_SCORE_SHARE, PF_SELF }, most, &ids))
+		return pf_error_nomem();
+	for (size_t i = 0; i < ids.len && (by != PF_BY_MODULE || groups.has_modules); i++) {
+		const struct pf_group *group = &groups.list.items[ids.items[i]];
+		uint64_t weight = pf_groups_cells(&groups, ids.items[i])->self.weight;
+		if (weight)
+			parts[(*count)++] =
+				(struct pf_part){ weight, group->module, group->category };
 	}
-	return PF_CATEGORY_UNKNOWN;
-}
-
-static int compare_kinds(const void *left, const void *right)
-{
-	const struct pf_part *a = left, *b = right;
-	return a->weight != b->weight ? PF_COMPARE(b->weight, a->weight) : PF_COMPARE(a->id, b->id);
-}
-
-static void rank_kinds(struct pf_digest *digest, const uint64_t *weights)
-{
-	for (uint32_t id = 0; id < PF_CATEGORY_COUNT; id++)
-		if (weights[id])
-			digest->kinds[digest->kind_count++] = (struct pf_part){ weights[id], id };
-	qsort(digest->kinds, digest->kind_count, sizeof(*digest->kinds), compare_kinds);
-}
-
-static bool rank_modules(struct pf_digest *digest, const uint64_t *weights)
-{
-	const struct pf_profile *profile = digest->functions.profile;
-	PF_CLEANUP(pf_ranks_deinit) struct pf_ranks ranks = { 0 };
-	if (weights[0] == profile->now.total.weight)
-		return true;
-	for (uint32_t id = 0; id < digest->functions.count; id++) {
-		struct pf_rank rank = { { (double)weights[id], (double)weights[id] },
-					pf_span_interned(&profile->strings, id),
-					id };
-		if (weights[id] && !pf_array_push(&ranks, rank))
-			return false;
-	}
-	pf_ranks_keep_top(&ranks, PF_MOST_MODULES);
-	digest->other_modules = profile->now.total.weight;
-	for (size_t i = 0; i < ranks.len; i++) {
-		uint32_t id = ranks.items[i].id;
-		digest->modules[digest->module_count++] = (struct pf_part){ weights[id], id };
-		digest->other_modules -= weights[id];
-	}
-	return true;
-}
-
-static bool sum_leaves(struct pf_digest *digest)
-{
-	const struct pf_profile *profile = digest->functions.profile;
-	uint64_t kinds[PF_CATEGORY_COUNT] = { 0 };
-	PF_AUTO_FREE uint64_t *modules = calloc(digest->functions.count, sizeof(*modules));
-	if (!modules)
-		return false;
-	for (uint32_t id = 1; id < profile->now.len; id++) {
-		struct pf_stack stack = pf_profile_stack(profile, id);
-		uint64_t weight = profile->now.items[id].weight;
-		kinds[stack_category(profile, stack)] += weight;
-		modules[pf_profile_frame(profile, pf_stack_leaf(profile, stack))->module] += weight;
-	}
-	rank_kinds(digest, kinds);
-	return rank_modules(digest, modules);
+	return NULL;
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -137,15 +86,22 @@ static void bin_activity(struct pf_digest *digest, const struct pf_profile *prof
 
 struct pf_error *pf_digest_init(struct pf_digest *digest, const struct pf_profile *profile)
 {
-	PF_TRY(pf_functions_init(&digest->functions, profile));
+	digest->profile = profile;
+	PF_TRY(pf_groups_init(&digest->functions, &profile, 1, PF_BY_FUNCTION));
+	PF_TRY(find_parts(profile, PF_BY_KIND, digest->kinds, PF_CATEGORY_COUNT,
+			  &digest->kind_count));
+	PF_TRY(find_parts(profile, PF_BY_MODULE, digest->modules, PF_MOST_MODULES,
+			  &digest->module_count));
+	digest->other_modules = profile->now.total.weight;
+	for (size_t i = 0; i < digest->module_count; i++)
+		digest->other_modules -= digest->modules[i].weight;
 	bin_activity(digest, profile);
-	bool ok = rank_functions(digest) && sum_leaves(digest) &&
-		  rank_causes(digest, &profile->quality);
+	bool ok = rank_functions(digest) && rank_causes(digest, &profile->quality);
 	return ok ? NULL : pf_error_nomem();
 }
 
 void pf_digest_deinit(struct pf_digest *digest)
 {
-	pf_functions_deinit(&digest->functions);
-	pf_ranks_deinit(&digest->top);
+	pf_groups_deinit(&digest->functions);
+	pf_ids_deinit(&digest->top);
 }

@@ -1,23 +1,24 @@
 /* The numbers that a report gives for one profile. The page, JSON and Markdown all show these. */
 #pragma once
 
-#include "export/category.h"
-#include "report/functions.h"
+#include "query/groups.h"
 
 #define PF_MOST_FUNCTIONS 20
 #define PF_MOST_MODULES 10
 #define PF_MOST_CAUSES 8
 
-/* The weight of the samples that ended in one module, or in one category of frame. */
+/* The weight of the samples that ended in one module, or in one kind of frame. */
 struct pf_part {
 	uint64_t weight;
-	uint32_t id; /* A string id, 0 outside any module; or an enum pf_category. */
+	const char *module; /* Held by the profile. Empty outside any module. */
+	enum pf_category category;
 };
 
 /* Lists start with the heaviest. */
 struct pf_digest {
-	struct pf_functions functions;
-	struct pf_ranks top; /* Their ids index functions.by_name. */
+	const struct pf_profile *profile;
+	struct pf_groups functions;
+	struct pf_ids top; /* Of functions. */
 	struct pf_part kinds[PF_CATEGORY_COUNT], modules[PF_MOST_MODULES];
 	size_t kind_count, module_count; /* No modules if the input names none. */
 	uint64_t other_modules;		 /* The weight of those that are not listed. */
@@ -30,6 +31,16 @@ struct pf_digest {
 /* @digest must be zeroed, and needs its deinit even after an error. @profile must outlive it. */
 struct pf_error *pf_digest_init(struct pf_digest *digest, const struct pf_profile *profile);
 void pf_digest_deinit(struct pf_digest *digest);
+
+static inline const struct pf_group *pf_digest_function(const struct pf_digest *digest, size_t row)
+{
+	return &digest->functions.list.items[digest->top.items[row]];
+}
+
+static inline const struct pf_cell *pf_digest_cell(const struct pf_digest *digest, size_t row)
+{
+	return pf_groups_cells(&digest->functions, digest->top.items[row]);
+}
 
 /* Whether the input can tell how many samples have @flaw. */
 static inline bool pf_profile_tells(const struct pf_profile *profile, enum pf_flaw flaw)

@@ -1,6 +1,7 @@
 /* From a profile to its digest, its comparison, its budgets and its graphs. */
 #include "report/entry.h"
 
+#include "base/text.h"
 #include "export/amount.h"
 
 PF_DEFINE_CLEANUP(pf_style)
@@ -11,7 +12,7 @@ void pf_entry_deinit(struct pf_report_entry *entry)
 	pf_profile_destroy(entry->profile);
 	free(entry->error);
 	free(entry->checks);
-	free(entry->changes.items);
+	pf_changes_deinit(&entry->changes);
 	free(entry->compare_error);
 }
 
@@ -43,26 +44,10 @@ void pf_report_add_weight(const struct pf_report *report, const struct pf_profil
 		pf_amount_add_number(text, weight, profile->decimals);
 }
 
-const char *pf_outcome_word(const struct pf_outcome *outcome)
+bool pf_entry_has_growth(const struct pf_report_entry *entry, const struct pf_report *report)
 {
-	static const char *const words[] = { [PF_VERDICT_PASSED] = "passed",
-					     [PF_VERDICT_BAD_INPUT] = "failed",
-					     [PF_VERDICT_OVER_BUDGET] = "over budget" };
-	return words[outcome->verdict];
-}
-
-void pf_outcome_describe(const struct pf_outcome *outcome, const struct pf_report *report,
-			 struct pf_buf *text)
-{
-	size_t budgets = report->budgets.len;
-	pf_buf_printf(text, "%zu input%s", outcome->inputs, outcome->inputs == 1 ? "" : "s");
-	if (outcome->failed)
-		pf_buf_printf(text, ", %zu failed", outcome->failed);
-	if (report->baseline.error)
-		pf_buf_add_string(text, "; the baseline is unreadable");
-	if (budgets)
-		pf_buf_printf(text, "; %zu of %zu budget%s exceeded", outcome->exceeded, budgets,
-			      budgets == 1 ? "" : "s");
+	return entry->is_compared &&
+	       (report->is_absolute || !entry->profile->unit == !report->baseline.profile->unit);
 }
 
 static struct pf_error *write_graph(const struct pf_report *report,
@@ -100,7 +85,8 @@ static struct pf_error *compare(struct pf_report_entry *entry, const struct pf_b
 	if (err)
 		return pf_error_is_nomem(err) ? err : pf_error_keep(err, "", &entry->compare_error);
 	entry->is_compared = true;
-	return pf_changes_find(&baseline->functions, &entry->digest.functions, &entry->changes);
+	entry->growth = pf_percent((*diff)->now.total.weight, (*diff)->before.total.weight) - 100;
+	return pf_changes_init(&entry->changes, *diff);
 }
 
 static struct pf_error *check_budgets(struct pf_report_entry *entry,

@@ -1,4 +1,12 @@
-/* One profile of a report, an input or a sum of inputs: its numbers and its own files. */
+/*
+ * Reports: many profiles in, a folder of graphs, tables and a verdict out.
+ *
+ * An entry is one profile of a report: an input, or the sum of the inputs of one unit. Its digest
+ * is the numbers that are shown of it. The baseline is the profile that entries are compared with,
+ * and a budget is a limit that each input must keep. A stem is the name of an entry's files without
+ * their suffix. The summaries are index.html, summary.md and summary.json; in the first, an entry
+ * has a row and a card. report.c tells the course of a run.
+ */
 #pragma once
 
 #include "report/budget.h"
@@ -9,13 +17,16 @@
 struct pf_baseline {
 	const char *input;	    /* NULL if there is none. */
 	struct pf_profile *profile; /* NULL also if it could not be read. */
-	struct pf_functions functions;
+	struct pf_digest digest;
 	char *error;
 };
 
 /* What all of a report's entries share. While they are made, only the budgets' outcomes change. */
 struct pf_report {
 	struct pf_report_opts opts;
+	const struct pf_filter *filter; /* May be NULL. */
+	bool is_absolute;
+	bool has_positions; /* The graphs' names end in a file and a line. */
 	struct pf_outdir folder;
 	struct pf_inputs inputs;
 	struct pf_baseline baseline;
@@ -24,13 +35,15 @@ struct pf_report {
 
 struct pf_report_entry {
 	const char *title; /* The input as the user named it, or what the sum is of. Borrowed. */
-	const char *stem;  /* Borrowed. */
-	size_t summed;	   /* How many inputs a sum has; 0 for an input. */
+	const char *brief_title; /* Of an input: short, and unlike the others. Borrowed. */
+	const char *stem;	 /* Borrowed. */
+	size_t summed;		 /* How many inputs a sum has; 0 for an input. */
 	struct pf_profile *profile;
 	char *error; /* If set, nothing below is of use. */
 	struct pf_digest digest;
 	struct pf_check *checks; /* One for each budget. */
 	bool is_compared;
+	double growth; /* If it is compared: of its weight over the baseline's, in percent. */
 	struct pf_changes changes;
 	char *compare_error; /* Why it is not compared with a baseline that was read. */
 };
@@ -52,16 +65,5 @@ const char *pf_report_unit(const struct pf_report *report, const struct pf_profi
 /* Appends @weight of @profile as plain text, with its unit if it has one. */
 void pf_report_add_weight(const struct pf_report *report, const struct pf_profile *profile,
 			  uint64_t weight, struct pf_buf *text);
-
-/* How a report came out, once every entry is known. */
-struct pf_outcome {
-	size_t inputs, failed; /* Of the inputs. */
-	size_t exceeded;       /* Budgets that some input exceeds. */
-	enum pf_verdict verdict;
-};
-
-/* "passed", "failed" or "over budget". */
-const char *pf_outcome_word(const struct pf_outcome *outcome);
-/* Appends a sentence in plain ASCII, such as "3 inputs, 1 failed; 1 of 2 budgets exceeded". */
-void pf_outcome_describe(const struct pf_outcome *outcome, const struct pf_report *report,
-			 struct pf_buf *text);
+/* Whether the entry's growth means anything: folded text need not be in a recording's unit. */
+bool pf_entry_has_growth(const struct pf_report_entry *entry, const struct pf_report *report);

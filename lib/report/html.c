@@ -1,19 +1,17 @@
-/* Cells, bars and the rows of the table of profiles. The page is whole without its script. */
+/* Cells, links and bars. The page is whole without its script. */
 #include "report/html.h"
 
 #include "base/text.h"
 #include "export/amount.h"
 #include "export/markup.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define TIMELINE_HEIGHT 99
-/* A flaw in more than this percentage of the samples is shown as a warning. */
-#define SERIOUS_FLAW 5.0
+#define IGNORE_CASE "(?i)"
 
 /* printf's fractions would follow the locale. */
-static void add_real(struct pf_buf *html, double value)
+void pf_html_add_real(struct pf_buf *html, double value)
 {
 	char digits[PF_DECIMAL_SIZE];
 	unsigned int decimals = fabs(value) < 1e14 ? 4 : 0;
@@ -44,14 +42,91 @@ void pf_html_begin_number(struct pf_buf *html, const char *class, double value)
 	pf_buf_add_string(html, "<td class=\"");
 	pf_buf_add_string(html, class);
 	pf_buf_add_string(html, "\" data-value=\"");
-	add_real(html, value);
+	pf_html_add_real(html, value);
 	pf_buf_add_string(html, "\">");
 }
 
-void pf_html_add_name_cell(struct pf_buf *html, struct pf_span name)
+/* Appends @text as part of a link's address. */
+static void add_encoded(struct pf_buf *html, struct pf_span text)
 {
+	for (size_t i = 0; i < text.len; i++) {
+		unsigned char byte = text.text[i];
+		bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+		if (is_letter || pf_char_is_digit((char)byte) || (byte && strchr("_-.:/,*", byte)))
+			pf_buf_add_char(html, (char)byte);
+		else
+			pf_buf_printf(html, "%%%02X", byte);
+	}
+}
+
+/* The pattern for the frames of just this function, as a graph spells them. */
+static void add_exact_pattern(struct pf_buf *html, const char *name, bool has_positions)
+{
+	add_encoded(html, pf_span_of("^"));
+	for (; *name; name++) {
+		if (strchr("\\^$.|?*+()[]{}", *name))
+			add_encoded(html, pf_span_of("\\"));
+		add_encoded(html, *name == ';' ? pf_span_of("[;:]") : (struct pf_span){ name, 1 });
+	}
+	add_encoded(html, pf_span_of(has_positions ? "(:[^:]+:\\d+)?$" : "$"));
+}
+
+void pf_html_add_function(struct pf_buf *html, const struct pf_report *report,
+			  const struct pf_report_entry *entry, const char *suffix,
+			  const struct pf_report_names *names, size_t row)
+{
+	html->failed |= names->failed;
+	if (names->failed)
+		return;
+	const char *whole = names->items[row].whole;
+	pf_buf_printf(html, "<a class=\"function\" href=\"%s%s#regex=1&amp;search=", entry->stem,
+		      suffix);
+	add_exact_pattern(html, whole, report->has_positions);
+	if (strcmp(whole, pf_report_name(names, row)) != 0) {
+		pf_buf_add_string(html, "\" title=\"");
+		pf_markup_add_string(html, whole);
+	}
+	pf_buf_add_string(html, "\">");
+	pf_markup_add_string(html, pf_report_name(names, row));
+	pf_buf_add_string(html, "</a>");
+}
+
+void pf_html_add_rule_cell(struct pf_buf *html, const struct pf_budget *budget, const char *stem)
+{
+	struct pf_span pattern = { budget->rule, budget->pattern_len };
+	/* A browser's patterns have no flags inside them. */
+	bool ignores_case = pf_span_starts(pattern, IGNORE_CASE);
 	pf_buf_add_string(html, "<td class=\"name\">");
-	pf_markup_add(html, name.text, name.len);
+	if (stem) {
+		pf_buf_printf(html, "<a href=\"%s" PF_SVG_SUFFIX "#regex=1&amp;%ssearch=", stem,
+			      ignores_case ? "ignorecase=1&amp;" : "");
+		add_encoded(html, pf_span_skip(pattern, ignores_case ? strlen(IGNORE_CASE) : 0));
+		pf_buf_add_string(html, "\">");
+	}
+	pf_markup_add_string(html, budget->rule);
+	pf_buf_add_string(html, stem ? "</a></td>" : "</td>");
+}
+
+void pf_html_add_path(struct pf_buf *html, const char *path)
+{
+	for (size_t len; *path; path += len) {
+		len = strcspn(path + 1, "/") + 1;
+		len += path[len] == '/';
+		pf_markup_add(html, path, len);
+		pf_buf_add_string(html, path[len] ? "<wbr>" : "");
+	}
+}
+
+void pf_html_add_change_cell(struct pf_buf *html, double points, bool is_noise)
+{
+	bool moved = fabs(points) >= PF_LEAST_CHANGE;
+	pf_html_begin_number(html,
+			     is_noise || !moved ? "number noise" :
+			     points > 0		? "number grew" :
+						  "number shrank",
+			     points);
+	pf_buf_add_string(html, is_noise && moved ? "<small>noise</small> " : "");
+	pf_amount_add_change(html, points);
 	pf_buf_add_string(html, "</td>");
 }
 
@@ -75,7 +150,7 @@ void pf_html_add_share_cell(struct pf_buf *html, double percent)
 {
 	pf_html_begin_number(html, "number share", percent);
 	pf_buf_add_string(html, "<span style=\"--share:");
-	add_real(html, round(percent));
+	pf_html_add_real(html, round(percent));
 	pf_buf_add_string(html, "%\">");
 	pf_amount_add_percent(html, percent);
 	pf_buf_add_string(html, "</span></td>");
@@ -88,6 +163,28 @@ void pf_html_add_weight(struct pf_buf *html, const struct pf_report *report,
 	pf_report_add_weight(report, profile, weight, &text);
 	pf_markup_add(html, pf_buf_text(&text), text.len);
 	html->failed |= text.failed;
+}
+
+void pf_html_add_brief_weight(struct pf_buf *html, const struct pf_report *report,
+			      const struct pf_profile *profile, uint64_t weight)
+{
+	const char *unit = pf_report_unit(report, profile), *prefix = "GTPE";
+	double size = (double)weight / (double)pf_power_of_ten(profile->decimals) / 1e9;
+	if (size < 1 || (profile->unit && strcmp(unit, PF_UNIT_NANOSECONDS) == 0)) {
+		pf_html_add_weight(html, report, profile, weight);
+		return;
+	}
+	for (; size >= 999.5; prefix++)
+		size /= 1000;
+	unsigned int decimals = size < 10 ? 2 : size < 100 ? 1 : 0;
+	pf_buf_add_string(html, "<span title=\"");
+	pf_html_add_weight(html, report, profile, weight);
+	pf_buf_add_string(html, "\">");
+	pf_amount_add_number(html, (uint64_t)round(size * (double)pf_power_of_ten(decimals)),
+			     decimals);
+	pf_buf_printf(html, "&nbsp;%c%s", *prefix, unit ? " " : "");
+	pf_markup_add_string(html, unit ? unit : "");
+	pf_buf_add_string(html, "</span>");
 }
 
 void pf_html_add_duration(struct pf_buf *html, uint64_t nanoseconds)
@@ -108,12 +205,12 @@ void pf_html_add_kinds(struct pf_buf *html, const struct pf_digest *digest)
 	pf_buf_add_string(html, "<span class=\"kinds\">");
 	for (size_t i = 0; i < digest->kind_count; i++) {
 		struct pf_part kind = digest->kinds[i];
-		double share = pf_percent(kind.weight, digest->functions.profile->now.total.weight);
-		pf_buf_printf(html, "<i class=\"kind-%" PRIu32 "\" title=\"%s ", kind.id,
-			      pf_category_name(kind.id));
+		double share = pf_percent(kind.weight, digest->profile->now.total.weight);
+		pf_buf_printf(html, "<i class=\"kind-%d\" title=\"%s ", (int)kind.category,
+			      pf_category_name(kind.category));
 		pf_amount_add_percent(html, share);
 		pf_buf_add_string(html, "\" style=\"width:");
-		add_real(html, share);
+		pf_html_add_real(html, share);
 		pf_buf_add_string(html, "%\"></i>");
 	}
 	pf_buf_add_string(html, "</span>");
@@ -133,102 +230,4 @@ void pf_html_add_timeline(struct pf_buf *html, const struct pf_digest *digest)
 		pf_buf_printf(html, "V%dh1",
 			      (int)(TIMELINE_HEIGHT * (1 - (double)bins[i] / (double)peak)));
 	pf_buf_printf(html, "V%dz\"/></svg>", TIMELINE_HEIGHT);
-}
-
-/* The worst that can be said of a profile. */
-static void add_quality_cell(struct pf_buf *html, const struct pf_profile *profile)
-{
-	const struct pf_quality *quality = &profile->quality;
-	enum pf_flaw worst = 0;
-	for (enum pf_flaw flaw = 0; flaw < PF_FLAW_COUNT; flaw++)
-		if (pf_quality_share(quality, flaw) > pf_quality_share(quality, worst))
-			worst = flaw;
-	double share = quality->damaged ? 100 : pf_quality_share(quality, worst);
-	if (!quality->damaged && !profile->unit) {
-		pf_buf_add_string(html, PF_HTML_UNTOLD);
-		return;
-	}
-	pf_html_begin_number(html, share > SERIOUS_FLAW ? "flaw serious" : "flaw", share);
-	if (quality->damaged || !quality->flawed[worst]) {
-		pf_buf_add_string(html, quality->damaged ? "damaged" : "sound");
-	} else {
-		pf_amount_add_percent(html, share);
-		pf_buf_printf(html, " %s", pf_flaw_name(worst));
-	}
-	pf_buf_add_string(html, "</td>");
-}
-
-static void add_total_cells(struct pf_buf *html, const struct pf_report *report,
-			    const struct pf_profile *profile)
-{
-	struct pf_tally total = profile->now.total;
-	if (profile->unit) {
-		pf_buf_add_string(html, "<td class=\"event\">");
-		pf_markup_add_string(html, pf_profile_string(profile, profile->event));
-		pf_buf_add_string(html, "</td>");
-		pf_html_add_count_cell(html, total.count);
-	} else {
-		pf_buf_add_string(html, PF_HTML_UNTOLD PF_HTML_UNTOLD);
-	}
-	pf_html_begin_number(html, "number",
-			     (double)total.weight / (double)pf_power_of_ten(profile->decimals));
-	pf_html_add_weight(html, report, profile, total.weight);
-	pf_buf_add_string(html, "</td>");
-}
-
-static void add_digest_cells(struct pf_buf *html, const struct pf_digest *digest)
-{
-	uint64_t whole = digest->functions.profile->now.total.weight;
-	if (digest->bin_count) {
-		pf_html_begin_number(html, "number duration", (double)digest->activity.duration);
-		pf_html_add_duration(html, digest->activity.duration);
-		pf_html_add_timeline(html, digest);
-		pf_buf_add_string(html, "</td>");
-	} else {
-		pf_buf_add_string(html, PF_HTML_UNTOLD);
-	}
-	pf_html_begin_number(html, "mix",
-			     1000.0 * digest->kinds[0].id +
-				     pf_percent(digest->kinds[0].weight, whole));
-	pf_html_add_kinds(html, digest);
-	pf_buf_add_string(html, "</td>");
-	if (!digest->top.len) {
-		pf_buf_add_string(html, PF_HTML_UNTOLD PF_HTML_UNTOLD);
-		return;
-	}
-	const struct pf_rank *hottest = &digest->top.items[0];
-	pf_html_add_name_cell(html, hottest->name);
-	pf_html_add_share_cell(html,
-			       pf_percent(digest->functions.by_name[hottest->id].self, whole));
-}
-
-static bool exceeds_any(const struct pf_report *report, const struct pf_report_entry *entry)
-{
-	for (size_t i = 0; i < report->budgets.len; i++)
-		if (entry->checks[i].exceeded)
-			return true;
-	return false;
-}
-
-void pf_html_add_row(struct pf_buf *html, const struct pf_report *report,
-		     const struct pf_report_entry *entry)
-{
-	if (entry->error) {
-		pf_buf_add_string(html, "<tr class=\"failed\"><td class=\"input\">");
-		pf_markup_add_string(html, entry->title);
-		pf_buf_printf(html, "</td><td colspan=\"%zu\">", PF_HTML_ROW_WIDTH - 1);
-		pf_markup_add_string(html, entry->error);
-		pf_buf_add_string(html, "</td></tr>\n");
-		return;
-	}
-	pf_buf_printf(html, "<tr%s><td class=\"input\"><a href=\"#profile-%s\">",
-		      exceeds_any(report, entry) ? " class=\"over\"" : "", entry->stem);
-	pf_markup_add_string(html, entry->title);
-	pf_buf_add_string(html, "</a></td>");
-	add_total_cells(html, report, entry->profile);
-	add_digest_cells(html, &entry->digest);
-	add_quality_cell(html, entry->profile);
-	pf_buf_add_string(html, "<td class=\"links\">");
-	pf_html_add_links(html, entry);
-	pf_buf_add_string(html, "</td></tr>\n");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/entry.h"
+#include "report/names.h"
 
 /* Starts a table whose @columns end in NULL. A column whose title starts with '#' has numbers. */
 void pf_html_begin_table(struct pf_buf *html, const char *class, const char *const *columns);
@@ -9,7 +10,18 @@ void pf_html_end_table(struct pf_buf *html);
 /* Opens a cell that the page's script sorts by @value, and not by its text. */
 void pf_html_begin_number(struct pf_buf *html, const char *class, double value);
 
-void pf_html_add_name_cell(struct pf_buf *html, struct pf_span name);
+void pf_html_add_real(struct pf_buf *html, double value);
+
+/* Row @row of @names, which links to a search for that function in the entry's graph or diff. */
+void pf_html_add_function(struct pf_buf *html, const struct pf_report *report,
+			  const struct pf_report_entry *entry, const char *suffix,
+			  const struct pf_report_names *names, size_t row);
+/* The rule, which links to a search for its pattern in the graph of @stem unless that is NULL. */
+void pf_html_add_rule_cell(struct pf_buf *html, const struct pf_budget *budget, const char *stem);
+/* A path that may break after its slashes, so that its end is never cut off. */
+void pf_html_add_path(struct pf_buf *html, const char *path);
+/* A change in points, in the colour of its direction. */
+void pf_html_add_change_cell(struct pf_buf *html, double points, bool is_noise);
 /* The base name, with the path as its tooltip. */
 void pf_html_add_module_cell(struct pf_buf *html, const char *path);
 void pf_html_add_count_cell(struct pf_buf *html, uint64_t count);
@@ -17,6 +29,9 @@ void pf_html_add_count_cell(struct pf_buf *html, uint64_t count);
 void pf_html_add_share_cell(struct pf_buf *html, double percent);
 void pf_html_add_weight(struct pf_buf *html, const struct pf_report *report,
 			const struct pf_profile *profile, uint64_t weight);
+/* For a cell: a count of billions is rounded, as in "1.23 G cycles", and is whole in a tooltip. */
+void pf_html_add_brief_weight(struct pf_buf *html, const struct pf_report *report,
+			      const struct pf_profile *profile, uint64_t weight);
 void pf_html_add_duration(struct pf_buf *html, uint64_t nanoseconds);
 
 void pf_html_add_links(struct pf_buf *html, const struct pf_report_entry *entry);
@@ -24,13 +39,5 @@ void pf_html_add_links(struct pf_buf *html, const struct pf_report_entry *entry)
 void pf_html_add_kinds(struct pf_buf *html, const struct pf_digest *digest);
 void pf_html_add_timeline(struct pf_buf *html, const struct pf_digest *digest);
 
-/* The entry's line in the table of profiles. */
-void pf_html_add_row(struct pf_buf *html, const struct pf_report *report,
-		     const struct pf_report_entry *entry);
-
 #define PF_HTML_COLUMNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-#define PF_HTML_ROW_COLUMNS                                                            \
-	PF_HTML_COLUMNS("Input", "Event", "#Samples", "#Weight", "#Duration", "Kinds", \
-			"Hottest function", "#Self", "Quality", "Files")
-#define PF_HTML_ROW_WIDTH (PF_ARRAY_SIZE(PF_HTML_ROW_COLUMNS) - 1)
 #define PF_HTML_UNTOLD "<td class=\"untold\">&ndash;</td>"

@@ -1,7 +1,7 @@
 /* summary.json, written as its entries come: the inputs, and then the sums. */
 #pragma once
 
-#include "report/entry.h"
+#include "report/outcome.h"
 
 struct pf_json {
 	struct pf_output *out;

@@ -4,14 +4,16 @@ lib_libcore_la_SOURCES += \
 	lib/report/budget.h \
 	lib/report/card.c \
 	lib/report/card.h \
+	lib/report/caveats.c \
+	lib/report/caveats.h \
 	lib/report/changes.c \
 	lib/report/changes.h \
 	lib/report/digest.c \
 	lib/report/digest.h \
 	lib/report/entry.c \
 	lib/report/entry.h \
-	lib/report/functions.c \
-	lib/report/functions.h \
+	lib/report/function_index.c \
+	lib/report/function_index.h \
 	lib/report/html.c \
 	lib/report/html.h \
 	lib/report/inputs.c \
@@ -20,8 +22,14 @@ lib_libcore_la_SOURCES += \
 	lib/report/json.h \
 	lib/report/markdown.c \
 	lib/report/markdown.h \
+	lib/report/names.c \
+	lib/report/names.h \
+	lib/report/outcome.c \
+	lib/report/outcome.h \
 	lib/report/outdir.c \
 	lib/report/outdir.h \
+	lib/report/overview.c \
+	lib/report/overview.h \
 	lib/report/page.c \
 	lib/report/page.h \
 	lib/report/pipeline.c \
@@ -43,6 +51,7 @@ EXTRA_DIST += \
 	share/flamegraph/report.js \
 	tests/bench/report \
 	tests/browser/report.test.js \
+	tests/browser/report_large.test.js \
 	tests/cli/samples.sh
 
 bin_PROGRAMS += bin/flamegraph-report

@@ -1,7 +1,7 @@
 /* summary.md: short enough for a comment on a pull request, however many inputs there are. */
 #pragma once
 
-#include "report/entry.h"
+#include "report/outcome.h"
 
 /* A zeroed one is empty. */
 struct pf_markdown {

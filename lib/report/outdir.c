@@ -47,6 +47,27 @@ struct pf_error *pf_outdir_guard(struct pf_outdir *folder, const struct pf_input
 	return folder->guarded.failed ? pf_error_nomem() : NULL;
 }
 
+/* A link stays, for the next report to write through. */
+static bool withdraw(const char *path)
+{
+	struct stat st, link;
+	if (stat(path, &st) != 0 || lstat(path, &link) != 0 || !S_ISREG(st.st_mode))
+		return true;
+	return (!S_ISLNK(link.st_mode) && unlink(path) == 0) || truncate(path, 0) == 0;
+}
+
+struct pf_error *pf_outdir_withdraw(const struct pf_outdir *folder)
+{
+	struct pf_error *err = NULL;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(fixed_files); i++) {
+		PF_AUTO_FREE char *path = pf_string_format("%s/%s", folder->path, fixed_files[i]);
+		if (!(path && withdraw(path)) && !err)
+			err = path ? pf_error_system(errno, "cannot remove the old %s", path) :
+				     pf_error_nomem();
+	}
+	return err;
+}
+
 struct pf_error *pf_outdir_make(const struct pf_outdir *folder)
 {
 	PF_AUTO_FREE char *path = pf_string_format("%s/", folder->path);

@@ -24,6 +24,8 @@ struct pf_outdir {
 void pf_outdir_deinit(struct pf_outdir *folder);
 /* Keeps every later name off @inputs. It is an error if one of them has a report's fixed name. */
 struct pf_error *pf_outdir_guard(struct pf_outdir *folder, const struct pf_inputs *inputs);
+/* Takes the summaries away, so that no verdict outlasts a run that fails. */
+struct pf_error *pf_outdir_withdraw(const struct pf_outdir *folder);
 /* Makes the folder and its parents. */
 struct pf_error *pf_outdir_make(const struct pf_outdir *folder);
 /* Claims a stem like @wish, which lives as long as the folder. NULL without memory. */

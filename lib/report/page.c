@@ -1,13 +1,16 @@
-/* The frame of index.html: its style and script, the verdict, the budgets, and the parts in turn.
- */
+/* The frame of index.html: its style and script, the verdict, the budgets, and the other parts. */
 #include "report/page.h"
 
 #include "export/markup.h"
 #include "report/html.h"
+#include "report/overview.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+
+/* Further caveats are folded away. */
+#define OPEN_CAVEATS 4
 
 static const unsigned char style_sheet[] = {
 #include "share/flamegraph/report.css.inc"
@@ -46,6 +49,8 @@ static struct pf_error *spool_failure(const struct pf_report *report)
 struct pf_error *pf_page_add(struct pf_page *page, const struct pf_report *report,
 			     enum pf_page_part part, const struct pf_buf *html)
 {
+	if (html->failed)
+		return pf_error_nomem();
 	if (!html->len)
 		return NULL;
 	if (!page->parts[part])
@@ -68,22 +73,94 @@ static void add_head(struct pf_buf *html)
 	pf_buf_add_string(html, "</style>\n</head>\n<body>\n");
 }
 
+static void add_caveats(struct pf_buf *html, const struct pf_caveats *caveats)
+{
+	size_t count = caveats->list.len;
+	if (!count)
+		return;
+	pf_buf_add_string(html, "<div class=\"caveats\">");
+	for (size_t i = 0; i < count; i++) {
+		const struct pf_caveat *caveat = &caveats->list.items[i];
+		if (i == OPEN_CAVEATS)
+			pf_buf_printf(html, "<details><summary>%zu more</summary>", count - i);
+		pf_buf_printf(html, "<p><b>%s</b> %s<code>", pf_caveat_word(caveat->kind),
+			      caveat->is_baseline ? "baseline " : "");
+		pf_html_add_path(html, caveat->input);
+		pf_buf_add_string(html, "</code>: ");
+		pf_markup_add_string(html, caveat->message);
+		pf_buf_add_string(html, "</p>\n");
+	}
+	pf_buf_add_string(html, count > OPEN_CAVEATS ? "</details></div>\n" : "</div>\n");
+}
+
+static void add_baseline(struct pf_buf *html, const struct pf_report *report)
+{
+	const struct pf_baseline *baseline = &report->baseline;
+	pf_buf_add_string(html, " Baseline: <code>");
+	pf_html_add_path(html, baseline->input);
+	pf_buf_add_string(html, baseline->error ? "</code>: " : "</code>, ");
+	if (baseline->error)
+		pf_markup_add_string(html, baseline->error);
+	else
+		pf_html_add_weight(html, report, baseline->profile,
+				   baseline->profile->now.total.weight);
+	pf_buf_add_string(html, report->is_absolute ? ". " PF_ABSOLUTE_NOTE : ".");
+}
+
+/* A pass that rests on damaged input is not green. */
 static void add_verdict(struct pf_buf *html, const struct pf_report *report,
 			const struct pf_outcome *outcome)
 {
-	pf_buf_printf(
-		html, "<header><h1>Profile report</h1><span class=\"verdict %s\">%s</span><p>",
-		outcome->verdict == PF_VERDICT_PASSED ? "good" : "bad", pf_outcome_word(outcome));
+	PF_AUTO_BUF struct pf_buf damage = { 0 }, filters = { 0 };
+	pf_caveats_add_damage(&outcome->caveats, &damage);
+	pf_report_add_filters(report, &filters);
+	pf_buf_printf(html,
+		      "<header><h1>Profile report</h1><span class=\"verdict %s\">%s%s%s</span><p>",
+		      outcome->verdict != PF_VERDICT_PASSED ? "bad" :
+		      damage.len			    ? "doubtful" :
+							      "good",
+		      pf_outcome_word(outcome), damage.len ? ", with " : "", pf_buf_text(&damage));
 	pf_outcome_describe(outcome, report, html);
 	pf_buf_add_char(html, '.');
-	if (report->baseline.input) {
-		pf_buf_add_string(html, " Baseline: <code>");
-		pf_markup_add_string(html, report->baseline.input);
-		pf_buf_add_string(html, report->baseline.error ? "</code>: " : "</code>");
+	if (report->baseline.input)
+		add_baseline(html, report);
+	if (filters.len) {
+		pf_buf_add_string(html, " Filters: <code>");
+		pf_markup_add(html, filters.data, filters.len);
+		pf_buf_add_string(html, "</code>");
 	}
-	if (report->baseline.error)
-		pf_markup_add_string(html, report->baseline.error);
-	pf_buf_add_string(html, "</p></header>\n");
+	pf_buf_add_string(html, "</p>");
+	add_caveats(html, &outcome->caveats);
+	pf_buf_add_string(html, "</header>\n");
+	html->failed |= damage.failed || filters.failed;
+}
+
+static void add_budget(struct pf_buf *html, const struct pf_budget *budget)
+{
+	const char *class = budget->exceeded			 ? "grew" :
+			    budget->matched && !budget->obstacle ? "shrank" :
+								   "serious";
+	pf_buf_add_string(html, budget->exceeded ? "<tr class=\"over\">" : "<tr>");
+	pf_html_add_rule_cell(html, budget, budget->worst_stem);
+	pf_buf_printf(html, "<td>%s</td><td class=\"result %s\">%s",
+		      budget->is_growth ? "growth" : "share", class, pf_budget_result(budget));
+	if (budget->obstacle) {
+		pf_buf_add_string(html, "<p class=\"note\">");
+		pf_markup_add_string(html, budget->obstacle);
+		pf_buf_add_string(html, "</p>");
+	}
+	pf_buf_add_string(html, "</td>");
+	pf_html_add_count_cell(html, budget->exceeded);
+	if (!budget->worst_input) {
+		pf_buf_add_string(html, PF_HTML_UNTOLD PF_HTML_UNTOLD "</tr>\n");
+		return;
+	}
+	pf_html_begin_number(html, "number", budget->worst);
+	pf_budget_add_value(budget, budget->worst, html);
+	pf_buf_printf(html, "</td><td class=\"input\"><a href=\"#profile-%s\">",
+		      budget->worst_stem);
+	pf_html_add_path(html, budget->worst_input);
+	pf_buf_add_string(html, "</a></td></tr>\n");
 }
 
 static void add_budgets(struct pf_buf *html, const struct pf_budgets *budgets)
@@ -92,28 +169,28 @@ static void add_budgets(struct pf_buf *html, const struct pf_budgets *budgets)
 	pf_html_begin_table(
 		html, "budgets",
 		PF_HTML_COLUMNS("Rule", "Limits", "Result", "#Inputs over", "#Worst", "In"));
-	for (size_t i = 0; i < budgets->len; i++) {
-		const struct pf_budget *budget = &budgets->items[i];
-		pf_buf_add_string(html, budget->exceeded ? "<tr class=\"over\">" : "<tr>");
-		pf_html_add_name_cell(html, pf_span_of(budget->rule));
-		pf_buf_printf(html, "<td>%s</td><td class=\"%s\">%s</td>",
-			      budget->is_growth ? "growth" : "share",
-			      budget->exceeded			    ? "grew" :
-			      budget->matched && !budget->unchecked ? "shrank" :
-								      "serious",
-			      pf_budget_result(budget));
-		pf_html_add_count_cell(html, budget->exceeded);
-		if (budget->worst_input) {
-			pf_html_begin_number(html, "number", budget->worst);
-			pf_budget_add_value(budget, budget->worst, html);
-			pf_buf_add_string(html, "</td>");
-			pf_html_add_name_cell(html, pf_span_of(budget->worst_input));
-		}
-		pf_buf_add_string(html, budget->worst_input ? "</tr>\n" :
-							      PF_HTML_UNTOLD PF_HTML_UNTOLD
-						"</tr>\n");
-	}
+	for (size_t i = 0; i < budgets->len; i++)
+		add_budget(html, &budgets->items[i]);
 	pf_html_end_table(html);
+}
+
+/* The script fills it in, and shows it. */
+static void add_picker(struct pf_buf *html, const struct pf_report *report)
+{
+	pf_buf_printf(html, "<section id=\"picker\"%s hidden><h2>One function in all inputs</h2>\n",
+		      report->has_positions ? " data-positions" : "");
+	pf_buf_add_string(
+		html, "<input type=\"search\" role=\"combobox\" aria-label=\"Function\" "
+		      "aria-controls=\"matches\" aria-expanded=\"false\" autocomplete=\"off\" "
+		      "spellcheck=\"false\" placeholder=\"Type part of a function's name\">\n"
+		      "<ul id=\"matches\" role=\"listbox\" hidden></ul><p role=\"status\"></p>\n");
+	pf_html_begin_table(html, "ranking",
+			    report->baseline.profile ?
+				    PF_HTML_COLUMNS("Input", "#Self", "#Total", "#Self change",
+						    "#Total change") :
+				    PF_HTML_COLUMNS("Input", "#Self", "#Total"));
+	pf_html_end_table(html);
+	pf_buf_add_string(html, "</section>\n");
 }
 
 /* Writes and empties @html, and then copies @part, which may be NULL. */
@@ -142,14 +219,16 @@ struct pf_error *pf_page_write(const struct pf_page *page, const struct pf_repor
 	if (report->budgets.len)
 		add_budgets(&html, &report->budgets);
 	pf_buf_add_string(&html, "<h2>Profiles</h2>\n");
-	pf_html_begin_table(&html, "profiles", PF_HTML_ROW_COLUMNS);
+	pf_overview_begin(&html, report);
 	bool ok = write_part(&html, page->parts[PF_PAGE_FAILURES], out) &&
 		  write_part(&html, page->parts[PF_PAGE_ROWS], out);
 	pf_html_end_table(&html);
+	add_picker(&html, report);
 	pf_buf_add_string(&html, page->parts[PF_PAGE_SUMS] ? "<h2>All together</h2>\n" : "");
 	ok = ok && write_part(&html, page->parts[PF_PAGE_SUMS], out);
 	pf_buf_add_string(&html, page->parts[PF_PAGE_CARDS] ? "<h2>One by one</h2>\n" : "");
-	if (!ok || !write_part(&html, page->parts[PF_PAGE_CARDS], out))
+	if (!ok || !write_part(&html, page->parts[PF_PAGE_CARDS], out) ||
+	    !write_part(&html, page->parts[PF_PAGE_INDEX], out))
 		return spool_failure(report);
 	pf_buf_printf(
 		&html,

@@ -4,11 +4,18 @@
  */
 #pragma once
 
-#include "report/entry.h"
+#include "report/outcome.h"
 
 #include <stdio.h>
 
-enum pf_page_part { PF_PAGE_FAILURES, PF_PAGE_ROWS, PF_PAGE_SUMS, PF_PAGE_CARDS, PF_PAGE_PARTS };
+enum pf_page_part {
+	PF_PAGE_FAILURES,
+	PF_PAGE_ROWS,
+	PF_PAGE_SUMS,
+	PF_PAGE_CARDS,
+	PF_PAGE_INDEX,
+	PF_PAGE_PARTS
+};
 
 /* A zeroed one is empty. */
 struct pf_page {

@@ -5,9 +5,11 @@
 #include "base/opts.h"
 #include "input/reader.h"
 #include "report/card.h"
-#include "report/html.h"
+#include "report/function_index.h"
 #include "report/json.h"
 #include "report/markdown.h"
+#include "report/names.h"
+#include "report/overview.h"
 #include "report/page.h"
 #include "report/pipeline.h"
 #include "report/unit_sums.h"
@@ -15,6 +17,7 @@
 
 /* A binary stays indexed for at least this many inputs after the last one that needed it. */
 #define BINARY_PATIENCE 16
+#define TITLE_ROOM 48
 
 struct run {
 	struct pf_report report;
@@ -23,11 +26,13 @@ struct run {
 	struct pf_diag diag;
 	struct pf_binary_cache *cache;
 	struct pf_inputs baseline_inputs;
+	struct pf_report_names brief_titles;
 	const char **stems, *sum_stem;
 	struct pf_unit_sums sums;
 	struct pf_json json;
 	struct pf_page page;
 	struct pf_markdown markdown;
+	struct pf_function_index index;
 	struct pf_outcome outcome;
 };
 
@@ -46,16 +51,19 @@ struct result {
 static void run_deinit(struct run *run)
 {
 	struct pf_report *report = &run->report;
+	pf_caveats_deinit(&run->outcome.caveats);
+	pf_function_index_deinit(&run->index);
 	pf_markdown_deinit(&run->markdown);
 	pf_page_deinit(&run->page);
 	pf_json_deinit(&run->json);
 	pf_unit_sums_deinit(&run->sums);
 	free(run->stems);
+	pf_report_names_deinit(&run->brief_titles);
 	pf_inputs_deinit(&run->baseline_inputs);
 	pf_binary_cache_destroy(run->cache);
 	pf_diag_deinit(&run->diag);
 	pf_budgets_deinit(&report->budgets);
-	pf_functions_deinit(&report->baseline.functions);
+	pf_digest_deinit(&report->baseline.digest);
 	pf_profile_destroy(report->baseline.profile);
 	free(report->baseline.error);
 	pf_inputs_deinit(&report->inputs);
@@ -119,7 +127,7 @@ static struct pf_error *render(const struct pf_report *report, struct pf_report_
 	PF_TRY(pf_entry_complete(entry, report));
 	pf_json_render(report, entry, &ret->json);
 	if (!entry->summed || entry->error)
-		pf_html_add_row(&ret->row, report, entry);
+		pf_overview_add_row(&ret->row, report, entry);
 	pf_html_add_card(&ret->card, report, entry);
 	return ret->json.failed || ret->row.failed || ret->card.failed ? pf_error_nomem() : NULL;
 }
@@ -133,10 +141,12 @@ static struct pf_error *work_on_input(void *context, size_t index, void **ret)
 		return pf_error_nomem();
 	struct pf_report_entry *entry = &result->entry;
 	entry->title = inputs->items[index].path;
+	entry->brief_title = pf_report_name(&run->brief_titles, index);
 	entry->stem = run->stems[index];
 
 	struct pf_reader_opts opts = run->reader;
 	opts.jobs = pf_max(run->jobs / inputs->len, 1);
+	opts.flags |= PF_READ_KEEP_SAMPLES;
 	opts.log = hold_message;
 	opts.context = &result->messages;
 	opts.progress = NULL;
@@ -164,15 +174,53 @@ static struct pf_error *list_entry(struct run *run, const struct pf_report_entry
 /* A budget that cannot be checked must not pass for one that holds. */
 static void record_checks(struct run *run, const struct pf_report_entry *entry)
 {
-	struct pf_budgets *budgets = &run->report.budgets;
-	if (entry->compare_error)
+	const char *baseline_error = run->report.baseline.error;
+	for (size_t i = 0; i < run->report.budgets.len; i++) {
+		struct pf_budget *budget = &run->report.budgets.items[i];
+		if (!entry->error && entry->checks[i].known) {
+			pf_budget_record(budget, &entry->checks[i], entry->title, entry->stem,
+					 &run->diag);
+			continue;
+		}
+		run->outcome.verdict = PF_VERDICT_BAD_INPUT;
+		budget->matched |= !entry->error && entry->checks[i].matched;
+		if (budget->is_growth && baseline_error)
+			pf_budget_obstruct(budget, &run->diag, "the baseline is unreadable: %s",
+					   baseline_error);
+		else
+			pf_budget_obstruct(budget, &run->diag, "%s: %s", entry->title,
+					   entry->error ? entry->error : entry->compare_error);
+	}
+}
+
+static void record_caveats(struct run *run, const struct pf_report_entry *entry)
+{
+	struct pf_caveats *caveats = &run->outcome.caveats;
+	struct pf_caveat about = { PF_CAVEAT_COMPARISON, entry->title };
+	pf_caveats_find(caveats, about, entry->profile);
+	if (entry->compare_error) {
 		pf_diag_warn(&run->diag, "%s: not compared with the baseline: %s", entry->title,
 			     entry->compare_error);
-	for (size_t i = 0; i < budgets->len; i++) {
-		pf_budget_record(&budgets->items[i], &entry->checks[i], entry->title, &run->diag);
-		if (!entry->checks[i].known)
-			run->outcome.verdict = PF_VERDICT_BAD_INPUT;
+		pf_caveats_add(caveats, about, "not compared with the baseline: %s",
+			       entry->compare_error);
 	}
+	const struct pf_profile *baseline = run->report.baseline.profile;
+	if (entry->is_compared && run->report.is_absolute &&
+	    !entry->profile->unit != !baseline->unit)
+		pf_caveats_add(caveats, about,
+			       "folded text has no unit, so --absolute takes its weights for %s",
+			       pf_profile_unit(baseline->unit ? baseline : entry->profile));
+}
+
+/* Adds the weights of an input, or with NULL of the baseline, to the page. */
+static struct pf_error *index_functions(struct run *run, const struct pf_report_entry *entry)
+{
+	PF_AUTO_BUF struct pf_buf html = { 0 };
+	if (entry)
+		pf_function_index_add_input(&run->index, &run->report, entry, &html);
+	else
+		pf_function_index_add_baseline(&run->index, &run->report, &html);
+	return pf_page_add(&run->page, &run->report, PF_PAGE_INDEX, &html);
 }
 
 static struct pf_error *take_input(void *context, void *pointer)
@@ -184,9 +232,11 @@ static struct pf_error *take_input(void *context, void *pointer)
 	if (result->entry.error) {
 		run->outcome.failed++;
 	} else {
-		record_checks(run, &result->entry);
+		record_caveats(run, &result->entry);
+		PF_TRY(index_functions(run, &result->entry));
 		PF_TRY(pf_unit_sums_add(&run->sums, result->entry.profile));
 	}
+	record_checks(run, &result->entry);
 	pf_binary_cache_age(run->cache, PF_PIPELINE_AHEAD * run->jobs + BINARY_PATIENCE);
 	pf_diag_progress(&run->diag, ++run->outcome.inputs, run->report.inputs.len);
 	return NULL;
@@ -198,19 +248,28 @@ static struct pf_error *read_baseline(struct run *run)
 	struct pf_baseline *baseline = &run->report.baseline;
 	struct pf_reader_opts opts = run->reader;
 	PF_CLEANUP(pf_profile_cleanup) struct pf_profile *sum = NULL;
+	struct pf_caveat about = { PF_CAVEAT_COMPARISON, .is_baseline = true };
 	opts.progress = NULL;
 	PF_TRY(pf_profile_create(&sum));
 	for (size_t i = 0; i < run->baseline_inputs.len; i++) {
 		PF_CLEANUP(pf_profile_cleanup) struct pf_profile *profile = NULL;
 		PF_TRY(read_input(run, &run->baseline_inputs.items[i], &opts, &profile));
 		PF_TRY(pf_profile_merge(sum, profile));
+		about.input = run->baseline_inputs.items[i].path;
+		pf_caveats_find(&run->outcome.caveats, about, profile);
 		pf_binary_cache_age(run->cache, BINARY_PATIENCE);
 	}
 	if (!sum->now.total.weight)
 		return pf_error_empty("all its weights are zero");
 	PF_TRY(pf_budgets_set_baseline(&run->report.budgets, sum));
-	PF_TRY(pf_functions_init(&baseline->functions, sum));
+	PF_TRY(pf_digest_init(&baseline->digest, sum));
 	baseline->profile = PF_TAKE(sum);
+	about.input = baseline->input;
+	if (run->report.is_absolute && run->baseline_inputs.len > 1)
+		pf_caveats_add(&run->outcome.caveats, about,
+			       "it is the sum of %zu inputs, and --absolute holds each input "
+			       "against all of that",
+			       run->baseline_inputs.len);
 	return NULL;
 }
 
@@ -224,6 +283,10 @@ static struct pf_error *take_options(struct run *run, const struct pf_report_opt
 	run->diag.progress = run->reader.progress;
 	run->diag.context = run->reader.context;
 	run->report.baseline.input = opts->baseline;
+	run->report.filter = run->reader.filter;
+	run->report.has_positions = run->reader.flags & (PF_READ_SRCLINE | PF_READ_CONTEXT);
+	run->report.is_absolute = run->reader.flags & PF_READ_ABSOLUTE;
+	run->report.budgets.is_absolute = run->report.is_absolute;
 	if (!run->report.folder.path || !*run->report.folder.path)
 		return pf_error_usage("a report needs a folder to be written to");
 	if (opts->annotate > PF_ANNOTATE_NONE)
@@ -254,7 +317,8 @@ static struct pf_error *find_inputs(struct run *run, const char *const *argument
 
 	run->sum_stem = pf_outdir_claim(&report->folder, PF_SUM_STEM);
 	run->stems = calloc(report->inputs.len, sizeof(*run->stems));
-	if (!run->sum_stem || !run->stems)
+	pf_report_names_of_inputs(&run->brief_titles, &report->inputs, TITLE_ROOM);
+	if (!run->sum_stem || !run->stems || run->brief_titles.failed)
 		return pf_error_nomem();
 	return pf_outdir_claim_all(&report->folder, &report->inputs, run->stems);
 }
@@ -269,11 +333,15 @@ static struct pf_error *list_inputs(struct run *run)
 		pf_diag_warn(&run->diag, "baseline %s: %s", baseline->input, baseline->error);
 		run->outcome.verdict = PF_VERDICT_BAD_INPUT;
 	}
+	if (baseline->profile)
+		PF_TRY(index_functions(run, NULL));
 	struct pf_pipeline pipeline = { run->report.inputs.len, run->jobs,  run,
 					work_on_input,		take_input, release_result };
 	PF_TRY(pf_pipeline_run(&pipeline));
 	pf_binary_cache_destroy(PF_TAKE(run->cache));
-	return NULL;
+	PF_AUTO_BUF struct pf_buf names = { 0 };
+	pf_function_index_add_names(&run->index, &names);
+	return pf_page_add(&run->page, &run->report, PF_PAGE_INDEX, &names);
 }
 
 static struct pf_error *list_sums(struct run *run)
@@ -299,6 +367,22 @@ static void judge(struct run *run)
 	}
 	if (run->outcome.exceeded && run->outcome.verdict == PF_VERDICT_PASSED)
 		run->outcome.verdict = PF_VERDICT_OVER_BUDGET;
+	pf_caveats_sort(&run->outcome.caveats);
+	if (run->outcome.caveats.failed)
+		pf_diag_nomem(&run->diag);
+}
+
+static struct pf_error *write_all(struct run *run)
+{
+	PF_TRY(pf_outdir_make(&run->report.folder));
+	PF_TRY(pf_json_init(&run->json, &run->report));
+	PF_TRY(list_inputs(run));
+	PF_TRY(list_sums(run));
+	judge(run);
+	PF_TRY(pf_diag_finish(&run->diag, false));
+	PF_TRY(pf_page_write(&run->page, &run->report, &run->outcome));
+	PF_TRY(pf_markdown_write(&run->markdown, &run->report, &run->outcome));
+	return pf_json_finish(&run->json, &run->report, &run->outcome);
 }
 
 struct pf_error *pf_report_write(const char *dir, const char *const *inputs,
@@ -308,15 +392,13 @@ struct pf_error *pf_report_write(const char *dir, const char *const *inputs,
 	pf_diag_init(&run.diag, NULL, NULL, NULL);
 	PF_TRY(take_options(&run, opts));
 	PF_TRY(find_inputs(&run, inputs));
-	PF_TRY(pf_outdir_make(&run.report.folder));
-	PF_TRY(pf_json_init(&run.json, &run.report));
-	PF_TRY(list_inputs(&run));
-	PF_TRY(list_sums(&run));
-	judge(&run);
-	PF_TRY(pf_diag_finish(&run.diag, false));
-	PF_TRY(pf_page_write(&run.page, &run.report, &run.outcome));
-	PF_TRY(pf_markdown_write(&run.markdown, &run.report, &run.outcome));
-	PF_TRY(pf_json_finish(&run.json, &run.report, &run.outcome));
-	*ret = run.outcome.verdict;
-	return NULL;
+	/* Before, in case the run is killed; after, in case it wrote one summary and not the next.
+	 */
+	PF_TRY(pf_outdir_withdraw(&run.report.folder));
+	struct pf_error *err = write_all(&run);
+	if (err)
+		pf_error_destroy(pf_outdir_withdraw(&run.report.folder));
+	else
+		*ret = run.outcome.verdict;
+	return err;
 }

@@ -298,6 +298,128 @@ test_a_baseline_that_does_not_fit_never_passes_a_budget() {
 	assert_has r/summary.md 'not checked'
 }
 
+test_a_budget_says_why_it_was_not_checked() {
+	local file
+	make_script >a
+	sample app 1/1 0 1.0 7 cycles main >c
+	report 1 --baseline c --fail-if-grew 'main>1' --fail-if 'sys>50' a
+	assert_json '[.budgets[] | [.result, .reason]]' \
+		'[["met",null],["not checked","a: unlike units cannot be compared: cycles, and nanoseconds"]]'
+	for file in r/index.html r/summary.md; do
+		assert_has "$file" 'not checked.*a: unlike units'
+	done
+	report 1 --baseline absent --fail-if-grew 'main>1' a
+	assert_has r/summary.md 'not checked: .the baseline is unreadable: cannot open'
+	report 1 --fail-if 'sys>50' a absent
+	assert_json '.budgets[0].reason' '"absent: cannot open: No such file or directory"'
+}
+
+test_damage_is_told_beside_the_verdict() {
+	local file
+	mkdir base
+	printf 'm;a 10\nm;b 20\nm;cu' | tee cut >base/cut.folded
+	printf 'm;a 10\nm;b 20\n' | tee whole >base/whole.folded
+	report 0 --baseline base --fail-if-grew 'a>2' whole
+	assert_json '[.verdict, .baseline.quality.damaged, (.caveats[] | .kind, .input, .baseline)]' \
+		'["passed",true,"damaged","base/cut.folded",true]'
+	assert_json '[.baseline.quality.damage, .caveats[0].message | test("line 3")]' '[true,true]'
+	for file in r/index.html r/summary.md; do
+		assert_has "$file" 'passed, with a damaged baseline'
+		assert_has "$file" 'damaged.*cut\.folded.*line 3'
+	done
+	report 0 whole whole whole whole whole whole whole whole whole whole whole cut
+	assert_has r/summary.md '^### .*passed, with 1 damaged input$'
+	assert_has r/summary.md 'damaged.*cut.*line 3'
+	report 0 --baseline whole whole
+	assert_json '[.caveats, .baseline.quality.damaged]' '[[],false]'
+	assert_lacks r/summary.md damage
+	assert_lacks r/index.html '[dD]amage'
+}
+
+test_filters_and_serious_flaws_are_shown() {
+	local file
+	{ samples 2 main && samples 1 main idle && samples 2 main '[unknown]@/lib/libx.so'; } >a
+	report 0 --exclude "idle|it's" --fold-recursion --time 0, a
+	assert_json '[.filters[] | [.option, .argument]]' \
+		'[["time","0,"],["exclude","idle|it'\''s"],["fold-recursion",null]]'
+	assert_json '[(.profiles[0].quality | .read, .kept), .caveats[].kind]' '[5,4,"flawed"]'
+	for file in r/index.html r/summary.md; do
+		assert_has "$file" 'Filters: .*--time .*0,.* --exclude .*idle.*--fold-recursion'
+		assert_has "$file" 'flawed.*2 of 4 samples.*unnamed.*libx'
+	done
+	assert_has r/index.html 'The filters keep 4 of 5 samples'
+}
+
+test_stitching_is_shown() {
+	need cc
+	need_perf
+	local file
+	echo 'void spin(int n) { for (volatile int i = 0; i < n; i++); }
+		void down(int n) { volatile char pad[512]; pad[0] = 0; spin(2000000); if (n) down(n - 1); }
+		int main(void) { down(40); }' | cc -x c -o deep -
+	record -F 2000 --call-graph dwarf,4096 -o perf.data -- ./deep
+	report 0 --stitch perf.data
+	assert_json '[.profiles[0].quality.stitched > 0, any(.caveats[]; .kind == "stitched")]' '[true,true]'
+	for file in r/index.html r/summary.md; do
+		assert_has "$file" 'stitched.*% of the stacks were cut'
+	done
+}
+
+test_the_largest_rise_and_fall_are_both_listed() {
+	local i
+	for i in {10..39}; do
+		echo "m;f$i 30" >>before
+		echo "m;f$i 10" >>after
+	done
+	printf 'm;slow 10\nm;rest 90\n' >>before
+	printf 'm;slow 11\nm;rest 89\n' >>after
+	report 0 --absolute --baseline before after
+	assert_json '[.profiles[0] | .largest_rise.name, .largest_rise.self.change, .diff.changes[0].name]' \
+		'["slow",0.1,"f10"]'
+	assert_json '.profiles[0].diff.changes | any(.name == "slow")' true
+	assert_has r/summary.md '^\| .slow. \| 1\.00% → 1\.10%'
+	assert_has r/summary.md '^\| .after. .*slow. \+0\.10%'
+	report 0 --absolute --baseline after before
+	assert_has r/summary.md '^\| .slow. \| 2\.75% → 2\.50%'
+}
+
+test_twice_the_work() {
+	printf 'm;parse 0.5\nm;render 1.5\n' >before
+	printf 'm;parse 1\nm;render 3\n' >after
+	report 0 --baseline before --fail-if-grew 'parse>1' after
+	assert_json '[.absolute, .profiles[0].growth_percent, .profiles[0].diff.changes]' '[false,100,[]]'
+	assert_has r/summary.md '`2` → `4` \(\+100\.00%\)'
+	assert_has r/index.html '<b>2</b> in the baseline, <b>4</b> here \(\+100\.00%\)'
+	report 3 --absolute --baseline before --fail-if-grew 'parse>24.9' --fail-if-grew 'render>75' \
+		--fail-if-grew 'm>150' --fail-if 'parse>25' after
+	assert_json '[.budgets[] | [.worst, .exceeded_by]]' '[[25,0],[25,1],[75,0],[100,0]]'
+	assert_json '.profiles[0].largest_rise.self' '{"before":75,"after":150,"change":75,"within_noise":null}'
+	assert_has err "grew from 25.00% to 50.00% of the baseline's total"
+	mkdir base && cp before base/1.folded && cp before base/2.folded
+	make_script >script
+	report 0 --absolute --baseline base after script
+	assert_has r/summary.md 'comparison.*base.*the sum of 2 inputs'
+	assert_has r/summary.md 'comparison.*script.*takes its weights for nanoseconds'
+}
+
+test_a_run_that_fails_leaves_no_verdict() {
+	echo 'a 1' | tee a >b
+	report 0 a
+	report 2 --fail-if x a
+	[ -s r/summary.json ]
+	mkdir r/b.svg
+	report 1 b
+	assert_eq "$(cd r && echo summary.* index.*)" 'summary.* index.*'
+	mkdir r/summary.md
+	report 1 a
+	[ ! -e r/index.html ] && [ ! -e r/summary.json ]
+	rmdir r/summary.md
+	ln -s ../verdict r/summary.json
+	echo old >verdict
+	report 1 b
+	[ -L r/summary.json ] && [ ! -s verdict ]
+}
+
 test_wrong_usage_writes_nothing() {
 	local rule
 	echo 'a 1' >a
@@ -368,6 +490,33 @@ test_hostile_names_stay_text_in_json_and_markdown() {
 test_the_page_in_a_browser() {
 	make_hostile_report
 	browser_test report
+}
+
+# Thirty long paths in three units, with long C++ names, against a damaged baseline.
+test_a_large_page_in_a_browser() {
+	local i order dir=nightly/x86_64-linux-gnu/release-with-debug-information/integration-benchmarks
+	local iterator='__gnu_cxx::__normal_iterator<shop::Order*, std::vector<shop::Order> >'
+	mkdir -p $dir
+	for i in {10..39}; do
+		{
+			for order in Older Newer Cheaper Dearer Nearer Lighter Heavier; do
+				sample app 1/1 0 1.0 $((10000000000 - ${#order})) cycles main \
+					"std::__introsort_loop<$iterator, long, __gnu_cxx::__ops::_Iter_comp_iter<By$order> >"
+				sample app 1/1 0 1.5 "${#order}" cycles main
+			done
+			for order in {1..29}; do
+				sample app 1/1 0 2.0 1000000000 cycles main "filler$order"
+			done
+			sample app 1/1 0 3.0 $((i * 10000000)) cycles main 'rare::operator[]'
+			sample app 1/1 0 3.0 $((1000000000 - i * 10000000)) cycles main 'rare::operator[]_slow'
+		} >"$dir/checkout-service-$i.script"
+	done
+	{ cat $dir/checkout-service-20.script && echo 'app 1/1 [0'; } >base
+	samples 3 main >time
+	sample app 1/1 0 1.0 5000 page-faults main >faults
+	sample app 1/1 0 1.0 9000000000000 page-faults main >many-faults
+	report 3 --baseline base --fail-if '(?i)RARE.*\]$>0.3' $dir time faults many-faults
+	browser_test report_large
 }
 
 run_tests
