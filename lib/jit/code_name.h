@@ -20,6 +20,7 @@ struct pf_code_namer {
 	const char *module;
 	uint32_t details; /* enum pf_detail */
 	enum pf_code_origin origin;
+	bool is_no_jvm;	  /* The process is known to be none, whatever its names look like. */
 	const char *file; /* If not NULL, the position of a name that is one frame. */
 	uint32_t line;
 	struct pf_buf scratch;

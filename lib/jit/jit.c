@@ -42,6 +42,7 @@ struct pf_jit {
 void pf_jit_set_runtime(struct pf_jit *jit, const struct pf_runtime *runtime)
 {
 	const char *advice = runtime ? runtime->naming_advice : NULL;
+	jit->namer.is_no_jvm = advice && !runtime->is_jvm;
 	snprintf(jit->how_to_name, sizeof(jit->how_to_name),
 		 "put its perf-%" PRIu32
 		 ".map beside the recording or in --map-dir, or record %s%s",
@@ -227,6 +228,14 @@ struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint6
 		answer = ask_sources(jit, address, time);
 	answer.until = pf_min(answer.until, jit->next_poll);
 	return answer;
+}
+
+bool pf_jit_has_files(struct pf_jit *jit)
+{
+	for (size_t i = 0; i < FORMAT_COUNT; i++)
+		if (open_source(jit, i))
+			return true;
+	return false;
 }
 
 const char *pf_jit_source(struct pf_jit *jit)

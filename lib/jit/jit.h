@@ -59,7 +59,7 @@ struct pf_error *pf_jit_create(const struct pf_jit_request *request, struct pf_d
 			       struct pf_jit **ret);
 void pf_jit_destroy(struct pf_jit *jit);
 
-/* Tells which runtime the process has mapped, so that remedies are that runtime's. */
+/* Tells which runtime the process has mapped, which decides its remedies and how names are read. */
 void pf_jit_set_runtime(struct pf_jit *jit, const struct pf_runtime *runtime);
 
 /* Whether a mapping of @path is how a runtime announces a side file, such as jit-123.dump. */
@@ -77,6 +77,8 @@ void pf_jit_announce(struct pf_jit *jit, const char *path, uint64_t time);
 struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint64_t time,
 				     pf_frame_fn *emit, void *context);
 
+/* Whether the process has any side file. */
+bool pf_jit_has_files(struct pf_jit *jit);
 /* For --print-maps: the side file in use, or why there is none. */
 const char *pf_jit_source(struct pf_jit *jit);
 

@@ -26,7 +26,8 @@ lib_libcore_la_SOURCES += \
 UNIT_TESTS += \
 	tests/unit/code_table \
 	tests/unit/jit_files \
-	tests/unit/jit_names
+	tests/unit/jit_names \
+	tests/unit/perf_mappings
 
 FUZZ_TARGETS += \
 	tests/fuzz/jitdump \

@@ -28,7 +28,7 @@ static inline struct pf_jit_code pf_name_pool_code(const struct pf_name_pool *po
 static inline void pf_name_pool_emit(const struct pf_name_pool *pool, uint32_t id,
 				     struct pf_code_namer *namer, struct pf_diag *diag)
 {
-	namer->origin = pool->from_jvm ? PF_ORIGIN_JVM : PF_ORIGIN_OTHER;
+	namer->origin = pool->from_jvm && !namer->is_no_jvm ? PF_ORIGIN_JVM : PF_ORIGIN_OTHER;
 	if (!pf_code_namer_emit(namer, pf_intern_bytes(&pool->names, id),
 				pf_intern_len(&pool->names, id)))
 		pf_diag_nomem(diag);

@@ -60,6 +60,8 @@ const struct pf_runtime pf_runtimes[] = {
 		.settings = { { "PYTHONPERFSUPPORT", "1", .rival = "PYTHON_PERF_JIT_SUPPORT" } },
 		.naming_advice = "PYTHONPERFSUPPORT=1 in its environment, and without "
 				 "PYTHON_PERF_JIT_SUPPORT or -X perf_jit, which buffer the names",
+		.unwinding_advice =
+			"PYTHONPERFSUPPORT=1 in its environment, and keep its perf-PID.map",
 		.interpreter_advice = "to see its functions, start it with PYTHONPERFSUPPORT=1 in "
 				      "its environment, or with -X perf where it has -E or -I",
 	},

@@ -1,6 +1,9 @@
 /* Unwrapping the waits that perf has measured. */
 #include "perfdata/offcpu.h"
 
+/* perf's BPF program keeps this many frames, whatever the attr says. */
+#define MAX_FRAMES 32
+
 static bool unwrap(struct pf_record *record)
 {
 	struct pf_perf_sample *sample = &record->sample;
@@ -20,6 +23,7 @@ bool pf_offcpu_decode(const struct pf_record *record, struct pf_diag *diag, stru
 	*ret = *record;
 	ret->attr = attr;
 	ret->bytes = NULL;
+	attr->max_stack = MAX_FRAMES;
 	if (attr->sample_type & PF_FIELD_RAW) {
 		if (!unwrap(ret)) {
 			pf_diag_damage(diag, pf_error_create("an offcpu-time sample is cut short"));

@@ -3,6 +3,8 @@
 #include "resolve/callchain.h"
 
 #include "perfdata/deferred.h"
+#include "perfdata/offcpu.h"
+#include "resolve/go_caller.h"
 #include "resolve/walk.h"
 
 /* kernel.perf_event_max_stack, unless the recording says otherwise. */
@@ -48,11 +50,17 @@ static void push(struct chain *chain, uint64_t address)
 }
 
 /* The caller of the function at @pc, if a chain that goes on with @next has skipped it. */
-static void push_link(struct chain *chain, uint64_t pc, uint64_t next)
+static void push_skipped(struct chain *chain, uint64_t pc, uint64_t next)
 {
-	uint64_t link = pf_walk_link(chain->worker, chain->record, pc);
-	if (link && link != next)
-		push(chain, link - 1);
+	struct pf_worker *worker = chain->worker;
+	struct pf_module_names *names = chain->view->names;
+	uint64_t link = 0, caller = 0;
+	if (names && pf_module_names_is_go(names) && pc)
+		caller = pf_go_caller_between(worker, chain->view, pc, next);
+	if (chain->record->sample.regs.count)
+		link = pf_walk_link(worker, chain->record, pc);
+	if (caller || (link && link != next))
+		push(chain, caller ?: link - 1);
 }
 
 /* Takes return addresses from @index on, for as long as the cache has a word for each. */
@@ -99,21 +107,20 @@ static size_t follow(struct chain *chain, struct pf_words words, bool kernel_onl
 		if (kernel_only && is_in_user(chain))
 			break;
 		size_t first = index;
-		bool may_link =
-			chain->record->sample.regs.count && chain->exact && is_in_user(chain);
+		bool may_skip = chain->exact && is_in_user(chain);
 		if (chain->view && !chain->exact)
 			index = push_cached(chain, words, index);
 		if (index == first) {
-			/* A return address of 0 is how some code ends a words. */
+			/* A return address of 0 is how some code ends a chain. */
 			if (word || !chain->worker->trace.words.len)
 				push(chain, word - (word && !chain->exact));
 			chain->exact = false;
 			index++;
-			if (may_link)
-				push_link(chain, word,
-					  index < words.count ?
-						  pf_record_word(chain->record, words, index) :
-						  0);
+			if (may_skip)
+				push_skipped(chain, word,
+					     index < words.count ?
+						     pf_record_word(chain->record, words, index) :
+						     0);
 		}
 		chain->addresses += index - first;
 	}
@@ -165,6 +172,19 @@ static bool is_at_limit(const struct pf_record *record, size_t addresses)
 	return addresses == (attr->max_stack ? attr->max_stack : DEFAULT_MAX_STACK);
 }
 
+static void blame_limit(struct pf_worker *worker, const struct pf_attr *attr)
+{
+	if (pf_offcpu_is_perfs(attr))
+		mark_truncated(worker, "perf record --off-cpu keeps only 32 frames",
+			       "record with flamegraph-record --off-cpu");
+	else
+		mark_truncated(
+			worker, "the call chain reached its depth limit",
+			attr->max_stack && attr->max_stack < DEFAULT_MAX_STACK ?
+				"record with a larger N in --call-graph fp,N" :
+				"raise the sysctl kernel.perf_event_max_stack and record again");
+}
+
 static void follow_chain(struct chain *chain)
 {
 	const struct pf_record *record = chain->record;
@@ -180,11 +200,7 @@ static void follow_chain(struct chain *chain)
 				       "the deferred part of the call chain never came",
 				       "record with --call-graph fp, without defer");
 	} else if (pf_unlikely(is_at_limit(record, chain->addresses))) {
-		mark_truncated(
-			chain->worker, "the call chain reached its depth limit",
-			record->attr->max_stack && record->attr->max_stack < DEFAULT_MAX_STACK ?
-				"record with a larger N in --call-graph fp,N" :
-				"raise the sysctl kernel.perf_event_max_stack and record again");
+		blame_limit(chain->worker, record->attr);
 	}
 	push_ip(chain);
 }

@@ -1,6 +1,8 @@
 /* Asking a process's side files, and those of the processes that it was forked from. */
 #include "resolve/generated.h"
 
+#include "unwind/generated.h"
+
 /* Forks of forks are followed this far. */
 #define MAX_ANCESTORS 64
 
@@ -67,6 +69,9 @@ struct pf_jit *pf_generated_lock(struct pf_generated *generated)
 	pthread_mutex_lock(&generated->lock);
 	if (!generated->jit)
 		create_jit(generated);
+	if (generated->jit && generated->runtime != generated->process->runtime)
+		pf_jit_set_runtime(generated->jit,
+				   generated->runtime = generated->process->runtime);
 	return generated->jit;
 }
 
@@ -75,51 +80,100 @@ void pf_generated_unlock(struct pf_generated *generated)
 	pthread_mutex_unlock(&generated->lock);
 }
 
-/* A fork starts out with the code that its parent had by then. */
-static bool ask_ancestors(const struct pf_process *process, uint64_t address,
-			  struct pf_draft *draft)
+bool pf_generated_has_side_files(struct pf_generated *generated)
 {
-	bool named = false;
-	for (int i = 0; i < MAX_ANCESTORS && process->parent && !named; i++) {
+	if (pf_likely(generated->side_files != PF_SIDE_FILES_UNKNOWN))
+		return generated->side_files == PF_SIDE_FILES_SOME;
+	bool found = generated->context->is_live;
+	const struct pf_process *process = generated->process;
+	for (int i = 0; i <= MAX_ANCESTORS && process && !found; i++, process = process->parent) {
+		struct pf_jit *jit = pf_generated_lock(process->generated);
+		found = jit && pf_jit_has_files(jit);
+		pf_generated_unlock(process->generated);
+	}
+	generated->side_files = found ? PF_SIDE_FILES_SOME : PF_SIDE_FILES_NONE;
+	return found;
+}
+
+/* A fork starts out with the code that its parent had by then. */
+static void ask_ancestors(const struct pf_process *process, uint64_t address,
+			  struct pf_draft *draft, struct pf_jit_answer *answer)
+{
+	for (int i = 0; i < MAX_ANCESTORS && process->parent && !answer->named; i++) {
 		struct pf_jit *jit = pf_generated_lock(process->parent->generated);
-		named = jit &&
-			pf_jit_describe(jit, address, process->started, pf_draft_add, draft).named;
+		struct pf_jit_answer inherited = { 0 };
+		if (jit)
+			inherited = pf_jit_describe(jit, address, process->started, pf_draft_add,
+						    draft);
+		answer->named = inherited.named;
+		answer->code = inherited.code;
 		process = process->parent;
 		pf_generated_unlock(process->generated);
 	}
-	return named;
+}
+
+static void explain(const struct pf_generated *generated, const struct pf_generated_query *query,
+		    const struct pf_jit_answer *answer, struct pf_draft *draft)
+{
+	if (query->module == generated->process->program)
+		pf_draft_unnamed(draft, query->address,
+				 "the program ran from memory, without a file",
+				 "record with perf record --buildid-mmap, and put a copy beside "
+				 "the recording");
+	else
+		pf_draft_unnamed(draft, query->address, answer->reason, answer->remedy);
+}
+
+/* NULL unless the runtime has told something of the code, and samples have stacks to unwind. */
+static const struct pf_cfi_rule *find_rule(const struct pf_resolve_context *context,
+					   struct pf_cfi_cache *rules,
+					   const struct pf_jit_code *code)
+{
+	const struct pf_header *header = context->header;
+	for (size_t i = 0; (code->role || code->eh_frame.len) && i < header->attrs.len; i++) {
+		const struct pf_attr *attr = header->attrs.items[i];
+		if (pf_attr_has_copies(attr))
+			return pf_cfi_find_generated(
+				rules, pf_arch_recorded(header->arch, attr->regs_user), code,
+				context->diag);
+	}
+	return NULL;
 }
 
 static struct pf_generated_site *make_site(struct pf_generated *generated, struct pf_draft *draft,
-					   uint64_t address, uint64_t time)
+					   struct pf_cfi_cache *rules,
+					   const struct pf_generated_query *query)
 {
 	struct pf_site_table *table = &generated->sites;
 	struct pf_generated_site *site = pf_arena_alloc(&table->arena, sizeof(*site));
 	if (!site)
 		return NULL;
 	struct pf_jit_answer answer =
-		pf_jit_describe(generated->jit, address, time, pf_draft_add, draft);
-	if (!answer.named && !ask_ancestors(generated->process, address, draft))
-		pf_draft_unnamed(draft, address, answer.reason, answer.remedy);
+		pf_jit_describe(generated->jit, query->address, query->time, pf_draft_add, draft);
+	ask_ancestors(generated->process, query->address, draft, &answer);
 	*site = (struct pf_generated_site){
-		{ address, .module = draft->module },
-		time,
+		{ query->address, .module = draft->module,
+		  .rule = find_rule(generated->context, rules, &answer.code) },
+		query->time,
 		answer.until,
-		(struct pf_generated_site *)pf_site_table_find(table, address),
+		(struct pf_generated_site *)pf_site_table_find(table, query->address),
+		answer.named ? NULL : query->in_file,
 	};
+	if (!answer.named)
+		explain(generated, query, &answer, draft);
 	pf_draft_publish(draft, &site->site, &table->arena);
 	return pf_site_table_add(table, &site->site) ? site : NULL;
 }
 
 struct pf_generated_site *pf_generated_add(struct pf_generated *generated, struct pf_draft *draft,
-					   const struct pf_module *module, uint64_t address,
-					   uint64_t time)
+					   struct pf_cfi_cache *rules,
+					   const struct pf_generated_query *query)
 {
 	struct pf_jit *jit = pf_generated_lock(generated);
-	struct pf_generated_site *site = pf_generated_find(generated, address, time);
-	pf_draft_begin(draft, module);
+	struct pf_generated_site *site = pf_generated_find(generated, query->address, query->time);
+	pf_draft_begin(draft, query->module);
 	if (jit && !site)
-		site = make_site(generated, draft, address, time);
+		site = make_site(generated, draft, rules, query);
 	pf_generated_unlock(generated);
 	return site;
 }

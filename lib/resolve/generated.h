@@ -7,12 +7,24 @@
 #include "jit/jit.h"
 #include "resolve/context.h"
 #include "tasks/tasks.h"
+#include "unwind/cfi.h"
 
 struct pf_generated_site {
 	struct pf_site site;
 	uint64_t from, until; /* It is known to hold from the one time to just before the other. */
 	struct pf_generated_site *older; /* For the same address. */
+	struct pf_site
+		*in_file; /* If the side files lack it: the site of a file that stands for it. */
 };
+
+/* What is asked of a process's generated code. */
+struct pf_generated_query {
+	const struct pf_module *module;
+	uint64_t address, time;
+	struct pf_site *in_file; /* May be NULL. */
+};
+
+enum pf_side_files { PF_SIDE_FILES_UNKNOWN, PF_SIDE_FILES_NONE, PF_SIDE_FILES_SOME };
 
 /* What one runtime's unwinder keeps for one process and one worker starts with this. */
 struct pf_runtime_state {
@@ -25,10 +37,12 @@ struct pf_generated {
 	struct pf_site_table runtime_sites; /* By whatever key a runtime's unwinder gives them. */
 	uint32_t tag;			    /* As for a module. */
 	uint32_t announcements;		    /* Counts them. It changes only while no worker runs. */
+	_Atomic(uint32_t) side_files;	    /* enum pf_side_files; those of its ancestors count. */
 	const struct pf_resolve_context *context;
 	const struct pf_process *process;
 	pthread_mutex_t lock; /* Guards the jit, and adding to the tables. */
 	struct pf_jit *jit;
+	const struct pf_runtime *runtime;  /* As the jit was last told. */
 	struct pf_runtime_state *states[]; /* A list for each worker. */
 };
 
@@ -41,10 +55,12 @@ void pf_generated_destroy(struct pf_generated *generated);
 struct pf_jit *pf_generated_lock(struct pf_generated *generated);
 void pf_generated_unlock(struct pf_generated *generated);
 
-/* Makes the site of @address as of @time, in the anonymous @module. NULL without memory. */
+/* Whether the process, or one that it was forked from, has a side file or may yet write one. */
+bool pf_generated_has_side_files(struct pf_generated *generated);
+/* Makes the site that @query is about. Any rule for it goes into @rules. NULL without memory. */
 struct pf_generated_site *pf_generated_add(struct pf_generated *generated, struct pf_draft *draft,
-					   const struct pf_module *module, uint64_t address,
-					   uint64_t time);
+					   struct pf_cfi_cache *rules,
+					   const struct pf_generated_query *query);
 /* With the lock held: makes a runtime's site of the frames in @draft. NULL without memory. */
 struct pf_site *pf_generated_add_own(struct pf_generated *generated, struct pf_draft *draft,
 				     uint64_t key);

@@ -10,17 +10,23 @@
 static void add_source(const struct pf_process *process, const struct pf_module *module,
 		       struct pf_buf *text)
 {
+	if (module->moved.file) {
+		pf_buf_add_string(text, "moved text: ");
+		module = module->moved.file;
+	}
 	struct pf_binary_match match = pf_module_names_binary(module->names);
 	const char *source = "named by the recording";
-	if (module->type == PF_MODULE_FILE && !match.binary) {
+	enum pf_names_source where = pf_module_names_source(module->names);
+	if (where == PF_NAMES_IN_SIDE_FILES ||
+	    (where == PF_NAMES_IN_EITHER && pf_generated_has_side_files(process->generated))) {
+		struct pf_jit *jit = pf_generated_lock(process->generated);
+		source = jit ? pf_jit_source(jit) : "";
+		pf_generated_unlock(process->generated);
+	} else if (module->type == PF_MODULE_FILE && !match.binary) {
 		pf_buf_add_string(text, "no symbols: ");
 		source = match.reason ? match.reason : "";
 	} else if (module->type == PF_MODULE_FILE) {
 		source = pf_binary_source(match.binary, module->names->context->diag);
-	} else if (module->type == PF_MODULE_ANONYMOUS) {
-		struct pf_jit *jit = pf_generated_lock(process->generated);
-		source = jit ? pf_jit_source(jit) : "";
-		pf_generated_unlock(process->generated);
 	} else if (module->type != PF_MODULE_SYMBOL) {
 		source = pf_module_names_kernel_source(module->names);
 	}

@@ -7,6 +7,8 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/context.h \
 	lib/resolve/generated.c \
 	lib/resolve/generated.h \
+	lib/resolve/go_caller.c \
+	lib/resolve/go_caller.h \
 	lib/resolve/jvm_walk.c \
 	lib/resolve/listing.c \
 	lib/resolve/listing.h \

@@ -76,8 +76,10 @@ struct pf_binary_match pf_module_names_binary(struct pf_module_names *names)
 {
 	if (!names->is_searched) {
 		pthread_mutex_lock(&names->naming);
-		if (!names->is_searched)
+		if (!names->is_searched) {
 			names->match = find_binary(names);
+			names->is_go = names->match.binary && pf_binary_is_go(names->match.binary);
+		}
 		names->is_searched = true;
 		pthread_mutex_unlock(&names->naming);
 	}
@@ -120,6 +122,8 @@ struct pf_module_names *pf_module_names_create(const struct pf_resolve_context *
 			.is_searched = !module || module->type != PF_MODULE_FILE,
 			.load = { load_file, names, PF_RANK_LOAD },
 		};
+	if (names && !names->is_searched)
+		names->is_unidentified = module->path[0] == '/' && !build_id_of(names).len;
 	return names;
 }
 
@@ -165,7 +169,7 @@ static void add_jitted(void *context, const struct pf_frame_info *frame)
 	draft->failed |= !pf_code_namer_emit(namer, frame->name, frame->name_len);
 }
 
-/* With --addrs an unnamed address in a file is shown as addr2line wants it. */
+/* With --addrs an unnamed function is shown by its start, as addr2line wants it. */
 static void describe_file(const struct pf_module_names *names, const struct pf_site *site,
 			  struct pf_draft *draft)
 {
@@ -175,10 +179,13 @@ static void describe_file(const struct pf_module_names *names, const struct pf_s
 	bool is_jitted = pf_code_name_is_module(names->module->path);
 	uint64_t address;
 	struct pf_binary *binary = pf_site_locate(site, &address);
-	if (!binary || !pf_binary_describe(binary, address, context->details, context->diag,
-					   is_jitted ? add_jitted : pf_draft_add,
-					   is_jitted ? (void *)&namer : draft))
-		pf_draft_unnamed(draft, address, names->match.reason, names->match.remedy);
+	if (binary && pf_binary_describe(binary, address, context->details, context->diag,
+					 is_jitted ? add_jitted : pf_draft_add,
+					 is_jitted ? (void *)&namer : draft))
+		return;
+	if (binary && (context->opts->flags & PF_READ_ADDRS || context->details & PF_DETAIL_FULL))
+		address = pf_binary_unnamed_start(binary, address, context->diag);
+	pf_draft_unnamed(draft, address, names->match.reason, names->match.remedy);
 }
 
 /* Fills @room if the module is a driver, and returns it; else NULL. */

@@ -19,7 +19,8 @@ struct pf_kernel_names {
 
 struct pf_module_names {
 	struct pf_site_table sites;
-	uint32_t tag; /* Tells its sites from others in the workers' caches. */
+	uint32_t tag;	      /* Tells its sites from others in the workers' caches. */
+	bool is_unidentified; /* A file without a build id, which may be no binary at all. */
 	const struct pf_module *module;
 	const struct pf_resolve_context *context;
 	struct pf_kernel_names *kernel;
@@ -27,6 +28,7 @@ struct pf_module_names {
 	pthread_mutex_t naming; /* Guards the search, the frames and its new sites. */
 	struct pf_arena frames;
 	atomic_bool is_searched;
+	bool is_go; /* Once it is searched. */
 	struct pf_binary_match match;
 	struct pf_job load;
 	uint64_t load_ns;
@@ -53,6 +55,31 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 
 /* The file that was mapped, which is sought on first use. */
 struct pf_binary_match pf_module_names_binary(struct pf_module_names *names);
+
+enum pf_names_source {
+	PF_NAMES_IN_FILE,
+	PF_NAMES_IN_SIDE_FILES,
+	PF_NAMES_IN_EITHER, /* The side files of the process come first, if it has any. */
+};
+
+/* A file is taken for generated code only if it has no build id and no binary is found for it. */
+static inline enum pf_names_source pf_module_names_source(struct pf_module_names *names)
+{
+	const struct pf_module *module = names->module;
+	if (module->type == PF_MODULE_ANONYMOUS)
+		return module->moved.file ? PF_NAMES_IN_EITHER : PF_NAMES_IN_SIDE_FILES;
+	if (pf_likely(!names->is_unidentified) || pf_module_names_binary(names).binary)
+		return PF_NAMES_IN_FILE;
+	return pf_module_is_shared_memory(module) ? PF_NAMES_IN_SIDE_FILES : PF_NAMES_IN_EITHER;
+}
+
+static inline bool pf_module_names_is_go(struct pf_module_names *names)
+{
+	if (pf_unlikely(!atomic_load_explicit(&names->is_searched, memory_order_acquire)))
+		pf_module_names_binary(names);
+	return names->is_go;
+}
+
 /* The file that holds @site and the address that it has there, or NULL and the site's key. */
 struct pf_binary *pf_site_locate(const struct pf_site *site, uint64_t *address);
 /* For --print-maps: where the names of a part of the kernel come from. */

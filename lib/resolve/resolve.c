@@ -95,13 +95,14 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 	if (!pf_jit_is_announcement(record->mapping.path))
 		return NULL;
 	/* Earlier samples must not see the file sooner or later as the workers happen to run. */
-	if (process->has_anonymous_code)
+	if (process->may_generate_code)
 		PF_TRY(drain(pass));
 	PF_TRY(prepare_process(pass, process));
 	struct pf_jit *jit = pf_generated_lock(process->generated);
 	if (jit)
 		pf_jit_announce(jit, record->mapping.path, record->time);
 	process->generated->announcements++;
+	process->generated->side_files = PF_SIDE_FILES_UNKNOWN;
 	pf_generated_unlock(process->generated);
 	return NULL;
 }

@@ -21,17 +21,6 @@ bool pf_walk_applies(const struct pf_worker *worker, const struct pf_record *rec
 	       pf_attr_flag(attr, PF_ATTR_EXCLUDE_CALLCHAIN_USER);
 }
 
-/* A recorder that was killed never named its machine, but the set of registers tells it. */
-static enum pf_arch recorded_arch(const struct pf_header *header, uint64_t mask)
-{
-	const uint64_t x86_64 = 0xff0fff, aarch64 = 0x1ffffffff, vector_length = UINT64_C(1) << 46;
-	if (header->arch)
-		return pf_arch_from_name(header->arch);
-	if ((mask & ~vector_length) == aarch64)
-		return PF_ARCH_AARCH64;
-	return mask == x86_64 ? PF_ARCH_X86_64 : PF_ARCH_UNKNOWN;
-}
-
 /* An aarch64 signature fills the bits above the address space, whose top the process shows. */
 static uint64_t address_mask(const struct pf_space *space, uint64_t known)
 {
@@ -52,7 +41,8 @@ static bool start(struct pf_walk *walk)
 	const struct pf_record *record = walk->record;
 	const struct pf_perf_sample *sample = &record->sample;
 	prefetch_stack(sample);
-	enum pf_arch arch = recorded_arch(walk->worker->context->header, record->attr->regs_user);
+	enum pf_arch arch =
+		pf_arch_recorded(walk->worker->context->header->arch, record->attr->regs_user);
 	if (!pf_regs_from_perf(&walk->regs, arch, sample->regs_abi, record->attr->regs_user,
 			       sample->regs.bytes, record->swap))
 		return false;

@@ -19,6 +19,14 @@ static bool has_binary(const struct pf_site *site)
 	return pf_site_locate(site, &address);
 }
 
+/* A file's own sites are in its table. Any other is of code that a side file names. */
+static bool is_generated(const struct pf_site *site)
+{
+	const struct pf_module *module = site->module;
+	return module && (module->type == PF_MODULE_ANONYMOUS ||
+			  pf_site_table_find(&module->names->sites, site->key) != site);
+}
+
 static uint32_t too_deep(const struct pf_walk *walk)
 {
 	struct pf_worker *worker = walk->worker;
@@ -39,6 +47,16 @@ static uint32_t too_deep(const struct pf_walk *walk)
 	return worker->too_deep = cause(walk, NULL, reason, remedy);
 }
 
+static uint32_t blame_generated(const struct pf_walk *walk, const struct pf_module *module)
+{
+	const struct pf_runtime *runtime = walk->worker->process->runtime;
+	char remedy[256] = "have its runtime keep frame pointers, or write a jitdump with "
+			   "unwinding records";
+	if (runtime && runtime->unwinding_advice)
+		snprintf(remedy, sizeof(remedy), "record it with %s", runtime->unwinding_advice);
+	return cause(walk, module, "generated code keeps no frame pointer", remedy);
+}
+
 /* The code at the last frame gave no way on. */
 static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 {
@@ -47,10 +65,8 @@ static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 	if (!module)
 		return cause(walk, NULL, "the thread was outside every recorded mapping",
 			     "that is usual during exec; otherwise record with a larger -m");
-	if (module->type == PF_MODULE_ANONYMOUS)
-		return cause(walk, module, "generated code keeps no frame pointer",
-			     "for Java, record with flamegraph-record --unwind vm, or run it with "
-			     "-XX:+PreserveFramePointer");
+	if (is_generated(site))
+		return blame_generated(walk, module);
 	if (!has_binary(site))
 		return cause(walk, module,
 			     module->names->match.reason ? module->names->match.reason :
@@ -93,8 +109,8 @@ uint32_t pf_walk_blame(const struct pf_walk *walk, enum pf_step step)
 		return cause(walk, NULL,
 			     "the kernel could not copy the stack, as happens during exec and exit",
 			     "");
-	bool is_file_missing = walk->site == walk->guess && !has_binary(walk->site) &&
-			       (!walk->site->module || walk->site->module->type == PF_MODULE_FILE);
+	bool is_file_missing =
+		walk->site == walk->guess && !has_binary(walk->site) && !is_generated(walk->site);
 	if (step == PF_STEP_PAST_COPY && sample->stack_size == sample->stack_room &&
 	    !is_file_missing)
 		return too_deep(walk);

@@ -10,6 +10,7 @@ void pf_worker_deinit(struct pf_worker *worker)
 	free(worker->trace.marks.items);
 	free(worker->callers);
 	pf_ids_deinit(&worker->passing);
+	pf_map_deinit(&worker->go_callers);
 	pf_cfi_cache_deinit(&worker->rules);
 	pf_intern_deinit(&worker->cause_texts);
 	pf_ids_deinit(&worker->causes);
@@ -56,15 +57,27 @@ void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64
 {
 	const struct pf_mapping *found = pf_space_find(view->space, address);
 	struct pf_mapping mapping = found ? *found : pf_space_gap(view->space, address);
+	const struct pf_module *module =
+		!found && view->is_kernel ? worker->kernel_module : mapping.module;
+	struct pf_moved_text text = { module, mapping.offset - mapping.start };
+	enum pf_names_source source =
+		module ? pf_module_names_source(module->names) : PF_NAMES_IN_FILE;
+	if (source != PF_NAMES_IN_FILE && (module->moved.file || source == PF_NAMES_IN_SIDE_FILES))
+		text = module->moved;
 	view->start = mapping.start;
 	view->len = mapping.end - mapping.start;
-	view->bias = mapping.offset - mapping.start;
-	view->module = !found && view->is_kernel ? worker->kernel_module : mapping.module;
-	if (view->module && view->module->type == PF_MODULE_ANONYMOUS) {
+	if (source == PF_NAMES_IN_SIDE_FILES ||
+	    (source == PF_NAMES_IN_EITHER &&
+	     pf_generated_has_side_files(worker->process->generated))) {
+		view->module = module;
+		view->bias = 0;
+		view->fallback = text;
 		view->names = NULL;
 		view->tag = worker->process->generated->tag;
 	} else {
-		view->names = view->module ? view->module->names : worker->strays->names;
+		view->module = text.file;
+		view->bias = text.bias;
+		view->names = text.file ? text.file->names : worker->strays->names;
 		view->tag = view->names->tag;
 	}
 }
@@ -72,21 +85,29 @@ void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64
 struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_space_view *view,
 				   uint64_t address)
 {
-	struct pf_site *site;
 	if (!view->module && !(worker->context->opts->flags & PF_READ_ADDRS))
 		return worker->strays->nowhere;
-	if (view->names) {
-		site = pf_module_names_add(view->names, address + view->bias);
-	} else {
-		uint64_t start = pf_clock_now();
-		site = (struct pf_site *)pf_generated_add(worker->process->generated,
-							  &worker->draft, view->module, address,
-							  worker->time);
-		worker->naming_ns += pf_clock_now() - start;
-	}
+	struct pf_site *site = pf_module_names_add(view->names, address + view->bias);
 	if (!site)
 		pf_diag_nomem(worker->context->diag);
 	return site ?: worker->strays->nowhere;
+}
+
+struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
+						  const struct pf_space_view *view,
+						  uint64_t address)
+{
+	const struct pf_module *file = view->fallback.file;
+	uint64_t start = pf_clock_now();
+	struct pf_generated_query query = { view->module, address, worker->time };
+	if (file)
+		query.in_file = pf_module_names_add(file->names, address + view->fallback.bias);
+	struct pf_generated_site *site = pf_generated_add(worker->process->generated,
+							  &worker->draft, &worker->rules, &query);
+	worker->naming_ns += pf_clock_now() - start;
+	if (!site || (file && !query.in_file))
+		pf_diag_nomem(worker->context->diag);
+	return site;
 }
 
 void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
@@ -99,16 +120,17 @@ void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view,
 		return;
 	bool is_passing = words->items[len] & PF_WORD_SITE;
 	if (!view->names) {
-		const struct pf_generated_site *timed = (struct pf_generated_site *)site;
-		if (timed->from > worker->first_time || timed->until <= worker->last_time)
+		const struct pf_generated_site *timed =
+			pf_worker_generated_site(worker, view, address);
+		if (!timed || timed->from > worker->first_time || timed->until <= worker->last_time)
 			return;
 		is_passing |= timed->until != UINT64_MAX;
 		worker->cached_from = pf_max(worker->cached_from, timed->from);
 	}
-	size_t index = pf_caller_index(view->tag, site->key);
+	size_t index = pf_caller_index(view->tag, address + view->bias);
 	if (!is_passing || pf_array_push(&worker->passing, index))
-		worker->callers[index] =
-			(struct pf_caller_line){ site->key, view->tag, words->items[len] };
+		worker->callers[index] = (struct pf_caller_line){ address + view->bias, view->tag,
+								  words->items[len] };
 }
 
 uint32_t pf_worker_blame(struct pf_worker *worker, const struct pf_module *module,

@@ -35,6 +35,7 @@ struct pf_space_view {
 	uint32_t tag;
 	const struct pf_module *module;
 	struct pf_module_names *names; /* NULL for generated code. */
+	struct pf_moved_text fallback; /* For generated code: a file that may have what it lacks. */
 	const struct pf_space *space;
 	bool is_kernel;
 };
@@ -74,6 +75,7 @@ struct pf_worker {
 	struct pf_ids passing; /* The lines that hold only for this batch. */
 	uint64_t cached_from;  /* The other lines hold from this time on. */
 	struct pf_cfi_cache rules;
+	struct pf_map go_callers; /* See go_caller.c. */
 	struct pf_intern cause_texts;
 	struct pf_ids causes; /* By the id of their text. */
 	struct pf_buf text;
@@ -93,6 +95,24 @@ void pf_worker_begin_sample(struct pf_worker *worker, const struct pf_snapshot *
 void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64_t address);
 struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_space_view *view,
 				   uint64_t address);
+struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
+						  const struct pf_space_view *view,
+						  uint64_t address);
+
+/* NULL without memory. */
+static inline struct pf_generated_site *pf_worker_generated_site(struct pf_worker *worker,
+								 const struct pf_space_view *view,
+								 uint64_t address)
+{
+	return pf_generated_find(worker->process->generated, address, worker->time) ?:
+		       pf_worker_add_generated(worker, view, address);
+}
+
+static inline struct pf_site *pf_worker_shown(const struct pf_worker *worker,
+					      struct pf_generated_site *site)
+{
+	return site ? site->in_file ?: &site->site : worker->strays->nowhere;
+}
 
 /*
  * What is at @address now. For a caller's frame, give the return address less one. It is never
@@ -103,10 +123,9 @@ static inline struct pf_site *pf_worker_site(struct pf_worker *worker, struct pf
 {
 	if (pf_unlikely(address - view->start >= view->len))
 		pf_worker_look(worker, view, address);
-	struct pf_site *site =
-		view->names ? pf_site_table_find(&view->names->sites, address + view->bias) :
-			      (struct pf_site *)pf_generated_find(worker->process->generated,
-								  address, worker->time);
+	if (pf_unlikely(!view->names))
+		return pf_worker_shown(worker, pf_worker_generated_site(worker, view, address));
+	struct pf_site *site = pf_site_table_find(&view->names->sites, address + view->bias);
 	return pf_likely(site) ? site : pf_worker_add_site(worker, view, address);
 }
 

@@ -42,6 +42,11 @@ static bool is_vdso(const struct pf_binary_request *request)
 	return pf_string_starts(request->path, "[vdso");
 }
 
+static bool is_memfd(const struct pf_binary_request *request)
+{
+	return pf_string_starts(request->path, "/memfd:");
+}
+
 /* perf gives every vdso the id of its own, even in a process of the other class. */
 static bool fits_class(const struct pf_binary_request *request, const struct pf_elf *elf)
 {
@@ -57,6 +62,14 @@ static bool refuse_unopened(struct lookup *lookup, const char *path, enum pf_elf
 		[PF_ELF_FOREIGN] = { "its file is not an ELF file", RESTORE },
 		[PF_ELF_DAMAGED] = { "its file is damaged", RESTORE },
 	};
+	/* Nothing says that it ever was one. Runtimes keep code in files of their own. */
+	if (status == PF_ELF_FOREIGN && !lookup->request->build_id.len) {
+		if (lookup->expected && !lookup->excuse.reason)
+			lookup->excuse = (struct pf_excuse){ excuses[status].reason,
+							     "if it holds a runtime's code, have "
+							     "that write a perf map or a jitdump" };
+		return false;
+	}
 	return refuse(lookup, path, excuses[status], "%s, so its addresses get no names",
 		      pf_elf_status_text(status));
 }
@@ -196,6 +209,28 @@ static void try_stores(struct lookup *lookup, const char *id)
 	pf_probe_debuginfod(probe, id, "debuginfo");
 }
 
+static bool starts_as_elf(const char *path)
+{
+	char magic[SELFMAG];
+	PF_AUTO_CLOSE int fd = pf_file_open(path, NULL);
+	return fd >= 0 && pf_file_read_at(fd, magic, SELFMAG, 0) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* A memfd's name need not be that of the file it was filled from, so every file is looked at. */
+static void try_all_in(struct pf_probe *probe, const char *folder)
+{
+	PF_AUTO_STRINGS struct pf_strings names = { 0 };
+	if (probe->found || !folder)
+		return;
+	pf_error_destroy(pf_dir_list(folder, "*", &names));
+	for (size_t i = 0; i < names.len && !probe->found; i++) {
+		PF_AUTO_FREE char *path = pf_string_format("%s/%s", folder, names.items[i]);
+		if (path && starts_as_elf(path))
+			pf_probe_path(probe, "%s", path);
+	}
+}
+
 static void try_by_id(struct lookup *lookup)
 {
 	const struct pf_binary_request *request = lookup->request;
@@ -217,6 +252,11 @@ static void try_by_id(struct lookup *lookup)
 		id.len -= 4;
 	try_stores(lookup, pf_build_id_format(&id, text));
 	pf_probe_debug_dirs(probe, "", name, ".debug");
+	if (is_memfd(request)) {
+		try_all_in(probe, request->folder);
+		for (const char *const *dir = probe->search->debug_dirs; *dir; dir++)
+			try_all_in(probe, *dir);
+	}
 }
 
 static void try_vdso(struct lookup *lookup)
@@ -257,6 +297,9 @@ static struct pf_excuse explain_absence(const struct lookup *lookup)
 		return (struct pf_excuse){ "no copy of the recorded vdso was found",
 					   is_ours ? "" :
 						     "bring perf's cache along with perf archive" };
+	if (is_memfd(request))
+		return (struct pf_excuse){ "it ran from memory, and no file has its build id",
+					   "put a copy beside the recording or in --debug-dir" };
 	return (struct pf_excuse){ "its file was not found",
 				   is_ours ? "put a copy under --symfs" :
 					     "put a copy under --symfs, or use perf archive" };

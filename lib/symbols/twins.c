@@ -49,7 +49,8 @@ const struct pf_range *pf_twins_choose(const struct pf_ranges *symbols,
 	if ((!chain->name && !chain->linkage_name) || belongs(symbol, chain))
 		return symbol;
 	/* Compilers fold too: gcc local functions, and rustc any. C libraries define __names. */
-	bool is_private = !chain->linkage_name && chain->name[0] == '_';
+	const char *own = chain->linkage_name ?: chain->name;
+	bool is_private = own[0] == '_' && !pf_symbol_is_mangled(own);
 	bool may_be_twin = pf_symbol_is_mangled(symbol->item) ||
 			   (symbol->tag & PF_SYMBOL_LOCAL && !is_private) ||
 			   (can_fold && !(symbol->tag & PF_SYMBOL_WEAK && is_private));

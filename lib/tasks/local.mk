@@ -9,6 +9,8 @@ lib_libcore_la_SOURCES += \
 	lib/tasks/mappings.c \
 	lib/tasks/modules.c \
 	lib/tasks/modules.h \
+	lib/tasks/moved_text.c \
+	lib/tasks/moved_text.h \
 	lib/tasks/records.c \
 	lib/tasks/samples.c \
 	lib/tasks/space.c \

@@ -1,5 +1,6 @@
 /* What the records of mappings do to the address spaces. */
 #include "tasks/intake.h"
+#include "tasks/moved_text.h"
 
 /* A file's time and the samples' clock are not read at the same instant. */
 #define CLOCK_SLACK_NS (PF_NS_PER_S / 100)
@@ -14,6 +15,41 @@ uint64_t pf_intake_trusted_until(const struct pf_intake *intake)
 	return mapped ? mapped + CLOCK_SLACK_NS : intake->file_time;
 }
 
+/* Makes @mapping, which has no file of its own, hold the @moved text. */
+static struct pf_error *hold_text(struct pf_intake *intake, struct pf_mapping *mapping,
+				  struct pf_moved_text moved)
+{
+	mapping->module = pf_modules_find_moved(&intake->modules, mapping->module, moved);
+	mapping->offset = mapping->start;
+	return mapping->module ? NULL : pf_error_nomem();
+}
+
+static struct pf_error *map_user(struct pf_intake *intake, struct pf_process *process,
+				 struct pf_mapping mapping)
+{
+	const struct pf_module *module = mapping.module;
+	bool is_plain = module->type == PF_MODULE_FILE &&
+			(module->path[0] == '[' || module->build_id.len ||
+			 pf_header_build_id(intake->header, module->path).len);
+	process->may_generate_code |= !is_plain;
+	if (module->runtime)
+		process->runtime = pf_runtime_prefer(process->runtime, module->runtime);
+	if (!process->program && module->type == PF_MODULE_FILE)
+		process->program = module;
+
+	struct pf_mapping below;
+	struct pf_moved_text moved = { 0 };
+	if (!intake->time && pf_moved_text_below(process, &mapping, &below, &moved)) {
+		PF_TRY(hold_text(intake, &below, moved));
+		PF_TRY(pf_space_map(&intake->tasks.spaces, &process->space, below));
+	} else if (!is_plain && pf_moved_text_in(process, &mapping, !intake->time, &moved)) {
+		PF_TRY(hold_text(intake, &mapping, moved));
+	}
+	if (!pf_tasks_list(&intake->tasks, process, &mapping))
+		return pf_error_nomem();
+	return pf_space_map(&intake->tasks.spaces, &process->space, mapping);
+}
+
 static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process *process,
 				    enum pf_module_type type, const struct pf_record *record)
 {
@@ -25,10 +61,13 @@ static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process 
 	if (!recorded->removed) {
 		mapping.module = pf_modules_find(&intake->modules, type, record,
 						 pf_intake_trusted_until(intake));
-		if (!mapping.module || !pf_tasks_list(&intake->tasks, process, &mapping))
+		if (!mapping.module)
 			return pf_error_nomem();
 	}
-	process->has_anonymous_code |= type == PF_MODULE_ANONYMOUS;
+	if (mapping.module && !pf_module_is_kernel(mapping.module))
+		return map_user(intake, process, mapping);
+	if (mapping.module && !pf_tasks_list(&intake->tasks, process, &mapping))
+		return pf_error_nomem();
 	return pf_space_map(&intake->tasks.spaces, &process->space, mapping);
 }
 

@@ -13,8 +13,8 @@ void pf_modules_deinit(struct pf_modules *modules)
 
 enum pf_module_type pf_module_type_of(const char *path)
 {
-	static const char *const starts[] = { "//anon",	 "/dev/zero", "/anon_hugepage", "/SYSV",
-					      "/memfd:", "[heap]",    "[stack",		"[anon" };
+	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+					      "[heap]", "[stack",    "[anon" };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(starts); i++)
 		if (pf_string_starts(path, starts[i]))
 			return PF_MODULE_ANONYMOUS;
@@ -61,8 +61,24 @@ struct pf_module *pf_modules_find(struct pf_modules *modules, enum pf_module_typ
 		.start = mapping->start,
 		.time = record->time,
 		.pid = record->pid,
+		.is_deleted = deleted,
 		/* Whatever now has the name of a deleted file is another file. */
 		.recorded_until = deleted ? 1 : trusted_until,
+		.runtime = type == PF_MODULE_FILE ? pf_runtime_of_module(path) : NULL,
 	};
+	return module;
+}
+
+struct pf_module *pf_modules_find_moved(struct pf_modules *modules, const struct pf_module *memory,
+					struct pf_moved_text moved)
+{
+	const uint64_t identity[] = { (uintptr_t)moved.file, moved.bias, (uintptr_t)memory };
+	uint32_t id = pf_intern_add(&modules->keys, identity, sizeof(identity));
+	if (id <= modules->all.len)
+		return id ? modules->all.items[id - 1] : NULL;
+	struct pf_module *module = pf_arena_alloc(&modules->arena, sizeof(*module));
+	if (!module || !pf_array_push(&modules->all, module))
+		return NULL;
+	*module = (struct pf_module){ PF_MODULE_ANONYMOUS, memory->path, .moved = moved };
 	return module;
 }

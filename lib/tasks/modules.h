@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "jit/runtime_table.h"
 #include "perfdata/record.h"
 
 #define PF_KERNEL_NAME "[kernel.kallsyms]"
@@ -15,6 +16,12 @@ enum pf_module_type {
 	PF_MODULE_SYMBOL, /* Kernel code that the recording itself names: BPF, trampolines. */
 };
 
+/* The code of a file that a process has copied to other memory at the same addresses. */
+struct pf_moved_text {
+	const struct pf_module *file; /* NULL if there is none. */
+	uint64_t bias;		      /* From an address to its offset in the file. */
+};
+
 /* It does not change once a batch can reach it. */
 struct pf_module {
 	enum pf_module_type type;
@@ -24,7 +31,10 @@ struct pf_module {
 	/* Of its first mapping. perf gives no time to what it reads from /proc. */
 	uint64_t start, time;
 	uint32_t pid;
-	uint64_t recorded_until;       /* See struct pf_binary_request. */
+	bool is_deleted;
+	uint64_t recorded_until;	  /* See struct pf_binary_request. */
+	const struct pf_runtime *runtime; /* Whose main binary it is, or NULL. */
+	struct pf_moved_text moved;
 	struct pf_module_names *names; /* For the resolver to set. */
 };
 
@@ -45,6 +55,17 @@ enum pf_module_type pf_module_type_of(const char *path);
  */
 struct pf_module *pf_modules_find(struct pf_modules *modules, enum pf_module_type type,
 				  const struct pf_record *record, uint64_t trusted_until);
+
+/* The anonymous module that holds the @moved text in place of @memory. NULL without memory. */
+struct pf_module *pf_modules_find_moved(struct pf_modules *modules, const struct pf_module *memory,
+					struct pf_moved_text moved);
+
+/* Whether it is a file that lives in memory, and is not known to be a program or a library. */
+static inline bool pf_module_is_shared_memory(const struct pf_module *module)
+{
+	return !module->build_id.len && (pf_string_starts(module->path, "/memfd:") ||
+					 pf_string_starts(module->path, "/dev/shm/"));
+}
 
 static inline bool pf_module_is_kernel(const struct pf_module *module)
 {

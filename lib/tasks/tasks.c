@@ -115,8 +115,10 @@ bool pf_tasks_list(struct pf_tasks *tasks, struct pf_process *process,
 static bool inherit(struct pf_tasks *tasks, struct pf_process *child, struct pf_process *parent)
 {
 	child->space = pf_space_share(parent->space);
-	child->has_anonymous_code = parent->has_anonymous_code;
-	child->parent = parent->has_anonymous_code ? parent : NULL;
+	child->may_generate_code = parent->may_generate_code;
+	child->runtime = parent->runtime;
+	child->program = parent->program;
+	child->parent = parent->may_generate_code ? parent : NULL;
 	if (child->parent)
 		child->parent->users++;
 	const struct pf_mapping *mapping = tasks->keep_all ? pf_space_next(child->space, 0) : NULL;

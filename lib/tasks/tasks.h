@@ -7,6 +7,8 @@
 #include "perfdata/record.h"
 #include "tasks/space.h"
 
+#include <stdatomic.h>
+
 /* One program in one process: an exec starts a new one. */
 struct pf_process {
 	/* These do not change once a batch can reach it. */
@@ -16,11 +18,16 @@ struct pf_process {
 	struct pf_process *parent; /* If it is a fork of a process that may have generated code. */
 	struct pf_generated *generated; /* For the resolver to set. */
 
+	/* Set as it maps the runtime, and so before that has generated any code. */
+	_Atomic(const struct pf_runtime *) runtime;
+	/* The first thing that it mapped. Set before any sample can be in that. */
+	_Atomic(const struct pf_module *) program;
+
 	/* The rest is for the thread that follows the records. */
 	uint32_t comm;	   /* A string id: the name of its main thread. */
 	uint32_t snapshot; /* The index of its last one, in whichever batch that was. */
 	size_t users;
-	bool has_anonymous_code;
+	bool may_generate_code; /* It has mapped something other than a file with a build id. */
 	struct pf_space *space;
 	PF_ARRAY(struct pf_mapping) history; /* All that it mapped; only for --print-maps. */
 };

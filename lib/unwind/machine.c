@@ -40,6 +40,17 @@ enum pf_arch pf_arch_from_elf(unsigned int machine)
 	}
 }
 
+/* A recorder that was killed never named its machine, but the set of registers tells it. */
+enum pf_arch pf_arch_recorded(const char *name, uint64_t mask)
+{
+	const uint64_t x86_64 = 0xff0fff, aarch64 = 0x1ffffffff, vector_length = UINT64_C(1) << 46;
+	if (name)
+		return pf_arch_from_name(name);
+	if ((mask & ~vector_length) == aarch64)
+		return PF_ARCH_AARCH64;
+	return mask == x86_64 ? PF_ARCH_X86_64 : PF_ARCH_UNKNOWN;
+}
+
 struct pf_machine pf_arch_machine(enum pf_arch arch)
 {
 	switch (arch) {

@@ -64,6 +64,8 @@ enum pf_step {
 /* From the name that uname gives a machine, which may be NULL, and from an ELF e_machine. */
 enum pf_arch pf_arch_from_name(const char *name);
 enum pf_arch pf_arch_from_elf(unsigned int machine);
+/* The same from a recording's @name, or if that is NULL from the @mask of its registers. */
+enum pf_arch pf_arch_recorded(const char *name, uint64_t mask);
 /* All zero for an unknown architecture. */
 struct pf_machine pf_arch_machine(enum pf_arch arch);
 

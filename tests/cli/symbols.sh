@@ -236,9 +236,20 @@ test_paths_that_are_not_binaries() {
 	head -c 3000 app >short
 	expect_warning 'fifo is not a regular file' '? its path is not a regular file' fifo
 	expect_warning 'not a regular file' '? its path is not a regular file' /dev/null
-	expect_warning 'not an ELF file' '? its file is not an ELF file' probe
+	expect_warning 'not an ELF file' '? its file is not an ELF file' --build-id "$(build_id app)" probe
+	# Without a build id it may be a runtime's own file, which is no fault.
+	expect '? its file is not an ELF file' probe
 	expect_warning 'short is damaged' '? its file is damaged' short
 	expect '? its file was not found' absent
+}
+
+test_a_memfd_is_found_by_its_build_id_under_any_name() {
+	build_app
+	address app main >probe
+	local options=(--build-id "$(build_id app)" /memfd:payload)
+	expect '? it ran from memory, and no file has its build id' "${options[@]}"
+	expect main --folder . "${options[@]}"
+	expect main --debug-dir . "${options[@]}"
 }
 
 test_vdso_needs_a_voucher_and_the_right_class() {
