@@ -1,6 +1,7 @@
 /* Finding a module's file, loading its symbols and naming its sites. */
 #include "resolve/module_names.h"
 
+#include "folder/folder.h"
 #include "jit/code_name.h"
 
 #define NO_MAPPING_REASON "the address is outside every recorded mapping"
@@ -68,6 +69,10 @@ static struct pf_binary_match find_binary(const struct pf_module_names *names)
 		.folder = context->where->folder,
 		.os_release = context->header->os_release,
 		.is_32_bit = is_32_bit(module),
+		.hostname = context->header->hostname,
+		.inode = { module->device, module->inode, module->generation },
+		.mapped_at = module->time,
+		.is_id_by_path = !module->build_id.len,
 	};
 	return pf_binary_find(context->where->binaries, &context->search, &request, context->diag);
 }
@@ -249,6 +254,10 @@ void pf_module_names_check(const struct pf_modules *modules, struct pf_diag *dia
 		    !module->time)
 			continue;
 		if (pf_intern_find(&paths, module->path, strlen(module->path))) {
+			/* flamegraph-record keeps a copy of each. */
+			const char *folder = module->names->context->where->folder;
+			if (folder && pf_folder_holds(folder, PF_FOLDER_MANIFEST))
+				return;
 			pf_diag_warn(diag,
 				     "several files were mapped as %s, and all are named from one; "
 				     "if they "
