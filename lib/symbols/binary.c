@@ -6,16 +6,6 @@
 #include "symbols/plt.h"
 #include "symbols/twins.h"
 
-void pf_binary_lock(struct pf_binary *binary)
-{
-	pthread_mutex_lock(&binary->image->lock);
-}
-
-void pf_binary_unlock(struct pf_binary *binary)
-{
-	pthread_mutex_unlock(&binary->image->lock);
-}
-
 unsigned int pf_binary_machine(const struct pf_binary *binary)
 {
 	return binary->image->elf->header.e_machine;
@@ -54,10 +44,12 @@ bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t
 
 bool pf_binary_read(struct pf_binary *binary, uint64_t address, void *bytes, size_t len)
 {
+	pf_binary_lock(binary);
 	struct pf_cursor cur = pf_elf_loaded(binary->image->elf, address);
 	const uint8_t *at = pf_cursor_take(&cur, len, 1);
 	if (at)
 		memcpy(bytes, at, len);
+	pf_binary_unlock(binary);
 	return at;
 }
 
@@ -78,11 +70,11 @@ bool pf_binary_function(struct pf_binary *binary, uint64_t address, struct pf_di
 {
 	pf_binary_lock(binary);
 	const struct pf_range *symbol = find_symbol(binary, address, diag);
-	pf_binary_unlock(binary);
 	if (symbol) {
 		*start = symbol->start;
 		*end = pf_range_end(symbol);
 	}
+	pf_binary_unlock(binary);
 	return symbol;
 }
 
@@ -91,8 +83,9 @@ uint64_t pf_binary_unnamed_start(struct pf_binary *binary, uint64_t address, str
 	pf_binary_lock(binary);
 	pf_binary_need(binary, PF_PART_FUNCTIONS, diag);
 	const struct pf_range *function = pf_ranges_find(&binary->image->functions, address);
+	uint64_t start = function ? function->start : address;
 	pf_binary_unlock(binary);
-	return function ? function->start : address;
+	return start;
 }
 
 bool pf_binary_is_go(const struct pf_binary *binary)
@@ -151,6 +144,8 @@ static struct pf_inlines *need_inlines(struct pf_binary *binary, uint32_t detail
 
 void pf_binary_preload(struct pf_binary *binary, uint32_t details, struct pf_diag *diag)
 {
+	if (binary->image->is_small)
+		return;
 	pf_binary_lock(binary);
 	pf_binary_need(binary, PF_PART_SYMBOLS, diag);
 	pf_binary_unlock(binary);
@@ -233,7 +228,6 @@ bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t det
 	struct pf_chain chain = name_address(binary, address, details, diag);
 	if (details & PF_DETAIL_FULL)
 		signatures = name_address(binary, address, details | PF_DETAIL_SIGNATURES, diag);
-	pf_binary_unlock(binary);
 	for (size_t i = 0; i < chain.len; i++) {
 		if (i < signatures.len) {
 			chain.items[i].signature = signatures.items[i].name;
@@ -241,6 +235,7 @@ bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t det
 		}
 		emit(context, &chain.items[i]);
 	}
+	pf_binary_unlock(binary);
 	free(chain.items);
 	free(signatures.items);
 	return chain.len;

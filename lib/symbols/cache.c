@@ -3,8 +3,8 @@
  * then is the file that it found exchanged for an image that others may have loaded already.
  */
 #include "base/intern.h"
-#include "symbols/image.h"
 #include "symbols/kallsyms.h"
+#include "symbols/open_images.h"
 
 #include <errno.h>
 
@@ -17,6 +17,7 @@ struct pf_binary_cache {
 	pthread_mutex_t lock;
 	struct pf_intern keys;
 	PF_ARRAY(struct slot) images; /* By the id of their key. */
+	struct pf_open_images open;
 	uint64_t clock;
 	struct pf_arena arena;
 	pthread_mutex_t lists_lock; /* Guards the two below, and is held while a list loads. */
@@ -31,6 +32,7 @@ struct pf_error *pf_binary_cache_create(struct pf_binary_cache **ret)
 		return pf_error_nomem();
 	pthread_mutex_init(&cache->lock, NULL);
 	pthread_mutex_init(&cache->lists_lock, NULL);
+	pthread_mutex_init(&cache->open.lock, NULL);
 	*ret = cache;
 	return NULL;
 }
@@ -45,6 +47,7 @@ void pf_binary_cache_destroy(struct pf_binary_cache *cache)
 	pf_intern_deinit(&cache->keys);
 	pf_arena_deinit(&cache->arena);
 	pthread_mutex_destroy(&cache->lock);
+	pthread_mutex_destroy(&cache->open.lock);
 	for (size_t i = 0; i < cache->lists.len; i++)
 		pf_kallsyms_deinit(&cache->lists.items[i]);
 	free(cache->lists.items);
@@ -57,9 +60,13 @@ void pf_binary_cache_age(struct pf_binary_cache *cache, uint64_t keep)
 {
 	pthread_mutex_lock(&cache->lock);
 	cache->clock++;
-	for (size_t i = 0; i < cache->images.len; i++)
-		if (cache->clock - cache->images.items[i].found_at > keep)
-			pf_image_destroy(PF_TAKE(cache->images.items[i].image));
+	for (size_t i = 0; i < cache->images.len; i++) {
+		struct slot *slot = &cache->images.items[i];
+		if (slot->image && cache->clock - slot->found_at > keep) {
+			pf_open_images_remove(&cache->open, slot->image);
+			pf_image_destroy(PF_TAKE(slot->image));
+		}
+	}
 	pthread_mutex_unlock(&cache->lock);
 }
 
@@ -146,7 +153,10 @@ struct pf_binary_match pf_binary_adopt(struct pf_binary_cache *cache,
 		return (struct pf_binary_match){ NULL, "memory ran out", "free some memory" };
 	}
 	pf_binary_lock(binary);
+	bool is_new = !binary->image->loaded[PF_PART_FILES];
 	pf_binary_need(binary, PF_PART_FILES, diag);
+	if (is_new)
+		pf_open_images_add(&cache->open, binary->image);
 	struct pf_excuse excuse = binary->image->excuse;
 	pf_binary_unlock(binary);
 	return (struct pf_binary_match){ binary, excuse.reason, excuse.remedy };

@@ -328,6 +328,27 @@ struct pf_elf *pf_elf_reopen(const struct pf_elf *elf, struct pf_diag *diag, int
 	return twin;
 }
 
+void pf_elf_close(struct pf_elf *elf)
+{
+	elf_end(PF_TAKE(elf->handle));
+	elf->bytes = NULL;
+	elf->size = 0;
+}
+
+bool pf_elf_open_again(struct pf_elf *elf, struct pf_diag *diag)
+{
+	PF_AUTO_CLOSE int fd = -1;
+	PF_CLEANUP(pf_elf_cleanup) struct pf_elf *twin = pf_elf_reopen(elf, diag, &fd);
+	if (!twin)
+		return false;
+	elf_cntl(twin->handle, ELF_C_FDDONE);
+	elf->handle = PF_TAKE(twin->handle);
+	elf->bytes = twin->bytes;
+	elf->size = twin->size;
+	elf->mapped = twin->mapped;
+	return true;
+}
+
 void pf_elf_destroy(struct pf_elf *elf)
 {
 	if (!elf)

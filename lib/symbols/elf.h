@@ -63,6 +63,10 @@ enum pf_elf_status pf_elf_unpack(const char *name, struct pf_cursor packed, stru
  * until it is told ELF_C_FDDONE; the caller closes it.
  */
 struct pf_elf *pf_elf_reopen(const struct pf_elf *elf, struct pf_diag *diag, int *fd);
+/* Unmaps a mapped file, which is then taken as empty. Its headers and segments stay. */
+void pf_elf_close(struct pf_elf *elf);
+/* Maps it again. False if it has changed. */
+bool pf_elf_open_again(struct pf_elf *elf, struct pf_diag *diag);
 void pf_elf_destroy(struct pf_elf *elf);
 PF_DEFINE_CLEANUP(pf_elf)
 

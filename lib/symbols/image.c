@@ -11,6 +11,7 @@
 
 #include <errno.h>
 
+#define MAX_SMALL_SIZE ((size_t)1 << 20)
 #define GET_DEBUG_FILE "install its debug package, or use --debug-dir or --debuginfod"
 
 struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
@@ -35,22 +36,54 @@ struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
 	return image;
 }
 
-void pf_image_destroy(struct pf_image *image)
+static void free_tables(struct pf_image *image)
 {
-	if (!image)
-		return;
-	pf_inlines_destroy(image->inlines);
-	pf_inlines_destroy(image->positions);
-	pf_dwarf_destroy(image->debug_frame);
-	dwarf_cfi_end(image->eh_frame);
+	pf_inlines_destroy(PF_TAKE(image->inlines));
+	pf_inlines_destroy(PF_TAKE(image->positions));
+	pf_dwarf_destroy(PF_TAKE(image->debug_frame));
+	dwarf_cfi_end(PF_TAKE(image->eh_frame));
 	pf_ranges_deinit(&image->symbols);
 	pf_ranges_deinit(&image->stubs);
 	pf_ranges_deinit(&image->functions);
 	pf_map_deinit(&image->go_calls.callers);
 	pf_map_deinit(&image->names);
 	pf_arena_deinit(&image->arena);
+	pf_elf_destroy(PF_TAKE(image->package));
+}
+
+void pf_image_close(struct pf_image *image)
+{
+	free_tables(image);
+	for (size_t part = PF_PART_FILES + 1; part < PF_PART_COUNT; part++) {
+		image->loaded[part] = false;
+		pf_memo_deinit(&image->memos[part]);
+		pf_memo_init(&image->memos[part]);
+	}
+	pf_elf_close(image->elf);
+	if (image->debug)
+		pf_elf_close(image->debug);
+	image->is_closed = true;
+	image->closings++;
+}
+
+void pf_image_reopen(struct pf_image *image)
+{
+	struct pf_diag *diag = &image->memos[PF_PART_SYMBOLS].diag;
+	struct pf_elf *files[] = { image->elf, image->debug };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(files); i++)
+		if (files[i] && !pf_elf_open_again(files[i], diag))
+			pf_diag_warn(diag,
+				     "%s has changed while it was being read, and names no more",
+				     files[i]->path);
+	image->is_closed = false;
+}
+
+void pf_image_destroy(struct pf_image *image)
+{
+	if (!image)
+		return;
+	free_tables(image);
 	pf_buf_deinit(&image->source);
-	pf_elf_destroy(image->package);
 	pf_elf_destroy(image->mini);
 	pf_elf_destroy(image->debug);
 	pf_elf_destroy(image->elf);
@@ -119,6 +152,11 @@ static void describe_files(struct pf_image *image)
 		pf_buf_add_string(&image->source, ", its .gopclntab");
 }
 
+static bool is_small(const struct pf_elf *elf)
+{
+	return elf->mapped && elf->size <= MAX_SMALL_SIZE;
+}
+
 static bool load_files(struct pf_image *image, struct pf_diag *diag)
 {
 	struct pf_symtab table;
@@ -129,6 +167,9 @@ static bool load_files(struct pf_image *image, struct pf_diag *diag)
 	pf_go_table_open(image->elf, &image->go);
 	image->can_fold = pf_twins_can_be_folded(image->debug ?: image->elf);
 	describe_files(image);
+	/* Go's table is read without the lock. */
+	image->is_small = is_small(image->elf) && (!image->debug || is_small(image->debug)) &&
+			  !image->mini && !image->go.count;
 	return !image->source.failed;
 }
 

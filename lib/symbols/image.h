@@ -31,6 +31,11 @@ struct pf_image {
 	 * alone. */
 	pthread_mutex_t dwarf_lock;
 	pthread_mutex_t lock; /* Guards all below. */
+	unsigned int holders; /* Of the lock, which one thread may take several times. */
+	/* A small one is loaded only under the lock, and may be closed while nobody holds that. */
+	bool is_small, is_closed;
+	unsigned int closings;
+	struct pf_open_images *neighbours;
 	bool loaded[PF_PART_COUNT];
 	struct pf_memo memos[PF_PART_COUNT];
 	struct pf_elf *debug, *mini, *package;
@@ -58,6 +63,10 @@ struct pf_binary {
 struct pf_image *pf_image_create(struct pf_elf *elf, const char *path,
 				 const struct pf_search *search);
 void pf_image_destroy(struct pf_image *image);
+/* Gives back its files and tables. Its ELF headers and segments stay. Hold the lock. */
+void pf_image_close(struct pf_image *image);
+/* A file that has changed since then is taken as empty, with a warning. */
+void pf_image_reopen(struct pf_image *image);
 /* Whether it defines or uses the run-time library of GNAT. Hold the lock. */
 bool pf_image_has_ada(struct pf_image *image);
 /* Loads @part if nobody has, and gives its warnings to a reader that has not heard them. */

@@ -41,6 +41,8 @@ lib_libcore_la_SOURCES += \
 	lib/symbols/kernel_state.h \
 	lib/symbols/memo.c \
 	lib/symbols/memo.h \
+	lib/symbols/open_images.c \
+	lib/symbols/open_images.h \
 	lib/symbols/plt.c \
 	lib/symbols/plt.h \
 	lib/symbols/probe.c \
