@@ -31,6 +31,8 @@ EXTRA_DIST += $(CLI_TESTS) tests/cli/lib.sh tests/fuzz/run tests/fuzz/corpus
 
 EXTRA_DIST += \
 	tests/bench/Compile.java \
+	tests/bench/deep.c \
+	tests/bench/host.c \
 	tests/bench/interpreter.py \
 	tests/bench/record \
 	tests/bench/run \
