@@ -33,6 +33,7 @@ lib_libcore_la_SOURCES += \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/util.h \
+	lib/base/pages.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
 	lib/export/folded.c \
@@ -95,6 +96,7 @@ UNIT_TESTS += \
 	tests/unit/base_containers \
 	tests/unit/base_files \
 	tests/unit/base_stream \
+	tests/unit/parallel \
 	tests/unit/perf_forms \
 	tests/unit/perf_samples \
 	tests/unit/perf_tasks \

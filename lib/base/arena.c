@@ -1,8 +1,10 @@
 /* A bump allocator whose blocks double in size, so that small arenas stay small. */
 #include "base/arena.h"
 
-#define FIRST_BLOCK ((size_t)1 << 12)
-#define LARGEST_BLOCK ((size_t)1 << 20)
+#include "base/pages.h"
+
+#define FIRST_BLOCK ((size_t)1 << 9)
+#define LARGEST_BLOCK PF_HUGE_PAGE
 
 struct pf_arena_block {
 	struct pf_arena_block *previous;
@@ -21,7 +23,9 @@ void pf_arena_deinit(struct pf_arena *arena)
 
 static char *add_block(struct pf_arena *arena, size_t size)
 {
-	struct pf_arena_block *block = malloc(sizeof(*block) + size);
+	size_t whole = sizeof(struct pf_arena_block) + size;
+	struct pf_arena_block *block = pf_pages_advise(
+		whole == PF_HUGE_PAGE ? aligned_alloc(PF_HUGE_PAGE, whole) : malloc(whole), whole);
 	if (!block)
 		return NULL;
 	block->previous = arena->blocks;

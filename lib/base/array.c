@@ -1,6 +1,8 @@
 /* The slow path of growing arrays. */
 #include "base/array.h"
 
+#include "base/pages.h"
+
 bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size)
 {
 	size_t count = pf_max(want, pf_max(*cap + *cap / 2, 8));
@@ -9,6 +11,7 @@ bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size)
 	void *grown = reallocarray(old, count, item_size);
 	if (!grown)
 		return false;
+	pf_pages_advise(grown, count * item_size);
 	memcpy(items, &grown, sizeof(grown));
 	*cap = count;
 	return true;

@@ -4,6 +4,8 @@
  */
 #include "base/intern.h"
 
+#include "base/pages.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -63,7 +65,8 @@ static bool grow(struct pf_intern *table)
 {
 	struct pf_intern_index *old = table->index;
 	size_t count = old ? 2 * (old->mask + 1) : FIRST_SLOTS;
-	struct pf_intern_index *index = calloc(1, sizeof(*index) + count * sizeof(struct slot));
+	struct pf_intern_index *index =
+		pf_pages_zalloc(sizeof(*index) + count * sizeof(struct slot));
 	if (!index)
 		return false;
 	index->mask = count - 1;
@@ -102,7 +105,7 @@ const struct pf_intern_index *pf_intern_index(const struct pf_intern *table)
 void pf_intern_prefetch_slot(const struct pf_intern_index *index, uint64_t hash)
 {
 	if (index)
-		__builtin_prefetch(&index->slots[hash & index->mask]);
+		pf_prefetch_line(&index->slots[hash & index->mask]);
 }
 
 void pf_intern_prefetch_bytes(const struct pf_intern_index *index, uint64_t hash, size_t len)

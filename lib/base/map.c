@@ -1,6 +1,8 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/map.h"
 
+#include "base/pages.h"
+
 void pf_map_deinit(struct pf_map *map)
 {
 	free(map->slots);
@@ -18,7 +20,7 @@ static struct pf_map_slot *find_slot(const struct pf_map *map, uint64_t key)
 static bool grow(struct pf_map *map)
 {
 	struct pf_map grown = { .len = map->len, .cap = map->cap ? map->cap * 2 : 16 };
-	grown.slots = calloc(grown.cap, sizeof(*grown.slots));
+	grown.slots = pf_pages_zalloc(grown.cap * sizeof(*grown.slots));
 	if (!grown.slots)
 		return false;
 	for (size_t i = 0; i < map->cap; i++)

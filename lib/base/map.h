@@ -36,6 +36,12 @@ static inline uint64_t pf_map_get(const struct pf_map *map, uint64_t key)
 	return map->slots[i].value;
 }
 
+static inline void pf_map_prefetch(const struct pf_map *map, uint64_t key)
+{
+	if (map->cap)
+		pf_prefetch_line(&map->slots[pf_map_home(map, key)]);
+}
+
 static inline void *pf_map_get_pointer(const struct pf_map *map, uint64_t key)
 {
 	return (void *)(uintptr_t)pf_map_get(map, key);

@@ -22,11 +22,19 @@
 /* A member that keeps what two threads write in separate cache lines. */
 #define PF_GAP(name) char name[PF_CACHE_LINE]
 
-/* Asks for the cache lines of @len bytes. gcc drops a call that has no effect, unless inlined. */
-static inline __attribute__((always_inline)) void pf_prefetch(const void *bytes, size_t len)
+/* Asks for a cache line. Without the empty statement, gcc drops calls of functions that do no more.
+ */
+static inline void pf_prefetch_line(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
+/* Asks for the cache lines of @len bytes. */
+static inline void pf_prefetch(const void *bytes, size_t len)
 {
 	for (size_t at = 0; at < len; at += PF_CACHE_LINE)
-		__builtin_prefetch((const void *)((uintptr_t)bytes + at));
+		pf_prefetch_line((const void *)((uintptr_t)bytes + at));
 }
 
 #define PF_NS_PER_S UINT64_C(1000000000)

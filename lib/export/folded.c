@@ -8,7 +8,7 @@
 #include "export/folded_order.h"
 #include "profile/labels.h"
 
-#define PREFETCH_DISTANCE 4
+#define PREFETCH_DISTANCE ((size_t)6)
 
 /* A label with the byte that follows it. */
 struct token {
@@ -22,6 +22,7 @@ struct writer {
 	uint32_t *ranks; /* Of tokens: by frame id * 2, plus 1 at the leaf. */
 	bool tangled;	 /* A token is the start of another, so ranks do not settle every order. */
 	struct pf_lines lines;
+	size_t deepest;
 	struct pf_buf text, other_text;
 };
 
@@ -80,10 +81,13 @@ static bool collect_lines(struct writer *writer)
 {
 	const struct pf_profile *profile = writer->profile;
 	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
-		struct pf_stack stack = pf_profile_stack(profile, id);
-		struct pf_line line = { stack, .before = pf_column_get(&profile->before, id).weight,
-					.weight = pf_column_get(&profile->now, id).weight };
-		if (pf_profile_has_stack(profile, id) && !pf_array_push(&writer->lines, line))
+		if (!pf_profile_has_stack(profile, id))
+			continue;
+		struct pf_line line = { pf_profile_stack(profile, id),
+					pf_column_get(&profile->before, id).weight,
+					pf_column_get(&profile->now, id).weight };
+		writer->deepest = pf_max(writer->deepest, line.stack.depth);
+		if (!pf_array_push(&writer->lines, line))
 			return false;
 	}
 	return true;
@@ -96,21 +100,24 @@ static void add_weight(const struct writer *writer, uint64_t weight, struct pf_b
 		   1 + pf_text_decimal(number + 1, weight, writer->profile->decimals));
 }
 
+static inline void add_label(const struct pf_label *label, uint32_t depth, struct pf_buf *text)
+{
+	if (!pf_buf_reserve(text, label->len + 1))
+		return;
+	if (depth)
+		text->data[text->len++] = ';';
+	memcpy(text->data + text->len, label->text, label->len + 1);
+	text->len += label->len;
+}
+
 /* Appends the frames from @depth on. */
 static void add_frames(const struct writer *writer, const struct pf_line *line, uint32_t depth,
 		       struct pf_buf *text)
 {
-	for (; depth < line->stack.depth; depth++) {
-		const struct pf_label *label =
-			&writer->labels.sorted
-				 .items[writer->labels.ranks[pf_stack_frame(line->stack, depth)]];
-		if (!pf_buf_reserve(text, label->len + 1))
-			return;
-		if (depth)
-			text->data[text->len++] = ';';
-		memcpy(text->data + text->len, label->text, label->len + 1);
-		text->len += label->len;
-	}
+	const struct pf_labels *labels = &writer->labels;
+	for (; depth < line->stack.depth; depth++)
+		add_label(&labels->sorted.items[labels->ranks[pf_stack_frame(line->stack, depth)]],
+			  depth, text);
 }
 
 static void add_weights(const struct writer *writer, const struct pf_line *line,
@@ -126,9 +133,8 @@ static uint32_t shared_depth(const struct writer *writer, const struct pf_line *
 {
 	const uint32_t *ranks = writer->labels.ranks;
 	uint32_t depth = 0, limit = pf_min(a->stack.depth, b->stack.depth);
-	while (depth < limit &&
-	       (pf_stack_frame(a->stack, depth) == pf_stack_frame(b->stack, depth) ||
-		ranks[pf_stack_frame(a->stack, depth)] == ranks[pf_stack_frame(b->stack, depth)]))
+	while ((depth = pf_stack_mismatch(a->stack, b->stack, depth, limit)) < limit &&
+	       ranks[pf_stack_frame(a->stack, depth)] == ranks[pf_stack_frame(b->stack, depth)])
 		depth++;
 	return depth;
 }
@@ -169,28 +175,28 @@ static void untangle(struct writer *writer)
 /* Each line starts as a copy of the last, so only the frames that differ are spelled. */
 static bool write_lines(struct writer *writer, struct pf_output *out)
 {
+	const struct pf_labels *labels = &writer->labels;
 	struct pf_buf *text = &writer->text;
-	pf_buf_truncate(text, 0);
+	PF_AUTO_FREE size_t *starts = calloc(writer->deepest + 1, sizeof(*starts)); /* By depth. */
+	text->failed |= !starts;
 	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
 		const struct pf_line *line = &writer->lines.items[i];
-		if (i + PREFETCH_DISTANCE < writer->lines.len)
-			pf_prefetch(line[PREFETCH_DISTANCE].stack.body,
-				    line[PREFETCH_DISTANCE].stack.depth * sizeof(uint32_t));
+		const struct pf_stack *next =
+			&line[pf_min(PREFETCH_DISTANCE, writer->lines.len - 1 - i)].stack;
+		if (!next->pages)
+			pf_prefetch(next->body, (next->depth + 1) * sizeof(uint32_t));
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
-		size_t len = text->len;
-		for (uint32_t old = i ? line[-1].stack.depth : 0; old > depth; old--)
-			len -= writer->labels.sorted
-				       .items[writer->labels.ranks[pf_stack_frame(line[-1].stack,
-										  old - 1)]]
-				       .len +
-			       (old > 1);
-		pf_buf_truncate(text, len);
-		add_frames(writer, line, depth, text);
-		len = text->len;
+		pf_buf_truncate(text, starts[depth]);
+		for (; depth < line->stack.depth; depth++) {
+			add_label(
+				&labels->sorted
+					 .items[labels->ranks[pf_stack_frame(line->stack, depth)]],
+				depth, text);
+			starts[depth + 1] = text->len;
+		}
 		add_weights(writer, line, text);
 		pf_buf_add_char(text, '\n');
 		pf_output_write(out, text->data, text->len);
-		pf_buf_truncate(text, len);
 	}
 	return !text->failed && !writer->other_text.failed;
 }
@@ -201,7 +207,7 @@ struct pf_error *pf_profile_write_folded(const struct pf_profile *profile,
 	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile };
 	PF_TRY(pf_labels_init(&writer.labels, profile, annotate));
 	if (!rank_tokens(&writer) || !collect_lines(&writer) ||
-	    !pf_lines_sort(&writer.lines, writer.ranks))
+	    !pf_lines_sort(&writer.lines, writer.ranks, profile->jobs))
 		return pf_error_nomem();
 	if (writer.tangled)
 		untangle(&writer);

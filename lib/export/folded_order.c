@@ -5,8 +5,13 @@
  */
 #include "export/folded_order.h"
 
+#include "base/pool.h"
+
 #define SAME_AS_PIVOT (UINT64_C(1) << 63)
 #define PREFETCH_DISTANCE 8
+#define PREFETCH_BYTES ((size_t)2 * PF_CACHE_LINE)
+/* A group of this many lines is worth a job of its own. */
+#define JOB_LINES 2048
 
 /* Lines that agree on their first few frames. */
 struct group {
@@ -15,9 +20,14 @@ struct group {
 	bool has_keys;
 };
 
+/* Sorts one group, but leaves large parts of it to other sorters if there is a pool. */
 struct sorter {
 	struct pf_line *lines;
 	const uint32_t *ranks;
+	struct pf_pool *pool;
+	struct pf_job job;
+	struct sorter *helpers, *next; /* Those that it started, and the next of its starter's. */
+	bool failed;
 	PF_ARRAY(struct group) todo;
 	uint64_t random; /* Picks pivots, on which the result does not depend. */
 };
@@ -40,9 +50,7 @@ static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
 {
 	for (uint32_t last = pf_min(line->stack.depth, pivot->stack.depth) - 1; depth <= last;
 	     depth++) {
-		while (depth < last &&
-		       pf_stack_frame(line->stack, depth) == pf_stack_frame(pivot->stack, depth))
-			depth++;
+		depth = pf_stack_mismatch(line->stack, pivot->stack, depth, last);
 		uint32_t ours = rank_at(sorter, line, depth),
 			 theirs = rank_at(sorter, pivot, depth);
 		if (ours != theirs)
@@ -56,8 +64,12 @@ static void make_keys(struct sorter *sorter, struct group group)
 	const struct pf_line *pivot = pick_pivot(sorter, group);
 	struct pf_line *lines = sorter->lines + group.first;
 	for (size_t i = 0; i < group.count; i++) {
-		if (i + PREFETCH_DISTANCE < group.count)
-			__builtin_prefetch(lines[i + PREFETCH_DISTANCE].stack.body + group.depth);
+		const struct pf_stack *next =
+			&lines[pf_min(i + PREFETCH_DISTANCE, group.count - 1)].stack;
+		if (!next->pages)
+			pf_prefetch(next->body + group.depth -
+					    pf_min(group.depth, next->label_count),
+				    PREFETCH_BYTES);
 		lines[i].key = key_of(sorter, &lines[i], pivot, group.depth);
 	}
 }
@@ -108,17 +120,72 @@ static bool partition(struct sorter *sorter, struct group group)
 	       descend(sorter, less, greater - less);
 }
 
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks)
+static void run_sorter(void *context, unsigned int thread);
+
+/* False without memory. */
+static bool start_helper(struct sorter *sorter, struct group group)
 {
-	struct sorter sorter = { lines->items, ranks, .random = 1 };
-	bool ok = plan(&sorter, (struct group){ 0, lines->len });
-	while (ok && sorter.todo.len) {
-		struct group group = sorter.todo.items[--sorter.todo.len];
+	struct sorter *helper = malloc(sizeof(*helper));
+	if (!helper)
+		return false;
+	*helper = (struct sorter){ sorter->lines,
+				   sorter->ranks,
+				   sorter->pool,
+				   { run_sorter, helper, PF_RANK_PLAIN },
+				   .next = sorter->helpers,
+				   .random = sorter->random };
+	sorter->helpers = helper;
+	if (!plan(helper, group))
+		return false;
+	pf_pool_submit(sorter->pool, &helper->job);
+	return true;
+}
+
+static void run_sorter(void *context, unsigned int thread)
+{
+	struct sorter *sorter = context;
+	(void)thread;
+	while (!sorter->failed && sorter->todo.len) {
+		struct group group = sorter->todo.items[--sorter->todo.len];
+		if (sorter->pool && sorter->todo.len && group.count >= JOB_LINES) {
+			sorter->failed = !start_helper(sorter, group);
+			continue;
+		}
 		if (!group.has_keys)
-			make_keys(&sorter, group);
-		ok = partition(&sorter, group);
+			make_keys(sorter, group);
+		sorter->failed = !partition(sorter, group);
 	}
-	free(sorter.todo.items);
+	free(sorter->todo.items);
+}
+
+/* Waits for all that @sorter started, and all that they did. False if any failed. */
+static bool join_helpers(struct sorter *sorter)
+{
+	bool ok = !sorter->failed;
+	while (sorter->helpers) {
+		PF_AUTO_FREE struct sorter *helper = sorter->helpers;
+		pf_pool_wait(sorter->pool, &helper->job);
+		sorter->helpers = helper->next;
+		ok &= !helper->failed;
+		/* Its own helpers take its place in the list. */
+		while (helper->helpers) {
+			struct sorter *next = helper->helpers;
+			helper->helpers = next->next;
+			next->next = sorter->helpers;
+			sorter->helpers = next;
+		}
+	}
+	return ok;
+}
+
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs)
+{
+	struct sorter sorter = { lines->items, ranks, jobs > 1 ? pf_pool_create(jobs) : NULL,
+				 .random = 1 };
+	sorter.failed = !plan(&sorter, (struct group){ 0, lines->len });
+	run_sorter(&sorter, 0);
+	bool ok = join_helpers(&sorter);
+	pf_pool_destroy(sorter.pool);
 	size_t kept = 0;
 	for (size_t i = 0; i < lines->len; i++)
 		if (lines->items[i].stack.depth)

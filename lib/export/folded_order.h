@@ -19,4 +19,4 @@ struct pf_lines {
  * @ranks[2 * id], or at a line's end @ranks[2 * id + 1]; the two sets must have none in common.
  * False without memory.
  */
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks);
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs);

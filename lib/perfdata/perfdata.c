@@ -1,9 +1,8 @@
 /* Decoding the ordered records, and turning a group's running totals into samples. */
 #include "perfdata/perfdata.h"
 
-/* How many records ahead the next bytes are fetched into the cache. */
-#define PREFETCH_DISTANCE 8
-#define PREFETCH_BYTES (2 * PF_CACHE_LINE)
+#define AHEAD ((size_t)8)
+#define LARGE_RECORD 2048
 
 struct pf_perfdata {
 	struct pf_header header;
@@ -14,6 +13,7 @@ struct pf_perfdata {
 	PF_ARRAY(uint64_t) totals; /* By counter: its last value. */
 	uint64_t waited;
 	pf_record_fn *emit;
+	pf_expect_fn *expect;
 	void *context;
 };
 
@@ -121,20 +121,40 @@ static struct pf_error *deliver(struct pf_perfdata *data, const struct pf_record
 	return data->emit(data->context, record);
 }
 
+/* The size of a stack copy comes after it, at the far end of its record. */
+static void prefetch_record(const struct pf_entry *entry)
+{
+	const uint8_t *bytes = entry->block->bytes + entry->position;
+	pf_prefetch(bytes, 2 * PF_CACHE_LINE);
+	if (entry->size > LARGE_RECORD) {
+		pf_prefetch(bytes + 2 * PF_CACHE_LINE, 3 * PF_CACHE_LINE);
+		pf_prefetch_line(bytes + entry->size - 2 * sizeof(uint64_t));
+	}
+}
+
+/* Records are fetched, decoded and announced some steps before they are delivered. */
 static struct pf_error *deliver_chunk(struct pf_perfdata *data, const struct pf_entries *entries,
 				      const bool *stop)
 {
-	for (size_t i = 0; i < entries->len && !*stop; i++) {
-		const struct pf_entry *entry = &entries->items[i];
-		struct pf_record record;
-		if (i + PREFETCH_DISTANCE < entries->len)
-			pf_prefetch(entry[PREFETCH_DISTANCE].block->bytes +
-					    entry[PREFETCH_DISTANCE].position,
-				    PREFETCH_BYTES);
-		if (parse(data, entry, &record))
-			PF_TRY(deliver(data, &record));
+	enum { RING = 2 * AHEAD };
+	struct pf_record records[RING];
+	bool is_sound[RING] = { 0 };
+	for (size_t i = 0; i < entries->len + AHEAD && !*stop; i++) {
+		size_t far = i % RING, near = (i - AHEAD / 2) % RING, due = (i - AHEAD) % RING;
+		if (i + AHEAD < entries->len)
+			prefetch_record(&entries->items[i + AHEAD]);
+		is_sound[far] = i < entries->len && parse(data, &entries->items[i], &records[far]);
+		if (data->expect && is_sound[far] && is_sound[near])
+			data->expect(data->context, &records[near], &records[far]);
+		if (is_sound[due])
+			PF_TRY(deliver(data, &records[due]));
 	}
 	return NULL;
+}
+
+void pf_perfdata_set_expect(struct pf_perfdata *data, pf_expect_fn *expect)
+{
+	data->expect = expect;
 }
 
 struct pf_error *pf_perfdata_next(struct pf_perfdata *data, pf_record_fn *emit, void *context,

@@ -40,6 +40,9 @@ struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, v
  */
 struct pf_error *pf_perfdata_next(struct pf_perfdata *data, pf_record_fn *emit, void *context,
 				  const bool *stop, struct pf_block **spent, bool *ended);
+/* Is shown, with the context of the emit function, two records that come soon, and less soon. */
+typedef void pf_expect_fn(void *context, const struct pf_record *near, const struct pf_record *far);
+void pf_perfdata_set_expect(struct pf_perfdata *data, pf_expect_fn *expect);
 void pf_perfdata_release(struct pf_perfdata *data, struct pf_block *spent);
 
 /* In nanoseconds. */

@@ -1,13 +1,11 @@
 /* A stable merge sort that exploits the long sorted runs in which each CPU's records arrive. */
 #include "perfdata/queue.h"
 
-#include <sys/mman.h>
+#include "base/pages.h"
 
 /* Small chunks let blocks be reused early, and large ones save switches between threads. */
 #define CHUNK_RECORDS 4096
 #define CHUNK_BLOCKS 8
-/* The kernel may map a file in pieces this large, and gives back no less than a whole one. */
-#define HUGE_PAGE ((uintptr_t)2 << 20)
 
 static void push_block(struct pf_block **list, struct pf_block *block)
 {
@@ -51,12 +49,15 @@ struct pf_block *pf_queue_take_mapped(struct pf_queue *queue, uint8_t *bytes)
 		queue->last_mapped->next_mapped = block;
 	} else {
 		queue->first_mapped = block;
-		queue->forgotten = ((uintptr_t)bytes + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+		queue->forgotten = ((uintptr_t)bytes + PF_HUGE_PAGE - 1) & ~(PF_HUGE_PAGE - 1);
 	}
 	return queue->last_mapped = block;
 }
 
-/* Gives back the pages before the first mapped block that is in use. There always is one. */
+/*
+ * Gives back the pages before the first mapped block that is in use; there always is one. The
+ * kernel may have mapped the file by huge pages, and would drop all of one.
+ */
 static void forget_pages(struct pf_queue *queue)
 {
 	while (queue->first_mapped->is_free) {
@@ -64,7 +65,7 @@ static void forget_pages(struct pf_queue *queue)
 		queue->first_mapped = block->next_mapped;
 		push_block(&queue->unused_mapped, block);
 	}
-	uintptr_t end = (uintptr_t)queue->first_mapped->bytes & ~(HUGE_PAGE - 1);
+	uintptr_t end = (uintptr_t)queue->first_mapped->bytes & ~(PF_HUGE_PAGE - 1);
 	if (end > queue->forgotten) {
 		madvise((void *)queue->forgotten, end - queue->forgotten, MADV_DONTNEED);
 		queue->forgotten = end;

@@ -26,7 +26,8 @@ struct pf_block {
 struct pf_entry {
 	uint64_t time;
 	struct pf_block *block;
-	uint32_t position, attr;
+	uint32_t position;
+	uint16_t size, attr;
 };
 
 struct pf_entries {
@@ -73,12 +74,13 @@ bool pf_queue_hand_out(struct pf_queue *queue, struct pf_chunk *chunk);
 void pf_queue_recycle(struct pf_queue *queue, struct pf_block *spent);
 
 static inline bool pf_queue_add(struct pf_queue *queue, struct pf_block *block, uint32_t position,
-				uint32_t attr, uint64_t time)
+				uint16_t size, uint16_t attr, uint64_t time)
 {
 	block->queued++;
 	block->used = true;
 	queue->newest = pf_max(queue->newest, time);
-	return pf_array_push(&queue->entries, (struct pf_entry){ time, block, position, attr });
+	return pf_array_push(&queue->entries,
+			     (struct pf_entry){ time, block, position, size, attr });
 }
 
 static inline bool pf_queue_has_released(const struct pf_queue *queue)

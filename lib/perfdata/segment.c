@@ -15,6 +15,10 @@
 #define MAX_RECORDS_PER_BYTE 4
 #define FREE_RECORDS ((uint64_t)1 << 23)
 
+/* Stack copies have one size, so their headers can be guessed. Small records are all fetched. */
+#define GUESS_AHEAD 6
+#define STREAM_AHEAD ((size_t)2048)
+
 #define BIT(type) (1U << (type))
 #define QUEUED_TYPES                                                                             \
 	(BIT(PF_RECORD_MMAP) | BIT(PF_RECORD_LOST) | BIT(PF_RECORD_COMM) | BIT(PF_RECORD_EXIT) | \
@@ -113,7 +117,7 @@ static bool enqueue(struct pf_segment *segment, struct pf_window *window, uint32
 		segment->time = time;
 	else if (time)
 		time = segment->time;
-	return pf_queue_add(segment->queue, window->block, window->start, attr->index, time);
+	return pf_queue_add(segment->queue, window->block, window->start, size, attr->index, time);
 }
 
 static struct pf_error *start_decoding(struct pf_segment *segment, uint32_t type,
@@ -221,6 +225,10 @@ static struct pf_error *cut(struct pf_segment *segment, struct pf_window *window
 		}
 		if (size > left)
 			break;
+		/* Each record tells where the next is, so the loads would miss in turn. */
+		pf_prefetch((const void *)((uintptr_t)record +
+					   pf_max(GUESS_AHEAD * size, STREAM_AHEAD)),
+			    size < PF_CACHE_LINE * 4 ? size : 1);
 		if (type < 32 && (QUEUED_TYPES & BIT(type))) {
 			if (!enqueue(segment, window, type, size))
 				return pf_error_nomem();

@@ -63,6 +63,7 @@ struct pf_profile {
 	uint32_t event;	       /* A string id; 0 for folded text. */
 	uint32_t unit;	       /* A string id; 0 for folded text, whose counts mean nothing. */
 	unsigned int decimals; /* 0 unless folded text had fractions. */
+	unsigned int jobs;     /* How many threads an output may use. 0 stands for one. */
 	bool is_diff;
 	bool is_absolute;	 /* In a diff, both sides are measured against the total before. */
 	bool is_compat;		 /* The names are stackcollapse-perf.pl's, suffixes included. */

@@ -42,11 +42,21 @@ uint32_t pf_stack_label(struct pf_intern *stacks, uint32_t labels, uint32_t body
 	return 0;
 }
 
+void pf_stack_expect_label(const struct pf_intern *stacks, uint32_t labels, uint32_t body)
+{
+	const uint32_t pair[] = { PF_STACK_PAIR, labels, body };
+	pf_prefetch_line(pf_intern_bytes(stacks, body));
+	pf_intern_prefetch_slot(stacks->index, pf_intern_hash(pair, sizeof(pair)));
+}
+
 bool pf_stack_append(struct pf_stack stack, struct pf_ids *frames)
 {
 	if (!pf_array_reserve(frames, frames->len + stack.depth))
 		return false;
-	for (size_t i = 0; i < stack.depth; i++)
-		frames->items[frames->len++] = pf_stack_frame(stack, i);
+	for (size_t at = 0, count; at < stack.depth; at += count) {
+		const uint32_t *run = pf_stack_run(stack, at, &count);
+		memcpy(frames->items + frames->len + at, run, count * sizeof(*run));
+	}
+	frames->len += stack.depth;
 	return true;
 }

@@ -31,6 +31,8 @@ struct pf_stack {
 uint32_t pf_stack_intern(struct pf_intern *stacks, const uint32_t *frames, size_t depth);
 /* The stack @body under the few frames of the stack @labels. */
 uint32_t pf_stack_label(struct pf_intern *stacks, uint32_t labels, uint32_t body);
+/* Fetches ahead what that call will need. */
+void pf_stack_expect_label(const struct pf_intern *stacks, uint32_t labels, uint32_t body);
 
 /* Appends the frames of @stack to @frames. False without memory. */
 bool pf_stack_append(struct pf_stack stack, struct pf_ids *frames);
@@ -63,4 +65,44 @@ static inline uint32_t pf_stack_frame(struct pf_stack stack, size_t index)
 		return stack.body[index];
 	const uint32_t *page = pf_intern_bytes(stack.pages, stack.body[index / PF_STACK_PAGE]);
 	return page[index % PF_STACK_PAGE];
+}
+
+/* Where the frames from @index on lie, and in *@count how many of them are there in a row. */
+static inline const uint32_t *pf_stack_run(struct pf_stack stack, size_t index, size_t *count)
+{
+	if (index < stack.label_count) {
+		*count = stack.label_count - index;
+		return stack.labels + index;
+	}
+	*count = stack.depth - index;
+	index -= stack.label_count;
+	if (pf_likely(!stack.pages))
+		return stack.body + index;
+	*count = pf_min(*count, PF_STACK_PAGE - index % PF_STACK_PAGE);
+	const uint32_t *page = pf_intern_bytes(stack.pages, stack.body[index / PF_STACK_PAGE]);
+	return page + index % PF_STACK_PAGE;
+}
+
+/* The first index from @index on, and below @end, at which the two have unlike ids; or @end. */
+static inline size_t pf_stack_mismatch(struct pf_stack a, struct pf_stack b, size_t index,
+				       size_t end)
+{
+	enum { GROUP = 4 };
+	while (index < end) {
+		size_t count, other_count, same = 0;
+		const uint32_t *ours = pf_stack_run(a, index, &count);
+		const uint32_t *theirs = pf_stack_run(b, index, &other_count);
+		count = pf_min(pf_min(count, other_count), end - index);
+		if (ours == theirs)
+			same = count;
+		while (same + GROUP <= count &&
+		       memcmp(ours + same, theirs + same, GROUP * sizeof(*ours)) == 0)
+			same += GROUP;
+		while (same < count && ours[same] == theirs[same])
+			same++;
+		index += same;
+		if (same < count)
+			break;
+	}
+	return index;
 }

@@ -7,13 +7,12 @@
 #define MAX_ANCESTORS 64
 
 struct pf_generated *pf_generated_create(const struct pf_resolve_context *context,
-					 const struct pf_process *process, uint32_t tag)
+					 const struct pf_process *process)
 {
 	struct pf_generated *generated =
 		calloc(1, sizeof(*generated) + context->jobs * sizeof(struct pf_runtime_state *));
 	if (generated)
-		*generated = (struct pf_generated){ .tag = tag,
-						    .context = context,
+		*generated = (struct pf_generated){ .context = context,
 						    .process = process,
 						    .lock = PTHREAD_MUTEX_INITIALIZER };
 	return generated;
@@ -156,6 +155,7 @@ static struct pf_generated_site *make_site(struct pf_generated *generated, struc
 		  .rule = find_rule(generated->context, rules, &answer.code) },
 		query->time,
 		answer.until,
+		query->bias,
 		(struct pf_generated_site *)pf_site_table_find(table, query->address),
 		answer.named ? NULL : query->in_file,
 	};
@@ -170,7 +170,7 @@ struct pf_generated_site *pf_generated_add(struct pf_generated *generated, struc
 					   const struct pf_generated_query *query)
 {
 	struct pf_jit *jit = pf_generated_lock(generated);
-	struct pf_generated_site *site = pf_generated_find(generated, query->address, query->time);
+	struct pf_generated_site *site = pf_generated_find(generated, query);
 	pf_draft_begin(draft, query->module);
 	if (jit && !site)
 		site = make_site(generated, draft, rules, query);

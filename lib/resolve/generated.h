@@ -12,6 +12,7 @@
 struct pf_generated_site {
 	struct pf_site site;
 	uint64_t from, until; /* It is known to hold from the one time to just before the other. */
+	uint64_t bias;	      /* The query's. */
 	struct pf_generated_site *older; /* For the same address. */
 	struct pf_site
 		*in_file; /* If the side files lack it: the site of a file that stands for it. */
@@ -21,6 +22,7 @@ struct pf_generated_site {
 struct pf_generated_query {
 	const struct pf_module *module;
 	uint64_t address, time;
+	uint64_t bias; /* From the address to its offset in the file that may stand for it. */
 	struct pf_site *in_file; /* May be NULL. */
 };
 
@@ -35,7 +37,6 @@ struct pf_runtime_state {
 struct pf_generated {
 	struct pf_site_table sites;	    /* By address. */
 	struct pf_site_table runtime_sites; /* By whatever key a runtime's unwinder gives them. */
-	uint32_t tag;			    /* As for a module. */
 	uint32_t announcements;		    /* Counts them. It changes only while no worker runs. */
 	_Atomic(uint32_t) side_files;	    /* enum pf_side_files; those of its ancestors count. */
 	const struct pf_resolve_context *context;
@@ -48,7 +49,7 @@ struct pf_generated {
 
 /* NULL without memory. */
 struct pf_generated *pf_generated_create(const struct pf_resolve_context *context,
-					 const struct pf_process *process, uint32_t tag);
+					 const struct pf_process *process);
 void pf_generated_destroy(struct pf_generated *generated);
 
 /* Takes the lock, and gives the process's side files. NULL without memory; unlock it even so. */
@@ -65,15 +66,16 @@ struct pf_generated_site *pf_generated_add(struct pf_generated *generated, struc
 struct pf_site *pf_generated_add_own(struct pf_generated *generated, struct pf_draft *draft,
 				     uint64_t key);
 
-/* NULL if it has not been made, or long ago. */
+/* NULL if it has not been made, or long ago. Another module may have had the address since. */
 static inline struct pf_generated_site *pf_generated_find(const struct pf_generated *generated,
-							  uint64_t address, uint64_t time)
+							  const struct pf_generated_query *query)
 {
 	enum { MAX_TRIED = 16 };
 	struct pf_generated_site *site =
-		(struct pf_generated_site *)pf_site_table_find(&generated->sites, address);
+		(struct pf_generated_site *)pf_site_table_find(&generated->sites, query->address);
 	for (int tried = 0; site && tried < MAX_TRIED; tried++, site = site->older)
-		if (time >= site->from && time < site->until)
+		if (query->time >= site->from && query->time < site->until &&
+		    query->module == site->site.module && query->bias == site->bias)
 			return site;
 	return NULL;
 }

@@ -3,6 +3,8 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/callchain.h \
 	lib/resolve/catalog.c \
 	lib/resolve/catalog.h \
+	lib/resolve/chain_cache.c \
+	lib/resolve/chain_cache.h \
 	lib/resolve/commit.c \
 	lib/resolve/context.h \
 	lib/resolve/generated.c \
@@ -18,6 +20,7 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/notes.h \
 	lib/resolve/pipeline.c \
 	lib/resolve/pipeline.h \
+	lib/resolve/recall.c \
 	lib/resolve/resolve.c \
 	lib/resolve/resolve.h \
 	lib/resolve/site.c \

@@ -21,12 +21,10 @@ struct pf_pipeline_slot {
 static void resolve_slot(void *context, unsigned int index)
 {
 	struct pf_pipeline_slot *slot = context;
-	const struct pf_intake *intake = slot->pipeline->intake;
 	struct pf_pipeline_thread *thread = &slot->pipeline->threads[index];
 	uint64_t start = pf_clock_now();
-	thread->worker.is_stitching = slot->batch.wants_marks;
 	pf_batch_stacks_find(&slot->stacks, &slot->batch, &thread->worker, &thread->scratch,
-			     &intake->sink->profile->stacks);
+			     &slot->pipeline->known);
 	thread->busy_ns += pf_clock_now() - start;
 }
 
@@ -49,8 +47,11 @@ struct pf_error *pf_pipeline_init(struct pf_pipeline *pipeline,
 				  struct pf_intake *intake, struct pf_perfdata *data,
 				  struct pf_stray_sites *strays)
 {
-	*pipeline = (struct pf_pipeline){ context, intake, data,
-					  calloc(context->jobs, sizeof(*pipeline->threads)) };
+	*pipeline = (struct pf_pipeline){ context,
+					  intake,
+					  data,
+					  calloc(context->jobs, sizeof(*pipeline->threads)),
+					  { &intake->sink->profile->stacks } };
 	if (!pipeline->threads)
 		return pf_error_nomem();
 	for (unsigned int i = 0; i < context->jobs; i++)
@@ -81,9 +82,11 @@ void pf_pipeline_deinit(struct pf_pipeline *pipeline)
 	destroy_slots(pipeline, pipeline->first);
 	for (unsigned int i = 0; i < pipeline->context->jobs; i++) {
 		pf_worker_deinit(&pipeline->threads[i].worker);
-		pf_ids_deinit(&pipeline->threads[i].scratch);
+		pf_ids_deinit(&pipeline->threads[i].scratch.words);
+		pf_ids_deinit(&pipeline->threads[i].scratch.traced);
 	}
 	free(pipeline->threads);
+	pf_chain_cache_deinit(&pipeline->known.chains);
 	pf_intern_unshare(&pipeline->intake->sink->profile->stacks);
 }
 
@@ -107,7 +110,8 @@ static struct pf_error *commit_first(struct pf_pipeline *pipeline)
 	if (pipeline->context->diag->nomem)
 		return pf_error_nomem();
 	PF_TRY(pf_batch_commit(&slot->stacks, &slot->batch, pipeline->context->catalog,
-			       &pipeline->threads->scratch, pipeline->intake->sink));
+			       &pipeline->known.chains, &pipeline->threads->scratch.words,
+			       pipeline->intake->sink));
 	pf_batch_clear(&slot->batch, &pipeline->intake->tasks);
 	pipeline->first = PF_TAKE(slot->next);
 	pipeline->resolved_size -= slot->size;
@@ -159,6 +163,9 @@ static struct pf_error *catch_up(struct pf_pipeline *pipeline, bool drain)
 			may_wait = true;
 		}
 	}
+	/* Whoever drains is about to change something that the workers read. */
+	if (pipeline->intake->sink->stopped)
+		pf_pool_stop(context->pool);
 	return NULL;
 }
 
@@ -168,6 +175,7 @@ struct pf_error *pf_pipeline_submit(struct pf_pipeline *pipeline, struct pf_bloc
 	struct pf_pipeline_slot *slot = pipeline->filling;
 	if (slot->batch.samples.len || spent) {
 		slot->spent = spent;
+		pf_batch_close(&slot->batch, &pipeline->intake->tasks);
 		if (pipeline->first)
 			pipeline->last->next = slot;
 		else

@@ -9,7 +9,7 @@ struct pf_pipeline_slot;
 
 struct pf_pipeline_thread {
 	struct pf_worker worker;
-	struct pf_ids scratch;
+	struct pf_scratch scratch;
 	uint64_t busy_ns;
 	PF_GAP(gap);
 };
@@ -19,6 +19,8 @@ struct pf_pipeline {
 	struct pf_intake *intake;
 	struct pf_perfdata *data;
 	struct pf_pipeline_thread *threads;
+	struct pf_known_stacks known;
+	PF_GAP(gap); /* The workers read what is above. */
 	struct pf_pipeline_slot *filling, *unused;
 	/* From the oldest on. Those from unresolved on may still be with the workers. */
 	struct pf_pipeline_slot *first, *unresolved, *last;

@@ -36,7 +36,7 @@ static void pass_deinit(struct pass *pass)
 static struct pf_error *prepare_process(struct pass *pass, struct pf_process *process)
 {
 	for (; process && !process->generated; process = process->parent) {
-		process->generated = pf_generated_create(&pass->context, process, ++pass->last_tag);
+		process->generated = pf_generated_create(&pass->context, process);
 		if (!process->generated)
 			return pf_error_nomem();
 	}
@@ -74,10 +74,10 @@ static struct pf_error *submit(struct pass *pass, struct pf_block *spent, bool d
 {
 	const struct pf_batch *batch = pass->intake.batch;
 	uint64_t start = pf_clock_now();
-	if (batch->snapshots.len)
+	if (batch->stacks)
 		PF_TRY(prepare_modules(pass));
-	for (size_t i = 0; i < batch->snapshots.len; i++)
-		PF_TRY(prepare_process(pass, batch->snapshots.items[i].process));
+	for (size_t i = 0; i < batch->newcomers.len; i++)
+		PF_TRY(prepare_process(pass, batch->newcomers.items[i]));
 	struct pf_error *err = pf_pipeline_submit(&pass->pipeline, spent, drain);
 	pass->waited_ns += pf_clock_now() - start;
 	return err;
@@ -146,6 +146,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		return pf_error_nomem();
 	struct pf_order_opts reading = { context->pool, { drain, pass } };
 	PF_TRY(pf_perfdata_create(stream, where->path, &reading, sink->diag, &pass->data));
+	pf_perfdata_set_expect(pass->data, pf_intake_expect);
 	context->header = pf_perfdata_header(pass->data);
 	context->is_live = context->header->is_pipe && !context->file_time;
 	pass->intake = (struct pf_intake){

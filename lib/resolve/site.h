@@ -61,6 +61,24 @@ static inline struct pf_site *pf_site_table_find(const struct pf_site_table *tab
 	return NULL;
 }
 
+/* The two steps of a look, for a caller that can fetch ahead. */
+static inline void pf_site_table_prefetch_slot(const struct pf_site_table *table, uint64_t key)
+{
+	const struct pf_site_slots *slots =
+		atomic_load_explicit(&table->slots, memory_order_acquire);
+	if (slots)
+		pf_prefetch_line(&slots->items[pf_site_hash(key) & slots->mask]);
+}
+
+static inline void pf_site_table_prefetch_site(const struct pf_site_table *table, uint64_t key)
+{
+	const struct pf_site_slots *slots =
+		atomic_load_explicit(&table->slots, memory_order_acquire);
+	for (size_t at = pf_site_hash(key), end = at + 2; slots && at < end; at++)
+		pf_prefetch_line(atomic_load_explicit(&slots->items[at & slots->mask],
+						      memory_order_relaxed));
+}
+
 static inline enum pf_site_state pf_site_state(const struct pf_site *site)
 {
 	return atomic_load_explicit(&site->state, memory_order_acquire);

@@ -3,9 +3,13 @@
 
 #include "resolve/callchain.h"
 
-/* How many samples ahead a record or a stack is fetched. A slot is fetched twice as far ahead. */
+/* How many samples ahead a record is fetched, and a stack. Its slot is fetched twice as far ahead.
+ */
+#define RECORDS_AHEAD 2
 #define AHEAD ((size_t)6)
-#define RECORD_PREFETCH ((size_t)5 * PF_CACHE_LINE)
+#define RECORD_PREFETCH ((size_t)6 * PF_CACHE_LINE)
+/* Of a stack copy, walks seldom read more than this without going on by large steps. */
+#define COPY_PREFETCH ((size_t)3072)
 
 void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks)
 {
@@ -49,36 +53,50 @@ static bool keep_trace(struct pf_batch_stacks *stacks, const struct pf_trace *tr
 	uint32_t *restrict to = words->items + words->len, all = 0;
 	for (size_t i = 0; i < count; i++)
 		all |= to[i] = from[count - 1 - i];
-	*found = (struct pf_found_stack){
-		.first = words->len,
-		.count = count,
-		.truncated = trace->truncated,
-		.unnamed = trace->unnamed,
-		.first_mark = stacks->marks.len,
-		.marks = trace->marks.len,
-		.is_cut = trace->is_cut,
-		.has_sites = all & PF_WORD_SITE,
-	};
+	found->first = words->len;
+	found->count = count;
+	found->truncated = trace->truncated;
+	found->unnamed = trace->unnamed;
+	found->first_mark = stacks->marks.len;
+	found->marks = trace->marks.len;
+	found->is_cut = trace->is_cut;
+	found->has_sites = all & PF_WORD_SITE;
+	if (trace->truncated || trace->is_timed)
+		found->leaf = NULL;
 	words->len += count;
 	return !trace->marks.len || keep_marks(stacks, trace);
 }
 
+/* A copy is cold, and each read of it depends on the one before, so they would miss in turn. */
+static void prefetch_record(const struct pf_raw_sample *raw)
+{
+	const uint8_t *bytes = raw->record;
+	if (!raw->attr || raw->size <= RECORD_PREFETCH) {
+		pf_prefetch(bytes, RECORD_PREFETCH);
+		return;
+	}
+	pf_prefetch(bytes, pf_min(raw->size, COPY_PREFETCH));
+	pf_prefetch_line(bytes + raw->size - 2 * sizeof(uint64_t));
+}
+
+/* Traces the samples that the chain cache did not have. */
 static bool trace_all(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		      struct pf_worker *worker, struct pf_ids *words)
+		      struct pf_worker *worker, struct pf_scratch *scratch)
 {
 	const struct pf_raw_sample *raw = batch->raw.items;
+	struct pf_ids *todo = &scratch->traced;
 	bool swap = worker->context->header->swap;
-	for (size_t i = 0; i < batch->raw.len; i++) {
+	for (size_t i = 0; i < batch->raw.len; i++)
+		if (raw[i].record && !stacks->found.items[i].id && !pf_array_push(todo, i))
+			return false;
+	for (size_t at = 0; at < todo->len; at++) {
+		size_t i = todo->items[at];
 		struct pf_record room;
-		if (i + AHEAD < batch->raw.len && raw[i + AHEAD].record)
-			pf_prefetch(raw[i + AHEAD].record, RECORD_PREFETCH);
-		stacks->found.items[i] = (struct pf_found_stack){ 0 };
-		if (!raw[i].record)
-			continue;
-		pf_worker_begin_sample(worker, &batch->snapshots.items[raw[i].snapshot],
-				       raw[i].time);
+		if (at + RECORDS_AHEAD < todo->len)
+			prefetch_record(&raw[todo->items[at + RECORDS_AHEAD]]);
+		pf_worker_begin_sample(worker, &raw[i].snapshot, raw[i].time);
 		pf_trace_sample(worker, pf_raw_sample_record(&raw[i], swap, &room));
-		if (!keep_trace(stacks, &worker->trace, words, &stacks->found.items[i]))
+		if (!keep_trace(stacks, &worker->trace, &scratch->words, &stacks->found.items[i]))
 			return false;
 	}
 	return true;
@@ -156,10 +174,11 @@ static bool is_committed(const struct pf_batch_stacks *stacks, const struct pf_f
 	return true;
 }
 
-static bool hash_all(struct pf_batch_stacks *stacks, struct pf_ids *words)
+static bool hash_all(struct pf_batch_stacks *stacks, struct pf_scratch *scratch)
 {
-	for (size_t i = 0; i < stacks->found.len; i++) {
-		struct pf_found_stack *found = &stacks->found.items[i];
+	struct pf_ids *words = &scratch->words;
+	for (size_t i = 0; i < scratch->traced.len; i++) {
+		struct pf_found_stack *found = &stacks->found.items[scratch->traced.items[i]];
 		if (found->has_sites && is_committed(stacks, found, words) &&
 		    !pf_batch_stacks_expand(stacks, found, words, words))
 			return false;
@@ -171,17 +190,19 @@ static bool hash_all(struct pf_batch_stacks *stacks, struct pf_ids *words)
 }
 
 /* Finding a stack takes two loads that each miss the cache. The others' words go with the batch. */
-static bool look_up_all(struct pf_batch_stacks *stacks, const struct pf_ids *words,
+static bool look_up_all(struct pf_batch_stacks *stacks, const struct pf_scratch *scratch,
 			const struct pf_intern_index *known)
 {
+	const struct pf_ids *words = &scratch->words, *traced = &scratch->traced;
+	struct pf_found_stack *all = stacks->found.items;
 	struct pf_ids *kept = &stacks->words;
-	for (size_t i = 0; i < stacks->found.len; i++) {
-		struct pf_found_stack *found = &stacks->found.items[i];
+	for (size_t i = 0; i < traced->len; i++) {
+		struct pf_found_stack *found = &all[traced->items[i]];
 		size_t size = found->count * sizeof(uint32_t);
-		if (i + 2 * AHEAD < stacks->found.len) {
-			pf_intern_prefetch_slot(known, found[2 * AHEAD].hash);
-			pf_intern_prefetch_bytes(known, found[AHEAD].hash,
-						 found[AHEAD].count * sizeof(uint32_t));
+		if (i + 2 * AHEAD < traced->len) {
+			const struct pf_found_stack *near = &all[traced->items[i + AHEAD]];
+			pf_intern_prefetch_slot(known, all[traced->items[i + 2 * AHEAD]].hash);
+			pf_intern_prefetch_bytes(known, near->hash, near->count * sizeof(uint32_t));
 		}
 		if (!size)
 			continue;
@@ -200,26 +221,32 @@ static bool look_up_all(struct pf_batch_stacks *stacks, const struct pf_ids *wor
 }
 
 static bool find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		 struct pf_worker *worker, struct pf_ids *scratch, const struct pf_intern *known)
+		 struct pf_worker *worker, struct pf_scratch *scratch,
+		 const struct pf_known_stacks *known)
 {
 	struct pf_job *load;
 	if (!pf_array_reserve(&stacks->found, batch->raw.len) ||
-	    !pf_worker_begin_batch(worker, &stacks->sites, batch->first_time, batch->last_time))
+	    !pf_worker_begin_batch(worker, batch, &stacks->sites))
 		return false;
 	stacks->found.len = batch->raw.len;
+	if (!pf_recall_leaves(stacks, batch, worker))
+		return false;
+	pf_batch_stacks_name(stacks, worker, false, &load);
+	pf_recall_stacks(stacks, &known->chains);
 	if (!trace_all(stacks, batch, worker, scratch))
 		return false;
 	if (!pf_batch_stacks_name(stacks, worker, false, &load) && !load)
 		pf_batch_stacks_name(stacks, worker, false, &load);
-	return hash_all(stacks, scratch) && look_up_all(stacks, scratch, pf_intern_index(known));
+	return hash_all(stacks, scratch) &&
+	       look_up_all(stacks, scratch, pf_intern_index(known->table));
 }
 
 void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-			  struct pf_worker *worker, struct pf_ids *scratch,
-			  const struct pf_intern *known)
+			  struct pf_worker *worker, struct pf_scratch *scratch,
+			  const struct pf_known_stacks *known)
 {
 	stacks->words.len = stacks->marks.len = stacks->sites.len = stacks->named = 0;
-	scratch->len = 0;
+	scratch->words.len = scratch->traced.len = 0;
 	if (!find(stacks, batch, worker, scratch, known))
 		pf_diag_nomem(worker->context->diag);
 }

@@ -28,19 +28,10 @@ static uint64_t address_mask(const struct pf_space *space, uint64_t known)
 	return UINT64_MAX >> __builtin_clzll(top);
 }
 
-/* The copy is cold, and each read of it depends on the one before, so they would miss in turn. */
-static void prefetch_stack(const struct pf_perf_sample *sample)
-{
-	enum { CACHE_LINE = 64, MOST_USED = 2048 };
-	for (size_t at = 0; at < pf_min(sample->stack_size, MOST_USED); at += CACHE_LINE)
-		__builtin_prefetch(sample->stack + at);
-}
-
 static bool start(struct pf_walk *walk)
 {
 	const struct pf_record *record = walk->record;
 	const struct pf_perf_sample *sample = &record->sample;
-	prefetch_stack(sample);
 	enum pf_arch arch =
 		pf_arch_recorded(walk->worker->context->header->arch, record->attr->regs_user);
 	if (!pf_regs_from_perf(&walk->regs, arch, sample->regs_abi, record->attr->regs_user,

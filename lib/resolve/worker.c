@@ -1,6 +1,10 @@
 /* A worker's caches: of mappings, of return addresses and of causes. */
 #include "resolve/worker.h"
 
+#include "base/pages.h"
+
+/* No module's tag has this bit. */
+#define GENERATED_TAG (UINT32_C(1) << 31)
 #define CALLER_LINES ((size_t)1 << PF_CALLER_BITS)
 
 void pf_worker_deinit(struct pf_worker *worker)
@@ -8,6 +12,7 @@ void pf_worker_deinit(struct pf_worker *worker)
 	pf_ids_deinit(&worker->draft.frames);
 	pf_ids_deinit(&worker->trace.words);
 	free(worker->trace.marks.items);
+	free(worker->views);
 	free(worker->callers);
 	pf_ids_deinit(&worker->passing);
 	pf_map_deinit(&worker->go_callers);
@@ -17,24 +22,27 @@ void pf_worker_deinit(struct pf_worker *worker)
 	pf_buf_deinit(&worker->text);
 }
 
-bool pf_worker_begin_batch(struct pf_worker *worker, struct pf_sites *sites, uint64_t first,
-			   uint64_t last)
+bool pf_worker_begin_batch(struct pf_worker *worker, const struct pf_batch *batch,
+			   struct pf_sites *sites)
 {
-	if (!worker->callers && !(worker->callers = calloc(CALLER_LINES, sizeof(*worker->callers))))
+	if (!worker->callers)
+		worker->callers = pf_pages_zalloc(CALLER_LINES * sizeof(*worker->callers));
+	if (!worker->views)
+		worker->views = calloc((size_t)1 << PF_VIEW_BITS, sizeof(*worker->views));
+	if (!worker->callers || !worker->views)
 		return false;
 	/* No table has the tag 0. */
 	while (worker->passing.len)
 		worker->callers[worker->passing.items[--worker->passing.len]].tag = 0;
-	if (first < worker->cached_from) {
+	if (batch->stacks && batch->first_time < worker->cached_from) {
 		memset(worker->callers, 0, CALLER_LINES * sizeof(*worker->callers));
 		worker->cached_from = 0;
 	}
 	worker->sites = sites;
-	worker->first_time = first;
-	worker->last_time = last;
-	/* Nothing holds the spaces of an earlier batch, so others may have their addresses. */
-	worker->process = NULL;
-	worker->kernel = (struct pf_space_view){ .is_kernel = true };
+	worker->first_time = batch->first_time;
+	worker->is_stitching = batch->wants_marks;
+	worker->version = 0;
+	worker->kernel = (struct pf_space_view){ .space = batch->kernel, .is_kernel = true };
 	return true;
 }
 
@@ -42,18 +50,18 @@ void pf_worker_begin_sample(struct pf_worker *worker, const struct pf_snapshot *
 			    uint64_t time)
 {
 	struct pf_trace *trace = &worker->trace;
-	if (worker->process != snapshot->process || worker->user.space != snapshot->user)
+	if (worker->version != snapshot->version) {
+		worker->version = snapshot->version;
+		worker->process = snapshot->process;
+		worker->user.space = snapshot->space;
 		worker->user.len = 0;
-	if (worker->kernel.space != snapshot->kernel)
-		worker->kernel.len = 0;
-	worker->user.space = snapshot->user;
-	worker->kernel.space = snapshot->kernel;
-	worker->process = snapshot->process;
+	}
+	trace->is_timed = false;
 	worker->time = time;
 	trace->words.len = trace->marks.len = trace->truncated = trace->unnamed = 0;
 }
 
-void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
+static void find_view(const struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
 {
 	const struct pf_mapping *found = pf_space_find(view->space, address);
 	struct pf_mapping mapping = found ? *found : pf_space_gap(view->space, address);
@@ -73,13 +81,30 @@ void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64
 		view->bias = 0;
 		view->fallback = text;
 		view->names = NULL;
-		view->tag = worker->process->generated->tag;
+		/* What was cached of it holds until the process maps something else. */
+		view->tag = GENERATED_TAG | worker->version;
 	} else {
 		view->module = text.file;
 		view->bias = text.bias;
 		view->names = text.file ? text.file->names : worker->strays->names;
 		view->tag = view->names->tag;
 	}
+}
+
+void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
+{
+	/* The side files of a live recording may appear at any time. */
+	if (view->is_kernel || worker->context->is_live) {
+		find_view(worker, view, address);
+		return;
+	}
+	struct pf_view_line *line = pf_worker_view_line(worker, worker->version, address);
+	if (line->version == worker->version && address - line->view.start < line->view.len) {
+		*view = line->view;
+		return;
+	}
+	find_view(worker, view, address);
+	*line = (struct pf_view_line){ worker->version, *view };
 }
 
 struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_space_view *view,
@@ -95,17 +120,16 @@ struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_spa
 
 struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
 						  const struct pf_space_view *view,
-						  uint64_t address)
+						  struct pf_generated_query *query)
 {
 	const struct pf_module *file = view->fallback.file;
 	uint64_t start = pf_clock_now();
-	struct pf_generated_query query = { view->module, address, worker->time };
 	if (file)
-		query.in_file = pf_module_names_add(file->names, address + view->fallback.bias);
-	struct pf_generated_site *site = pf_generated_add(worker->process->generated,
-							  &worker->draft, &worker->rules, &query);
+		query->in_file = pf_module_names_add(file->names, query->address + query->bias);
+	struct pf_generated_site *site =
+		pf_generated_add(worker->process->generated, &worker->draft, &worker->rules, query);
 	worker->naming_ns += pf_clock_now() - start;
-	if (!site || (file && !query.in_file))
+	if (!site || (file && !query->in_file))
 		pf_diag_nomem(worker->context->diag);
 	return site;
 }
@@ -122,9 +146,8 @@ void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view,
 	if (!view->names) {
 		const struct pf_generated_site *timed =
 			pf_worker_generated_site(worker, view, address);
-		if (!timed || timed->from > worker->first_time || timed->until <= worker->last_time)
+		if (!timed || timed->from > worker->first_time || timed->until != UINT64_MAX)
 			return;
-		is_passing |= timed->until != UINT64_MAX;
 		worker->cached_from = pf_max(worker->cached_from, timed->from);
 	}
 	size_t index = pf_caller_index(view->tag, address + view->bias);

@@ -13,6 +13,7 @@
 
 #define PF_WORD_SITE (UINT32_C(1) << 31)
 #define PF_CALLER_BITS 15
+#define PF_VIEW_BITS 13
 
 struct pf_sites {
 	struct pf_site **items;
@@ -26,6 +27,7 @@ struct pf_trace {
 	/* For stitching. Until the walk ends, a mark's frames is the index of its first word. */
 	PF_ARRAY(struct pf_walk_mark) marks;
 	bool is_cut;
+	bool is_timed; /* It has generated code that is later replaced. */
 };
 
 /* The mapping that was used last in a space. Most addresses are in the same as the one before. */
@@ -38,6 +40,13 @@ struct pf_space_view {
 	struct pf_moved_text fallback; /* For generated code: a file that may have what it lacks. */
 	const struct pf_space *space;
 	bool is_kernel;
+};
+
+/* Finding a mapping takes a load for each level of its space's tree, so the views are cached too.
+ */
+struct pf_view_line {
+	uint64_t version; /* Of the snapshot. */
+	struct pf_space_view view;
 };
 
 /* Return addresses are few and used at every sample, so their words stay in the processor's cache.
@@ -64,13 +73,14 @@ struct pf_worker {
 
 	/* The current batch and sample. */
 	struct pf_sites *sites;
-	uint64_t first_time, last_time;
+	uint64_t first_time, version;
 	bool is_stitching;
 	const struct pf_process *process;
 	uint64_t time;
 	struct pf_space_view user, kernel;
 	struct pf_trace trace;
 
+	struct pf_view_line *views;
 	struct pf_caller_line *callers;
 	struct pf_ids passing; /* The lines that hold only for this batch. */
 	uint64_t cached_from;  /* The other lines hold from this time on. */
@@ -85,11 +95,18 @@ struct pf_worker {
 };
 
 void pf_worker_deinit(struct pf_worker *worker);
-/* Starts a batch whose samples are from @first to @last, and which lists its sites in @sites. */
-bool pf_worker_begin_batch(struct pf_worker *worker, struct pf_sites *sites, uint64_t first,
-			   uint64_t last);
+/* Starts @batch, which lists its sites in @sites. False without memory. */
+bool pf_worker_begin_batch(struct pf_worker *worker, const struct pf_batch *batch,
+			   struct pf_sites *sites);
 void pf_worker_begin_sample(struct pf_worker *worker, const struct pf_snapshot *snapshot,
 			    uint64_t time);
+
+static inline struct pf_view_line *pf_worker_view_line(const struct pf_worker *worker,
+						       uint64_t version, uint64_t address)
+{
+	uint64_t mixed = ((address >> 21) + (version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+	return &worker->views[mixed >> (64 - PF_VIEW_BITS)];
+}
 
 /* The slow paths of the calls below. Running out of memory goes to the diag. */
 void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64_t address);
@@ -97,15 +114,19 @@ struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_spa
 				   uint64_t address);
 struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
 						  const struct pf_space_view *view,
-						  uint64_t address);
+						  struct pf_generated_query *query);
 
 /* NULL without memory. */
 static inline struct pf_generated_site *pf_worker_generated_site(struct pf_worker *worker,
 								 const struct pf_space_view *view,
 								 uint64_t address)
 {
-	return pf_generated_find(worker->process->generated, address, worker->time) ?:
-		       pf_worker_add_generated(worker, view, address);
+	struct pf_generated_query query = { view->module, address, worker->time,
+					    view->fallback.bias };
+	struct pf_generated_site *site = pf_generated_find(worker->process->generated, &query) ?:
+						 pf_worker_add_generated(worker, view, &query);
+	worker->trace.is_timed |= !site || site->until != UINT64_MAX;
+	return site;
 }
 
 static inline struct pf_site *pf_worker_shown(const struct pf_worker *worker,

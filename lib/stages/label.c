@@ -12,17 +12,12 @@ struct thread_labels {
 	uint32_t stacks[2]; /* Its labels without a CPU, by whether the root is lost. */
 };
 
-/* The labels that a body had last. Most have no others. */
-struct last_use {
-	uint32_t labels, labelled;
-};
-
 struct label_stage {
 	struct pf_stage stage;
 	struct pf_intern ids; /* Of a name, a pid and a tid, if those are shown. */
 	PF_ARRAY(struct thread_labels) threads; /* By that id, or else by the name's. */
 	struct pf_map cpu_frames;
-	PF_ARRAY(struct last_use) bodies; /* By stack id. */
+	struct pf_map labelled; /* By the ids of the labels and of the body. */
 };
 
 static void label_deinit(struct pf_stage *stage)
@@ -31,7 +26,7 @@ static void label_deinit(struct pf_stage *stage)
 	pf_intern_deinit(&labeller->ids);
 	free(labeller->threads.items);
 	pf_map_deinit(&labeller->cpu_frames);
-	free(labeller->bodies.items);
+	pf_map_deinit(&labeller->labelled);
 }
 
 /* Leaves out the numbers that tell a pool's threads apart: "pool-1-thread-3" is "pool-thread". */
@@ -153,17 +148,43 @@ static struct pf_error *label_add(struct pf_stage *stage, struct pf_sample *samp
 	struct label_stage *labeller = (struct label_stage *)stage;
 	struct pf_profile *profile = stage->sink->profile;
 	struct thread_labels *thread = find_thread(labeller, sample);
-	if (!thread || !pf_array_extend(&labeller->bodies, (size_t)sample->stack + 1))
+	if (!thread)
 		return pf_error_nomem();
 	uint32_t labels = find_labels(labeller, thread, sample);
-	struct last_use *last = &labeller->bodies.items[sample->stack];
-	if (last->labels != labels || !last->labelled) {
-		*last = (struct last_use){ labels, label_stack(profile, labels, sample->stack) };
+	uint64_t key = (uint64_t)labels << 32 | sample->stack;
+	uint32_t stack = pf_map_get(&labeller->labelled, key);
+	if (pf_unlikely(!stack)) {
+		stack = label_stack(profile, labels, sample->stack);
 		PF_TRY(pf_profile_check(profile));
+		if (!pf_map_set(&labeller->labelled, key, stack))
+			return pf_error_nomem();
 	}
-	sample->stack = last->labelled;
+	sample->stack = stack;
 	return pf_stage_add(stage->next, sample);
 }
 
+/* Right for the usual labels. For others the fetch is wasted. */
+static uint32_t guess_labels(const struct label_stage *labeller, const struct pf_sample *sample)
+{
+	return sample->comm < labeller->threads.len ?
+		       labeller->threads.items[sample->comm].stacks[sample->truncated != 0] :
+		       0;
+}
+
+static void label_expect(const struct pf_stage *stage, const struct pf_sample *near,
+			 const struct pf_sample *far)
+{
+	const struct label_stage *labeller = (const struct label_stage *)stage;
+	const struct pf_profile *profile = stage->sink->profile;
+	uint32_t labels = guess_labels(labeller, near);
+	uint32_t stack = pf_map_get(&labeller->labelled, (uint64_t)labels << 32 | near->stack);
+	pf_map_prefetch(&labeller->labelled,
+			(uint64_t)guess_labels(labeller, far) << 32 | far->stack);
+	if (!stack)
+		pf_stack_expect_label(&profile->stacks, labels, near->stack);
+	else if (stack < profile->now.len)
+		pf_prefetch_line(&profile->now.items[stack]);
+}
+
 const struct pf_stage_type pf_label_stage = { sizeof(struct label_stage), label_add,
-					      .deinit = label_deinit };
+					      .deinit = label_deinit, .expect = label_expect };

@@ -1,6 +1,8 @@
 /* Putting the chain of stages together from the options, and taking it apart. */
 #include "stages/sink.h"
 
+#include "base/opts.h"
+
 struct pf_stage *pf_sink_prepend(struct pf_sink *sink, const struct pf_stage_type *type)
 {
 	struct pf_stage *stage = calloc(1, type->size);
@@ -21,6 +23,7 @@ struct pf_error *pf_sink_init(struct pf_sink *sink, const struct pf_reader_opts 
 		.choice.lead = PF_NO_EVENT,
 	};
 	PF_TRY(pf_profile_create(&sink->profile));
+	sink->profile->jobs = pf_opts_jobs(opts->jobs);
 	const struct pf_stage_type *chain[] = {
 		&pf_choose_stage,
 		goal.is_saving ? NULL : &pf_label_stage,

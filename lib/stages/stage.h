@@ -26,6 +26,10 @@ struct pf_stage_type {
 	struct pf_error *(*finish)(struct pf_stage *stage);
 	/* Optional. Frees what the state points to. */
 	void (*deinit)(struct pf_stage *stage);
+	/* Optional. Fetches what two samples that come soon, and less soon, will need. It changes
+	 * nothing. */
+	void (*expect)(const struct pf_stage *stage, const struct pf_sample *near,
+		       const struct pf_sample *far);
 };
 
 struct pf_stage {
@@ -50,3 +54,10 @@ extern const struct pf_stage_type pf_reshape_stage;
 extern const struct pf_stage_type pf_sum_stage;
 /* Shows samples to the sink's visitor. */
 extern const struct pf_stage_type pf_visit_stage;
+
+/* The stage that gains from hearing of the samples that @first will get next, or NULL. */
+static inline struct pf_stage *pf_stage_expecting(struct pf_stage *first)
+{
+	struct pf_stage *stage = first->type == &pf_choose_stage ? first->next : first;
+	return stage->type->expect ? stage : NULL;
+}

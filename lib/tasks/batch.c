@@ -1,15 +1,19 @@
-/* A snapshot is a reference to each space, which makes later mappings copy what they change. */
+/* A snapshot holds no reference: what changes or ends after a sample is retired, and not freed. */
 #include "tasks/batch.h"
+
+void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks)
+{
+	struct pf_retired empty = batch->retired;
+	batch->retired = tasks->retired;
+	tasks->retired = empty;
+	batch->kernel = tasks->kernel.space;
+	batch->kernel_version = tasks->kernel.version;
+}
 
 void pf_batch_clear(struct pf_batch *batch, struct pf_tasks *tasks)
 {
-	for (size_t i = 0; i < batch->snapshots.len; i++) {
-		const struct pf_snapshot *snapshot = &batch->snapshots.items[i];
-		pf_space_release(&tasks->spaces, snapshot->user);
-		pf_space_release(&tasks->spaces, snapshot->kernel);
-		pf_tasks_release(tasks, snapshot->process);
-	}
-	batch->samples.len = batch->raw.len = batch->snapshots.len = 0;
+	pf_tasks_free_retired(tasks, &batch->retired);
+	batch->samples.len = batch->raw.len = batch->newcomers.len = batch->stacks = 0;
 	pf_arena_deinit(&batch->copies);
 }
 
@@ -18,13 +22,13 @@ void pf_batch_deinit(struct pf_batch *batch, struct pf_tasks *tasks)
 	pf_batch_clear(batch, tasks);
 	free(batch->samples.items);
 	free(batch->raw.items);
-	free(batch->snapshots.items);
+	free(batch->newcomers.items);
+	free(batch->retired.spaces.items);
 }
 
 size_t pf_batch_size(const struct pf_batch *batch)
 {
-	return batch->samples.len * (sizeof(struct pf_sample) + sizeof(struct pf_raw_sample)) +
-	       batch->snapshots.len * sizeof(struct pf_snapshot);
+	return batch->samples.len * (sizeof(struct pf_sample) + sizeof(struct pf_raw_sample));
 }
 
 struct pf_raw_sample *pf_batch_add(struct pf_batch *batch, const struct pf_sample *sample)
@@ -37,41 +41,34 @@ struct pf_raw_sample *pf_batch_add(struct pf_batch *batch, const struct pf_sampl
 	return raw;
 }
 
-/* Makes process->snapshot the index of one that is current. */
-static bool take_snapshot(struct pf_batch *batch, struct pf_tasks *tasks,
-			  struct pf_process *process)
-{
-	struct pf_snapshot now = { process, process->space, tasks->kernel.space };
-	/* A space that is held cannot change without getting another address. */
-	if (process->snapshot < batch->snapshots.len &&
-	    memcmp(&batch->snapshots.items[process->snapshot], &now, sizeof(now)) == 0)
-		return true;
-	if (!pf_array_push(&batch->snapshots, now))
-		return false;
-	process->snapshot = batch->snapshots.len - 1;
-	process->users++;
-	pf_space_share(now.user);
-	pf_space_share(now.kernel);
-	return true;
-}
-
 bool pf_batch_attach(struct pf_batch *batch, struct pf_raw_sample *raw, struct pf_tasks *tasks,
 		     const struct pf_thread *thread, const struct pf_record *record)
 {
+	const struct pf_perf_sample *sample = &record->sample;
 	struct pf_process *process = thread->process;
+	if (pf_unlikely(!process->is_space_sampled)) {
+		if (!process->is_sampled && !pf_array_push(&batch->newcomers, process))
+			return false;
+		process->is_sampled = process->is_space_sampled = true;
+	}
 	batch->first_time =
-		batch->snapshots.len ? pf_min(batch->first_time, record->time) : record->time;
-	batch->last_time =
-		batch->snapshots.len ? pf_max(batch->last_time, record->time) : record->time;
-	if (!take_snapshot(batch, tasks, process))
-		return false;
-	raw->snapshot = process->snapshot;
+		batch->stacks++ ? pf_min(batch->first_time, record->time) : record->time;
+	tasks->last_sampled = pf_max(tasks->last_sampled, record->time);
+	raw->snapshot = (struct pf_snapshot){ process, process->space, process->version };
 	raw->time = record->time;
 	/* Serials are never used twice, and an exec gives the thread a process with a newer one. */
 	raw->thread = pf_max(thread->serial, process->serial);
-	raw->attr = record->bytes ? record->attr : NULL;
-	raw->record = record->bytes ?: (const void *)pf_record_copy(record, &batch->copies);
-	return raw->record;
+	if (!record->bytes)
+		return (raw->record = pf_record_copy(record, &batch->copies));
+	raw->record = record->bytes;
+	raw->attr = record->attr;
+	raw->size = pf_load_u16(record->bytes + 6, record->swap);
+	if (sample->chain.count >= 2 && !sample->regs.count && !sample->branches.count &&
+	    record->time == tasks->last_sampled) {
+		raw->chain_at = sample->chain.bytes - record->bytes;
+		raw->chain_size = sample->chain.count * sizeof(uint64_t);
+	}
+	return true;
 }
 
 const struct pf_record *pf_raw_sample_record(const struct pf_raw_sample *raw, bool swap,

@@ -10,31 +10,42 @@
 
 struct pf_snapshot {
 	struct pf_process *process;
-	struct pf_space *user, *kernel;
+	const struct pf_space *space;
+	uint64_t version; /* Never the same for two processes, or two states of a space. */
 };
 
 struct pf_raw_sample {
 	/* Its record's bytes; or with no attr a struct pf_record; or NULL if it needs no stack. */
 	const void *record;
 	const struct pf_attr *attr;
+	struct pf_snapshot snapshot;
 	uint64_t time;	 /* Its record's, even if the sample has none. */
 	uint64_t thread; /* See struct pf_walk_marks. */
-	uint32_t snapshot;
-	uint32_t leaf; /* The string id of a label to put on top of its stack, or 0. */
+	uint32_t leaf;	 /* The string id of a label to put on top of its stack, or 0. */
+	uint16_t size;	 /* Of its record's bytes. */
+	/* Where in them its call chain is, if that alone gives its stack and the sample is not
+	 * late. */
+	uint16_t chain_at, chain_size;
 };
 
 /* A zeroed one is empty. */
 struct pf_batch {
 	PF_ARRAY(struct pf_sample) samples;
-	PF_ARRAY(struct pf_raw_sample) raw; /* One for each sample. */
-	PF_ARRAY(struct pf_snapshot) snapshots;
-	uint64_t first_time,
-		last_time; /* The least and the most of the samples that need a stack. */
+	PF_ARRAY(struct pf_raw_sample) raw;	 /* One for each sample. */
+	PF_ARRAY(struct pf_process *) newcomers; /* Those that have their first sample here. */
+	size_t stacks;				 /* How many of them need one. */
+	uint64_t first_time;			 /* The least of those. */
+	/* The kernel's mappings change seldom, and only when no batch is under way. */
+	const struct pf_space *kernel;
+	uint64_t kernel_version;
 	bool has_leaves, wants_marks;
-	struct pf_arena copies; /* Of records that are not in a block. */
+	struct pf_arena copies;	   /* Of records that are not in a block. */
+	struct pf_retired retired; /* While it was filled. */
 };
 
-/* Lets go of the snapshots and empties it. Only the thread that owns @tasks may call these. */
+/* Ends the filling. Only the thread that owns @tasks may call these. */
+void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks);
+/* Empties it. All earlier batches must be done with. */
 void pf_batch_clear(struct pf_batch *batch, struct pf_tasks *tasks);
 void pf_batch_deinit(struct pf_batch *batch, struct pf_tasks *tasks);
 /* The memory that it holds. */

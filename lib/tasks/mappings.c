@@ -41,13 +41,13 @@ static struct pf_error *map_user(struct pf_intake *intake, struct pf_process *pr
 	struct pf_moved_text moved = { 0 };
 	if (!intake->time && pf_moved_text_below(process, &mapping, &below, &moved)) {
 		PF_TRY(hold_text(intake, &below, moved));
-		PF_TRY(pf_space_map(&intake->tasks.spaces, &process->space, below));
+		PF_TRY(pf_tasks_map(&intake->tasks, process, below));
 	} else if (!is_plain && pf_moved_text_in(process, &mapping, !intake->time, &moved)) {
 		PF_TRY(hold_text(intake, &mapping, moved));
 	}
 	if (!pf_tasks_list(&intake->tasks, process, &mapping))
 		return pf_error_nomem();
-	return pf_space_map(&intake->tasks.spaces, &process->space, mapping);
+	return pf_tasks_map(&intake->tasks, process, mapping);
 }
 
 static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process *process,
@@ -58,6 +58,8 @@ static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process 
 				      recorded->start +
 					      pf_min(recorded->len, UINT64_MAX - recorded->start),
 				      type == PF_MODULE_FILE ? recorded->offset : recorded->start };
+	if (process == &intake->tasks.kernel)
+		PF_TRY(intake->hooks.drain(intake->hooks.context));
 	if (!recorded->removed) {
 		mapping.module = pf_modules_find(&intake->modules, type, record,
 						 pf_intake_trusted_until(intake));
@@ -68,7 +70,7 @@ static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process 
 		return map_user(intake, process, mapping);
 	if (mapping.module && !pf_tasks_list(&intake->tasks, process, &mapping))
 		return pf_error_nomem();
-	return pf_space_map(&intake->tasks.spaces, &process->space, mapping);
+	return pf_tasks_map(&intake->tasks, process, mapping);
 }
 
 /* The kernel's own start and length are often nonsense, so it gets all that no driver has. */

@@ -2,6 +2,8 @@
 #include "perfdata/offcpu.h"
 #include "tasks/intake.h"
 
+/* So many do not stay in the processor's cache. */
+#define MANY_THREADS 256
 #define MAX_THREADS ((size_t)1 << 20)
 #define MAX_MODULES ((size_t)1 << 20)
 #define MAX_LISTED ((size_t)1 << 22)
@@ -118,6 +120,15 @@ static struct pf_error *check_limits(const struct pf_intake *intake)
 		return pf_error_create("--print-maps: more than the limit of %zu lines",
 				       MAX_LISTED);
 	return NULL;
+}
+
+void pf_intake_expect(void *context, const struct pf_record *near, const struct pf_record *far)
+{
+	const struct pf_map *threads = &((const struct pf_intake *)context)->tasks.threads;
+	if (threads->len < MANY_THREADS)
+		return;
+	pf_map_prefetch(threads, far->tid);
+	pf_prefetch_line(pf_map_get_pointer(threads, near->tid));
 }
 
 struct pf_error *pf_intake_take(void *context, const struct pf_record *record)

@@ -1,4 +1,4 @@
-/* Following fork, exec and exit. A process lives as long as a thread, a fork or a batch refers to
+/* Following fork, exec and exit. A process lives as long as a thread, or a fork, refers to
  * it. */
 #include "tasks/tasks.h"
 
@@ -8,12 +8,17 @@
 /* In a recording without times, the number alone decides. */
 #define MAX_EXITS 262144
 
-void pf_tasks_release(struct pf_tasks *tasks, struct pf_process *process)
+static void release_process(struct pf_tasks *tasks, struct pf_process *process)
 {
 	while (process && !--process->users) {
 		struct pf_process *parent = process->parent;
 		if (pf_map_get_pointer(&tasks->processes, process->pid) == process)
 			pf_map_remove(&tasks->processes, process->pid);
+		if (process->is_sampled) {
+			process->next_retired = tasks->retired.processes;
+			tasks->retired.processes = process;
+			return;
+		}
 		pf_space_release(&tasks->spaces, process->space);
 		tasks->destroy_generated(process->generated);
 		free(process->history.items);
@@ -22,16 +27,43 @@ void pf_tasks_release(struct pf_tasks *tasks, struct pf_process *process)
 	}
 }
 
+void pf_tasks_free_retired(struct pf_tasks *tasks, struct pf_retired *retired)
+{
+	while (retired->spaces.len)
+		pf_space_release(&tasks->spaces, retired->spaces.items[--retired->spaces.len]);
+	while (retired->processes) {
+		struct pf_process *process = retired->processes;
+		retired->processes = process->next_retired;
+		process->is_sampled = false;
+		process->users = 1;
+		release_process(tasks, process);
+	}
+}
+
+/* A reference to the old space makes the change copy what it touches. */
+struct pf_error *pf_tasks_map(struct pf_tasks *tasks, struct pf_process *process,
+			      struct pf_mapping mapping)
+{
+	if (process->is_space_sampled &&
+	    !pf_array_push(&tasks->retired.spaces, pf_space_share(process->space)))
+		return pf_error_nomem();
+	process->is_space_sampled = false;
+	process->version = ++tasks->serial;
+	return pf_space_map(&tasks->spaces, &process->space, mapping);
+}
+
 void pf_tasks_deinit(struct pf_tasks *tasks)
 {
 	struct pf_thread *thread;
 	pf_map_deinit(&tasks->processes);
 	for (size_t at = 0; (thread = pf_map_next_pointer(&tasks->threads, &at));) {
-		pf_tasks_release(tasks, thread->process);
+		release_process(tasks, thread->process);
 		free(thread);
 	}
 	for (size_t i = 0; i < tasks->all.len; i++)
-		pf_tasks_release(tasks, tasks->all.items[i]);
+		release_process(tasks, tasks->all.items[i]);
+	pf_tasks_free_retired(tasks, &tasks->retired);
+	free(tasks->retired.spaces.items);
 	pf_map_deinit(&tasks->threads);
 	free(tasks->exits.items);
 	free(tasks->all.items);
@@ -42,7 +74,7 @@ void pf_tasks_deinit(struct pf_tasks *tasks)
 static void join(struct pf_tasks *tasks, struct pf_thread *thread, struct pf_process *process)
 {
 	process->users++;
-	pf_tasks_release(tasks, thread->process);
+	release_process(tasks, thread->process);
 	thread->process = process;
 }
 
@@ -56,7 +88,7 @@ static bool start_process(struct pf_tasks *tasks, struct pf_thread *thread, uint
 		return false;
 	}
 	process->pid = pid;
-	process->serial = ++tasks->serial;
+	process->version = process->serial = ++tasks->serial;
 	if (tasks->keep_all) {
 		tasks->all.items[tasks->all.len++] = process;
 		process->users++;
@@ -152,7 +184,7 @@ struct pf_thread *pf_tasks_fork(struct pf_tasks *tasks, const struct pf_record *
 		thread->process->started = record->time;
 		ok = !parent || inherit(tasks, thread->process, parent);
 	}
-	pf_tasks_release(tasks, parent);
+	release_process(tasks, parent);
 	return ok ? thread : NULL;
 }
 
@@ -174,7 +206,7 @@ static void forget_oldest_exit(struct pf_tasks *tasks)
 	struct pf_thread *thread = pf_map_get_pointer(&tasks->threads, oldest.tid);
 	if (thread && thread->serial == oldest.serial && thread->exited) {
 		pf_map_remove(&tasks->threads, oldest.tid);
-		pf_tasks_release(tasks, thread->process);
+		release_process(tasks, thread->process);
 		free(thread);
 		tasks->recent = NULL;
 	}

@@ -24,8 +24,10 @@ struct pf_process {
 	_Atomic(const struct pf_module *) program;
 
 	/* The rest is for the thread that follows the records. */
-	uint32_t comm;	   /* A string id: the name of its main thread. */
-	uint32_t snapshot; /* The index of its last one, in whichever batch that was. */
+	uint32_t comm;			   /* A string id: the name of its main thread. */
+	uint64_t version;		   /* See struct pf_snapshot. */
+	bool is_sampled, is_space_sampled; /* A batch may refer to it, and to its present space. */
+	struct pf_process *next_retired;
 	size_t users;
 	bool may_generate_code; /* It has mapped something other than a file with a build id. */
 	struct pf_space *space;
@@ -46,6 +48,12 @@ struct pf_exit_note {
 	uint32_t tid;
 };
 
+/* What has ended or changed, but may still be referred to by a batch. A zeroed one is empty. */
+struct pf_retired {
+	PF_ARRAY(struct pf_space *) spaces;
+	struct pf_process *processes;
+};
+
 /* Set destroy_generated, and zero the rest. */
 struct pf_tasks {
 	struct pf_map threads, processes; /* By tid and by pid. */
@@ -55,6 +63,8 @@ struct pf_tasks {
 	/* Of the threads that are still known, from oldest_exit on. */
 	PF_ARRAY(struct pf_exit_note) exits;
 	size_t oldest_exit;
+	struct pf_retired retired;
+	uint64_t last_sampled; /* The latest time of any sample so far. */
 	uint64_t serial;
 	void (*destroy_generated)(struct pf_generated *generated); /* Accepts NULL. */
 	bool keep_all; /* Keep every process, in the next list. */
@@ -63,8 +73,11 @@ struct pf_tasks {
 };
 
 void pf_tasks_deinit(struct pf_tasks *tasks);
-/* Gives up one of the users of @process. */
-void pf_tasks_release(struct pf_tasks *tasks, struct pf_process *process);
+/* Frees them, and leaves @retired empty. */
+void pf_tasks_free_retired(struct pf_tasks *tasks, struct pf_retired *retired);
+/* As pf_space_map(), in the space of @process. */
+struct pf_error *pf_tasks_map(struct pf_tasks *tasks, struct pf_process *process,
+			      struct pf_mapping mapping);
 
 /* Each call that returns a thread gives NULL when memory runs out. */
 
