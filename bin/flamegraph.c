@@ -1,11 +1,12 @@
 /* flamegraph: any profile in, an SVG flame graph out. */
 #include "convert.h"
 
-enum { PLAIN, CHART, COLORS, BACKGROUND };
+enum { PLAIN, CHART, NO_TIMELINE, COLORS, BACKGROUND };
 
 struct command {
 	struct pf_convert convert;
 	struct pf_style *style;
+	bool no_timeline;
 };
 
 static const char usage[] =
@@ -42,7 +43,9 @@ static const struct pf_cli_option options[] = {
 	  .choices = PF_CLI_CHOICES("name", "width") },
 	{ "reverse", NULL, "merge stacks from the leaf" },
 	{ "inverted", NULL, "put the root at the top" },
-	{ "flamechart", NULL, "keep the order of time", CHART },
+	{ "flamechart", NULL, "put each thread's samples on an axis of time", CHART },
+	{ "split-tiers", NULL, "draw a frame for each tier of a method" },
+	{ "no-timeline", NULL, "leave the times out", NO_TIMELINE },
 	{ "negate", NULL, "swap the colours of a diff" },
 	{ "factor", "NUMBER", "scale the weights that are shown" },
 	{ "total", "NUMBER", "the weight of the full width" },
@@ -57,6 +60,7 @@ static void take_style(void *context, const struct pf_cli_option *option, const 
 	const char *name = option->key == COLORS     ? "colors" :
 			   option->key == BACKGROUND ? "bgcolors" :
 						       option->name;
+	command->no_timeline |= option->key == NO_TIMELINE;
 	if (option->key == CHART)
 		command->convert.reading.opts.flags |= PF_READ_KEEP_ORDER;
 	pf_cli_check(pf_style_set(command->style, name, option->argument ? argument : NULL));
@@ -79,6 +83,9 @@ int main(int argc, char **argv)
 	pf_cli_check(pf_style_create(&command.style));
 	pf_style_set_log(command.style, pf_cli_log, NULL);
 	char **operands = pf_cli_parse(&(struct pf_cli){ "flamegraph", usage, groups }, argc, argv);
+	/* A sum or a difference of several inputs has no one course in time. */
+	if (!command.no_timeline && !(operands[0] && operands[1]))
+		command.convert.reading.opts.flags |= PF_READ_KEEP_SAMPLES;
 	if (command.convert.reading.count_name)
 		pf_cli_check(pf_style_set(command.style, "countname",
 					  command.convert.reading.count_name));

@@ -33,3 +33,12 @@ export function html(tag, attributes = {}, ...children) {
 export function cssColor(color) {
   return `rgb(${color >> 16},${(color >> 8) & 255},${color & 255})`;
 }
+
+/** Replaces a list of children, unless it reads the same, so that focus and selection stay.
+ * @param {Element} element @param {Element[]} children */
+export function updateChildren(element, children) {
+  const isSame =
+    children.length === element.children.length &&
+    children.every((child, i) => child.isEqualNode(element.children[i]));
+  if (!isSame) element.replaceChildren(...children);
+}

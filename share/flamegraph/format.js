@@ -19,7 +19,7 @@ export function formatNumber(value, decimals = 0) {
 }
 
 /** @param {number} value In nanoseconds. */
-function formatTime(value) {
+export function formatTime(value) {
   const units = ["ns", "\u00b5s", "ms", "s"];
   for (; value >= 999.5 && units.length > 1; units.shift()) value /= 1000;
   return `${formatNumber(value, value < 10 ? 2 : value < 100 ? 1 : 0)} ${units[0]}`;
@@ -59,4 +59,20 @@ export function formatPercent(percent) {
 export function formatChange(points) {
   const text = formatPercent(points);
   return text === "0.00%" ? text : (points < 0 ? "-" : "+") + text;
+}
+
+/** @param {number} count @param {string} noun */
+export function formatCount(count, noun) {
+  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** For a narrow column: to three digits, with no unit but that of time.
+ * @param {Measure} measure @param {number} weight */
+export function formatBriefly({ unit, factor, decimals, isLabel }, weight) {
+  let value = (weight / 10 ** decimals) * factor;
+  if (unit === "nanoseconds" && !isLabel) return value ? formatTime(value) : "0";
+  if (value < 1e5) return formatNumber(value, value < 100 ? 2 : 0);
+  const prefixes = ["", "k", "M", "G", "T", "P"];
+  for (; value >= 999.5 && prefixes.length > 1; prefixes.shift()) value /= 1000;
+  return `${formatNumber(value, value < 10 ? 2 : value < 100 ? 1 : 0)} ${prefixes[0]}`;
 }

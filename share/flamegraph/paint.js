@@ -1,16 +1,19 @@
 // Turns a layout into elements. Frames wide enough to point at get their own, as in the still
 // picture. To keep a redraw quick, the many slivers share one path for each colour, and rows are
 // painted in batches, starting with those in sight.
+import { Coloring, MATCH_COLOR } from "./colors.js";
 import { cssColor, setAttributes, svg } from "./dom.js";
-import { formatChange } from "./format.js";
 
-/** @typedef {{text: string, color: number, isGone?: boolean}} LegendKey */
+/** @typedef {import("./layout.js").Row} Row */
 
-const MATCH_COLOR = 0xea4cf0;
 /** In pixels. */
 const LEAST_ELEMENT = 3;
 const TEXT_PADDING = 3;
 const SLIVER_GAP = 0.6;
+/** The part of a frame's height that the bar of its tiers takes. */
+const TIER_BAR = 0.2;
+/** Browsers cut a long tooltip short, and the numbers come last. */
+const LONGEST_TITLE = 500;
 /** In font sizes: the room that is worth a text. */
 const LEAST_TEXT = 2.2;
 /** Slivers are placed in whole steps, so many to a pixel, as fractions are slow to spell. */
@@ -24,55 +27,53 @@ const BATCH_WORK = 6000;
 const ELEMENT_WORK = 20;
 
 export class Painting {
-  /** @param {import("./layout.js").Layout} layout @param {import("./fit.js").Fitter} fitter */
-  constructor(layout, fitter) {
+  /**
+   * @param {import("./layout.js").Layout} layout
+   * @param {import("./view.js").View} view
+   * @param {import("./fit.js").Fitter} fitter
+   */
+  constructor(layout, view, fitter) {
     this.layout = layout;
     this.fitter = fitter;
-    this.view = layout.view;
-    this.profile = layout.view.profile;
-    this.element = svg("g", { id: "frames", class: this.view.marks ? "searching" : "" });
+    this.scene = layout.scene;
+    this.profile = view.profile;
+    this.coloring = new Coloring(layout, view.search.marks);
+    /** The frame between the callers and the callees. */
+    this.chosen = view.sandwich?.zoom;
+    this.element = svg("g", { id: "frames", class: view.search.marks ? "searching" : "" });
     /** @type {Map<EventTarget, number>} */
     this.frames = new Map();
     /** The outlines of the batch's slivers, by colour. @type {Map<number, string[]>} */
     this.outlines = new Map();
-    /** The depths that are yet to be painted. */
-    this.pending = layout.rows.map((_, depth) => depth);
-    /** By depth, the matches that are narrower than a pixel. */
-    this.specks = layout.rows.map(() => /** @type {number[]} */ ([]));
-    /** @type {Set<number>} */
-    this.categories = new Set();
+    /** The rows that are yet to be painted. */
+    this.pending = [...layout.rows];
+    /** The matches that are narrower than a pixel. @type {Map<Row | undefined, number[]>} */
+    this.specks = new Map(layout.rows.map((row) => [row, []]));
     this.decorations = new Map(this.profile.decorations.map((item) => [item.name, item]));
-    this.largestChange = 1;
     this.leastText = LEAST_TEXT * this.profile.style.fontSize + 2 * TEXT_PADDING;
-    this.leastElement = 0;
-    this.survey();
+    this.leastElement = this.chooseLeastElement();
+    for (const frame of layout.tree === view.tree ? view.matches : view.findMatches(layout.tree)) {
+      if (layout.spans(frame) && layout.widthOf(frame) < 1) {
+        this.specks.get(layout.rowOf(frame))?.push(frame);
+      }
+    }
   }
 
-  /** Works out what must be the same for every batch. */
-  survey() {
-    const { layout, view } = this;
+  /** The width from which a frame gets an element. It must be the same for every batch. */
+  chooseLeastElement() {
+    const { layout } = this;
+    if (layout.rows.reduce((sum, row) => sum + row.frames.length, 0) <= FEW_FRAMES) return 0;
     const widths = [];
     for (const row of layout.rows) {
-      for (const frame of row) {
-        if (frame) this.categories.add(view.categoryOf(frame));
+      for (const frame of row.frames) {
         if (layout.widthOf(frame) >= LEAST_ELEMENT) widths.push(layout.widthOf(frame));
-        if (this.profile.isDiff && frame >= layout.zoom) {
-          this.largestChange = Math.max(this.largestChange, Math.abs(this.changeOf(frame)));
-        }
       }
     }
-    if (layout.rows.reduce((sum, row) => sum + row.length, 0) > FEW_FRAMES) {
-      const cutoff =
-        Float64Array.from(widths)
-          .sort()
-          .at(-WIDE_ELEMENTS - 1) ?? 0;
-      this.leastElement = Math.min(Math.max(Math.floor(cutoff) + 1, LEAST_ELEMENT), this.leastText);
-    }
-    for (const frame of view.matches) {
-      if (layout.tree.holds(layout.zoom, frame) && layout.widthOf(frame) < 1) {
-        this.specks[layout.tree.depth[frame]]?.push(frame);
-      }
-    }
+    const cutoff =
+      Float64Array.from(widths)
+        .sort()
+        .at(-WIDE_ELEMENTS - 1) ?? 0;
+    return Math.min(Math.max(Math.floor(cutoff) + 1, LEAST_ELEMENT), this.leastText);
   }
 
   /**
@@ -81,16 +82,14 @@ export class Painting {
    */
   paintBatch(top, bottom) {
     const { layout, pending } = this;
-    const distances = layout.rows.map(([frame]) => {
-      const y = layout.topOf(frame);
-      return Math.max(top - y - layout.rowHeight, y - bottom, 0);
-    });
-    pending.sort((a, b) => distances[a] - distances[b] || a - b);
+    const distance = (/** @type {Row} */ { y }) =>
+      Math.max(top - y - layout.rowHeight, y - bottom, 0);
+    pending.sort((a, b) => distance(a) - distance(b) || (layout.inverted ? a.y - b.y : b.y - a.y));
     let [done, work] = [0, 0];
-    for (; done < pending.length && (work < BATCH_WORK || !distances[pending[done]]); done++) {
+    for (; done < pending.length && (work < BATCH_WORK || !distance(pending[done])); done++) {
       const elements = this.frames.size;
       this.paintRow(pending[done]);
-      work += layout.rows[pending[done]].length + ELEMENT_WORK * (this.frames.size - elements);
+      work += pending[done].frames.length + ELEMENT_WORK * (this.frames.size - elements);
     }
     pending.splice(0, done);
     for (const [color, parts] of this.outlines) {
@@ -102,71 +101,70 @@ export class Painting {
     this.outlines.clear();
   }
 
-  /** @param {number} frame */
-  changeOf(frame) {
-    return this.view.change(this.view.weightOf(frame), this.view.weightBeforeOf(frame));
-  }
-
-  /** @param {number} frame */
-  colorOf(frame) {
-    const { colors, names, isDiff } = this.profile;
-    const name = this.layout.tree.name[frame];
-    if (this.view.marks?.[name]) return MATCH_COLOR;
-    if (isDiff) {
-      const steps = colors.changes.length >> 1;
-      const change = this.changeOf(frame);
-      const strength = Math.sqrt(Math.min(Math.abs(change) / this.largestChange, 1));
-      return colors.changes[steps + Math.sign(change) * Math.round(strength * steps)];
-    }
-    const waits = colors.showsKind && this.view.categoryOf(frame) === colors.offCpu;
-    return waits ? colors.categories[colors.offCpu].color : names.colors[name];
-  }
-
-  /** Slivers of one colour that touch are painted as one. @param {number} depth */
-  paintRow(depth) {
+  /** Slivers of one colour that touch are painted as one. @param {Row} row */
+  paintRow(row) {
     const { layout } = this;
-    let run = { frame: 0, color: 0, left: 0, right: 0 };
-    for (const frame of layout.rows[depth]) {
-      const color = this.colorOf(frame);
+    let run = { color: 0, left: 0, right: 0 };
+    for (const frame of row.frames) {
+      const color = this.coloring.colorOf(frame);
       const left = layout.leftOf(frame);
       const width = layout.widthOf(frame);
       const isDecorated = this.decorations.size && this.decorations.has(layout.tree.name[frame]);
       if (isDecorated || width >= this.leastElement) {
         this.addElement(frame, color);
       } else if (width >= LEAST_ELEMENT) {
-        this.addSliver({ frame, color, left, right: left + width - SLIVER_GAP });
+        this.addSliver(row, { color, left, right: left + width - SLIVER_GAP });
       } else if (color === run.color && left - run.right < 1 / SLIVER_STEPS) {
         run.right = left + width;
       } else {
-        this.addSliver(run);
-        run = { frame, color, left, right: left + width };
+        this.addSliver(row, run);
+        run = { color, left, right: left + width };
       }
     }
-    this.addSliver(run);
+    this.addSliver(row, run);
     // Every match gets a pixel, even if its frame is too narrow to be drawn.
-    for (const left of new Set(this.specks[depth].map((at) => Math.floor(layout.leftOf(at))))) {
-      this.addSliver({ frame: layout.rows[depth][0], color: MATCH_COLOR, left, right: left + 1 });
+    for (const left of new Set(this.specks.get(row)?.map((at) => Math.floor(layout.leftOf(at))))) {
+      this.addSliver(row, { color: MATCH_COLOR, left, right: left + 1 });
     }
   }
 
-  /** @param {{frame: number, color: number, left: number, right: number}} sliver */
-  addSliver({ frame, color, left, right }) {
-    const [from, to] = [Math.round(left * SLIVER_STEPS), Math.round(right * SLIVER_STEPS)];
+  /** @param {Row} row @param {{color: number, left: number, right: number}} sliver */
+  addSliver({ y }, { color, left, right }) {
+    const from = Math.round(left * SLIVER_STEPS);
+    const to = Math.round(right * SLIVER_STEPS);
     if (from === to) return;
     const parts = this.outlines.get(color) ?? [];
     if (!parts.length) this.outlines.set(color, parts);
-    parts.push(`M${from} ${this.layout.topOf(frame)}H${to}v${this.layout.frameHeight}H${from}z`);
+    parts.push(`M${from} ${y}H${to}v${this.layout.frameHeight}H${from}z`);
   }
 
   /** @param {number} frame */
   titleOf(frame) {
-    const given = this.decorations.get(this.layout.tree.name[frame])?.title;
-    return given ?? `${this.view.nameOf(frame)} (${this.view.describe(frame)})`;
+    const { scene } = this;
+    const name = scene.tree.name[frame];
+    const given = this.decorations.get(name)?.title;
+    if (given !== undefined) return given;
+    const tiers = scene.tiersOf(frame);
+    const mix = tiers.length > 1 ? `; ${scene.describeTiers(tiers)}` : "";
+    const text = scene.nameOf(frame);
+    const room = (LONGEST_TITLE * this.profile.style.fontSize) / 2;
+    const shown = name && text.length > LONGEST_TITLE ? this.fitter.fit(name, room) : text;
+    return `${shown} (${scene.describe(frame)}${mix})`;
+  }
+
+  /** A bar along the foot of a frame, divided as its tiers are.
+   * @param {number} frame @param {Record<"x" | "y" | "width" | "height", number>} box */
+  makeTierBar(frame, { x, y, width, height }) {
+    return this.coloring.mixOf(frame).map(({ name, share }) => {
+      const d = `M${x} ${y + height}h${share * width}v${-TIER_BAR * height}H${x}z`;
+      x += share * width;
+      return svg("path", { d, fill: cssColor(this.profile.names.colors[name]) });
+    });
   }
 
   /** @param {number} frame @param {number} color */
   addElement(frame, color) {
-    const { view, layout } = this;
+    const { scene, layout } = this;
     const { fontSize } = this.profile.style;
     const name = layout.tree.name[frame];
     const decoration = this.decorations.get(name);
@@ -180,31 +178,17 @@ export class Painting {
     );
     if (decoration?.href) setAttributes(group, { href: decoration.href, target: "_top" });
     if (decoration) setAttributes(group, Object.fromEntries(decoration.attributes));
-    if (frame < layout.zoom) group.classList.add("caller");
+    if (scene.isCaller(frame)) group.classList.add("caller");
+    if (this.chosen === frame) group.classList.add("chosen");
     if (color === MATCH_COLOR) group.classList.add("match");
-    if (this.profile.isDiff && !view.weightOf(frame)) rect.classList.add("gone");
+    if (scene.selection.isDiff && !scene.weightOf(frame)) rect.classList.add("gone");
     if (box.width >= this.leastText) {
       const place = { x: box.x + TEXT_PADDING, y: box.y + box.height / 2 + 0.28 * fontSize };
-      group.append(svg("text", place, this.fitter.fit(name, box.width - 2 * TEXT_PADDING)));
+      // The root and a chart's threads have no name among the profile's.
+      const text = name ? this.fitter.fit(name, box.width - 2 * TEXT_PADDING) : scene.nameOf(frame);
+      group.append(...this.makeTierBar(frame, box), svg("text", place, text));
     }
     this.frames.set(group, frame);
     this.element.append(group);
-  }
-
-  /** @returns {LegendKey[]} */
-  legend() {
-    const { changes, categories, showsKind } = this.profile.colors;
-    const steps = changes.length >> 1;
-    if (this.profile.isDiff) {
-      return [
-        { text: `share grew (to ${formatChange(this.largestChange)})`, color: changes[2 * steps] },
-        { text: "unchanged", color: changes[steps] },
-        { text: `share shrank (to ${formatChange(-this.largestChange)})`, color: changes[0] },
-        { text: "disappeared", color: changes[steps / 2], isGone: true },
-      ];
-    }
-    return categories
-      .filter((_, category) => showsKind && this.categories.has(category))
-      .map(({ name, color }) => ({ text: name, color }));
   }
 }

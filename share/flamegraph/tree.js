@@ -7,10 +7,15 @@
 /** @typedef {"count" | "weight" | "countBefore" | "weightBefore" | "width" | "running"} Column */
 /** @typedef {Record<Column, Float64Array>} Columns */
 
+const FRAME_FIELDS = /** @type {const} */ (["name", "parent", "depth", "after", "first", "end"]);
+
 export class Tree {
-  /** Starts a tree with room for so many frames and stacks.
-   * @param {number} frames @param {number} stacks */
-  constructor(frames, stacks) {
+  /**
+   * @param {number} frames How many to make room for at first.
+   * @param {number} stacks How many there will be at most.
+   * @param {Uint8Array} tiers Of the frames of all stacks; see Paths.
+   */
+  constructor(frames, stacks, tiers) {
     this.name = new Int32Array(frames + 1);
     this.parent = new Int32Array(frames + 1);
     this.depth = new Int32Array(frames + 1);
@@ -19,10 +24,16 @@ export class Tree {
     /** A frame's stacks run from first up to, but without, end. */
     this.first = new Int32Array(frames + 1);
     this.end = new Int32Array(frames + 1);
-    /** For each stack, the frame in which it ends and its row in the profile's columns. */
+    /** For each stack, the frame in which it ends and its row in the columns. */
     this.leaf = new Int32Array(stacks);
     this.source = new Int32Array(stacks);
+    /** A stack's tier at a depth is tiers[origin + step * depth]. */
+    this.tiers = tiers;
+    this.origin = new Int32Array(stacks);
+    this.step = new Int8Array(stacks);
     this.sums = /** @type {Columns} */ ({});
+    /** What the sums are sums of. @type {Columns | null} */
+    this.columns = null;
     this.frames = 1;
     this.stacks = 0;
     /** While building, the innermost frame that is still open. */
@@ -32,36 +43,56 @@ export class Tree {
   /** @param {number} name */
   open(name) {
     const frame = this.frames++;
+    if (frame === this.name.length) this.enlarge();
     this.name[frame] = name;
     this.parent[frame] = this.top;
     this.depth[frame] = this.depth[this.top] + 1;
     this.first[frame] = this.stacks;
     this.top = frame;
+    return frame;
   }
 
-  /** @param {number} count */
-  close(count) {
-    for (; count > 0; count--) {
+  enlarge() {
+    for (const field of FRAME_FIELDS) {
+      const larger = new Int32Array(2 * this[field].length);
+      larger.set(this[field]);
+      this[field] = larger;
+    }
+  }
+
+  /** Closes the open frames that are deeper than `depth`. @param {number} depth */
+  closeTo(depth) {
+    for (let count = this.depth[this.top] - depth; count > 0; count--) {
       this.after[this.top] = this.frames;
       this.end[this.top] = this.stacks;
       this.top = this.parent[this.top];
     }
   }
 
-  /** Adds the stack of the open frames. @param {number} source */
-  addStack(source) {
+  /** Adds the stack of the open frames.
+   * @param {number} source @param {number} origin @param {number} step */
+  addStack(source, origin, step) {
     this.leaf[this.stacks] = this.top;
+    this.origin[this.stacks] = origin;
+    this.step[this.stacks] = step;
     this.source[this.stacks++] = source;
   }
 
-  /** @param {Columns} columns */
-  finish(columns) {
-    this.close(this.depth[this.top] + 1);
-    for (const [key, values] of Object.entries(columns)) {
-      const sums = new Float64Array(this.stacks + 1);
-      for (let i = 0; i < this.stacks; i++) sums[i + 1] = sums[i] + values[this.source[i]];
-      this.sums[/** @type {Column} */ (key)] = sums;
+  finish() {
+    this.closeTo(-1);
+    return this;
+  }
+
+  /** Gives the stacks their amounts, in place of any that they had. @param {Columns} columns */
+  weigh(columns) {
+    if (columns === this.columns) return this;
+    const { source, stacks } = this;
+    for (const key of /** @type {Column[]} */ (Object.keys(columns))) {
+      const values = columns[key];
+      const sums = (this.sums[key] ??= new Float64Array(stacks + 1));
+      for (let i = 0; i < stacks; i++) sums[i + 1] = sums[i] + values[source[i]];
     }
+    this.columns = columns;
     return this;
   }
 
@@ -69,6 +100,25 @@ export class Tree {
   total(column, frame) {
     const sums = this.sums[column];
     return sums[this.end[frame]] - sums[this.first[frame]];
+  }
+
+  /** The weight that a frame has in each of its name's tiers.
+   * @param {number} frame @param {number} count */
+  weighTiers(frame, count) {
+    const { tiers, origin, step } = this;
+    const sums = this.sums.weight;
+    const depth = this.depth[frame];
+    const weights = new Array(count).fill(0);
+    for (let i = this.first[frame]; i < this.end[frame]; i++) {
+      if (sums[i + 1] > sums[i])
+        weights[tiers[origin[i] + step[i] * depth]] += sums[i + 1] - sums[i];
+    }
+    return weights;
+  }
+
+  /** The rows of a frame's stacks in the columns. @param {number} frame */
+  sourcesOf(frame) {
+    return this.source.subarray(this.first[frame], this.end[frame]);
   }
 
   /** @param {number} frame */
@@ -93,6 +143,14 @@ export class Tree {
     return ancestor <= frame && frame < this.after[ancestor];
   }
 
+  /** The frames that have a marked name, from left to right. @param {Uint8Array} marks */
+  marked(marks) {
+    const found = [];
+    for (let frame = 1; frame < this.frames; frame++)
+      if (marks[this.name[frame]]) found.push(frame);
+    return found;
+  }
+
   /** The frames that have a marked name and no ancestor that has one. @param {Uint8Array} marks */
   outermost(marks) {
     const found = [];
@@ -105,5 +163,14 @@ export class Tree {
       }
     }
     return found;
+  }
+
+  /** By source, whether a stack runs through one of `frames`. @param {number[]} frames */
+  markStacks(frames) {
+    const marks = new Uint8Array(this.stacks);
+    for (const frame of frames) {
+      for (let i = this.first[frame]; i < this.end[frame]; i++) marks[this.source[i]] = 1;
+    }
+    return marks;
   }
 }

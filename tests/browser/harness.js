@@ -1,15 +1,41 @@
-// One headless Chromium for a file of browser tests, and pages that must behave themselves.
+// One headless browser for a file of browser tests, and pages that must behave themselves.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
+
+function locate(variable, name) {
+  const found = execFileSync("sh", ["-c", 'command -v "$0"', process.env[variable] ?? name]);
+  return found.toString().trim();
+}
+
+/** Starts $FIREFOX, or else the firefox-esr on PATH, and keeps it off the network. */
+export function launchFirefox() {
+  return firefox.launch({
+    // This channel speaks WebDriver BiDi, which needs no patched browser.
+    channel: "moz-firefox",
+    executablePath: locate("FIREFOX", "firefox-esr"),
+    firefoxUserPrefs: {
+      "app.normandy.enabled": false,
+      "app.update.disabledForTesting": true,
+      "browser.safebrowsing.malware.enabled": false,
+      "browser.safebrowsing.phishing.enabled": false,
+      "datareporting.healthreport.uploadEnabled": false,
+      "datareporting.policy.dataSubmissionEnabled": false,
+      "extensions.update.enabled": false,
+      "network.captive-portal-service.enabled": false,
+      "network.connectivity-service.enabled": false,
+      "network.dns.disabled": true,
+      "toolkit.telemetry.enabled": false,
+    },
+  });
+}
 
 /** Starts $CHROMIUM, or else the chromium on PATH, and keeps it off the network. */
 export function launch() {
-  const found = execFileSync("sh", ["-c", 'command -v "${CHROMIUM:-chromium}"']);
   return chromium.launch({
-    executablePath: found.toString().trim(),
+    executablePath: locate("CHROMIUM", "chromium"),
     args: [
       "--disable-gpu",
       "--disable-quic",

@@ -1,23 +1,28 @@
 // Uses the viewer as a reader does, and checks what it shows against sums taken from the input.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
+import {
+  details,
+  draw,
+  frameNamed,
+  framesOf,
+  matched,
+  press,
+  seeded,
+  settled,
+  viewerIn,
+} from "./graphs.js";
 import { launch, withPage } from "./harness.js";
 
 const browser = await launch();
 after(() => browser.close());
 
-/** Draws lines of text into a file, and returns its name. */
-function draw(file, lines, ...options) {
-  execFileSync("flamegraph", ["-o", file, ...options], { input: lines.join("\n") + "\n" });
-  return file;
-}
+const view = viewerIn(browser);
 
 /** Stacks of up to six frames with recursion, from a fixed seed. */
 function makeStacks() {
-  let seed = 1;
-  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  const below = seeded(1);
   const names = ["alloc", "Lock", "parse", "unlock"];
   return Array.from({ length: 60 }, () => ({
     frames: ["main", ...Array.from({ length: below(6) }, () => names[below(4)])],
@@ -31,7 +36,8 @@ const weigh = (test, stacks = STACKS) =>
   stacks.reduce((sum, { frames, weight }) => sum + (test(frames) ? weight : 0), 0);
 const WHOLE = weigh(() => true);
 const share = (part, whole = WHOLE) => `${((100 * part) / whole).toFixed(2)}%`;
-const amount = (weight) => `${weight.toLocaleString("en-US")} samples, ${share(weight)}`;
+const amount = (weight, whole) =>
+  `${weight.toLocaleString("en-US")} samples, ${share(weight, whole)}`;
 const under = (path) => (frames) => path.every((name, i) => frames[i] === name);
 const exactly = (path) => (frames) => frames.join() === path.join();
 const PLAIN = draw("plain.svg", LINES);
@@ -39,6 +45,7 @@ const PLAIN = draw("plain.svg", LINES);
 /** The start of each frame's tooltip, up to its share, when `reshape` is applied to every stack. */
 function expectedFrames(reshape) {
   const weights = new Map();
+  const whole = weigh((frames) => reshape(frames).length > 0);
   for (const { frames, weight } of STACKS) {
     const shaped = reshape(frames);
     shaped.forEach((_, i) => {
@@ -46,28 +53,9 @@ function expectedFrames(reshape) {
       weights.set(path, (weights.get(path) ?? 0) + weight);
     });
   }
-  return [...weights].map(([path, sum]) => `${path.split(";").at(-1)} (${amount(sum)}`).sort();
-}
-
-const settled = (page) => page.waitForSelector("main[aria-busy=false]");
-const view = (path, use, options) =>
-  withPage(browser, path, (page) => settled(page).then(() => use(page)), options);
-const details = (page) => page.textContent("#details");
-const matched = (page) => page.textContent("#matched");
-const frameNamed = (page, start) =>
-  page.locator("#frames > *").filter({ hasText: new RegExp(`^${start}`) });
-
-/** Every frame that has an element, in the order of their places. */
-function framesOf(page) {
-  return page.evaluate(() =>
-    [...document.querySelectorAll("#frames title")]
-      .map((title) => {
-        const rect = title.nextElementSibling;
-        const [x, y, width] = ["x", "y", "width"].map((key) => Number(rect.getAttribute(key)));
-        return { title: title.textContent, x, y, width, fill: getComputedStyle(rect).fill };
-      })
-      .sort((a, b) => a.y - b.y || a.x - b.x),
-  );
+  return [...weights]
+    .map(([path, sum]) => `${path.split(";").at(-1)} (${amount(sum, whole)}`)
+    .sort();
 }
 
 async function assertFrames(page, reshape) {
@@ -75,10 +63,6 @@ async function assertFrames(page, reshape) {
   const titles = (await framesOf(page)).map(({ title }) => title.split(", self")[0]);
   const shown = titles.filter((title) => !title.startsWith("all (")).sort();
   assert.deepEqual(shown, expectedFrames(reshape));
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
 }
 
 test("the viewer agrees with the still picture", async () => {
@@ -92,6 +76,9 @@ test("the viewer agrees with the still picture", async () => {
     [LINES, "--reverse", "--sort=width", "--inverted", "--colors=java"],
     [LINES, "--flamechart", "--countname=bytes"],
     [diff, "--negate"],
+    [diff, "--absolute"],
+    [["a_[j];b_[i] 5", "a_[0];b_[1] 2", "a_[0];c 4", "d_[1];b_[0] 1"]],
+    [["a_[j];b_[i] 5", "a_[j];b_[1] 2", "a_[0];c 4", "d 1"], "--colors=java", "--reverse"],
   ];
   const files = cases.map(([lines, ...options], i) =>
     draw(`case${i}.svg`, lines, "--width=1100", ...options),

@@ -159,11 +159,25 @@ test_orders_and_directions() {
 
 test_colour_shows_kind_and_the_legend_says_which() {
 	printf 'a_[j];b_[i];c_[1];d_[0];e;f_[k] 1\na_[1] 1\n[truncated];[unknown] 1\n' >in
-	draw
+	draw --split-tiers
 	assert_eq "$(attribute a width)" "393.33 393.33"
 	assert_eq "$(grep -o 'fill="[^"]*"' frames | sort -u | wc -l)" 10
 	assert_eq "$(sed -n 's/^<circle.*>\(.*\)<\/text>/\1/p' out | paste -sd ,)" \
 		"Java/JIT compiled,inlined,C1 compiled,interpreted,native or unmarked,kernel,unknown,truncated"
+}
+
+test_the_tiers_of_a_method_are_one_frame() {
+	printf 't;A.run_[%s];A.hot_[%s] %s\n' j i 30 j j 15 0 0 15 >in
+	printf 't;B.c2_[j] 10\nt;B.vm_[0] 10\nt;A.hot_[k] 20\n' >>in
+	draw
+	assert_eq "$(tooltip A.hot)" "A.hot (20 samples, 20.00%, self 20.00%)
+A.hot (60 samples, 60.00%, self 60.00%; 25.00% Java/JIT compiled, 50.00% inlined, 25.00% interpreted)"
+	assert_eq "$(grep -aF '<title>A.run (' frames | grep -o 'h[0-9.]*v' | xargs)" "h531v h177v"
+	local mixed
+	mixed=$(attribute A.run fill)
+	draw --split-tiers
+	assert_eq "$(attribute A.run width), $(attribute A.hot width)" "531 177, 236 177 354 177"
+	[[ $(attribute A.run fill) != *$mixed* ]] || fail "a mix has the colour of one tier"
 }
 
 test_frames_that_only_wait_have_the_hue_of_waiting() {

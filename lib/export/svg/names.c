@@ -72,7 +72,7 @@ static uint32_t choose_shade(const struct pf_graph *graph, const struct pf_name 
 
 static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_buf *scratch)
 {
-	struct pf_name name = { .category = use->category };
+	struct pf_name name = { .tiers = 1, .category = use->category };
 	pf_buf_truncate(scratch, 0);
 	pf_markup_add_clean(scratch, use->text.text, pf_min(use->text.len, MAX_SHOWN_BYTES));
 	if (use->text.len > MAX_SHOWN_BYTES)
@@ -95,19 +95,48 @@ static bool add_name(struct pf_graph *graph, const struct use *use, struct pf_bu
 	return pf_name_abridge(&name, &graph->texts) && pf_array_push(&graph->names, name);
 }
 
+/* Whether two categories are tiers: ways in which one function can run. */
+static bool are_tiers(enum pf_category a, enum pf_category b)
+{
+	return (a <= PF_CATEGORY_INTERPRETED && b <= PF_CATEGORY_INTERPRETED) ||
+	       (a == PF_CATEGORY_NATIVE && b == PF_CATEGORY_NATIVE_INLINED);
+}
+
+/* Makes the last name a tier of @drawn. */
+static bool add_tier(struct pf_graph *graph, struct pf_name *drawn)
+{
+	struct pf_name *tier = &graph->names.items[graph->names.len - 1];
+	tier->tiers = 0;
+	drawn->tiers++;
+	if (!drawn->decoration)
+		drawn->decoration = tier->decoration;
+	if (!graph->tier_ids)
+		graph->tier_ids = calloc(pf_intern_count(&graph->profile->frames), 2);
+	return graph->tier_ids;
+}
+
 static bool add_names(struct pf_graph *graph, const struct use *uses, size_t count)
 {
 	static const struct use root = { { "all", 3 }, .category = PF_CATEGORY_LABEL };
 	PF_AUTO_BUF struct pf_buf scratch = { 0 };
 	if (!add_name(graph, &root, &scratch))
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		/* A method may change tier between the sides of a diff, or one side lack kinds. */
-		bool same = i && pf_span_equal(uses[i - 1].text, uses[i].text) &&
-			    (graph->profile->is_diff || uses[i - 1].category == uses[i].category);
-		if (!same && !add_name(graph, &uses[i], &scratch))
-			return false;
-		graph->name_ids[uses[i].slot] = graph->names.len - 1;
+	for (size_t i = 0, drawn = 0; i < count; i++) {
+		const struct use *use = &uses[i];
+		bool same_text = i && pf_span_equal(use[-1].text, use->text);
+		/* One side of a diff may lack kinds. */
+		if (!same_text || (!graph->profile->is_diff && use[-1].category != use->category)) {
+			if (!add_name(graph, use, &scratch))
+				return false;
+			if (!same_text || graph->style->split_tiers ||
+			    !are_tiers(use[-1].category, use->category))
+				drawn = graph->names.len - 1;
+			else if (!add_tier(graph, &graph->names.items[drawn]))
+				return false;
+		}
+		graph->name_ids[use->slot] = drawn;
+		if (graph->tier_ids)
+			graph->tier_ids[use->slot] = graph->names.len - 1 - drawn;
 	}
 	return true;
 }

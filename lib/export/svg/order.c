@@ -48,12 +48,35 @@ static int compare_buckets(const void *left, const void *right)
 	return a->width != b->width ? PF_COMPARE(b->width, a->width) : PF_COMPARE(a->name, b->name);
 }
 
-/* Sums stacks that are drawn alike into the first, and leaves the others without frames. */
+/* Of two stacks with the same names. */
+static int compare_tiers(const void *left, const void *right, void *context)
+{
+	const struct pf_graph *graph = context;
+	const struct pf_graph_stack *a = &graph->stacks.items[*(const uint32_t *)left];
+	const struct pf_graph_stack *b = &graph->stacks.items[*(const uint32_t *)right];
+	int order = 0;
+	for (uint32_t level = 0; graph->tier_ids && !order && level < a->depth; level++)
+		order = (int)pf_graph_tier_at(graph, a, level) -
+			(int)pf_graph_tier_at(graph, b, level);
+	return order;
+}
+
+/*
+ * Sorts stacks that have the same names by their tiers. Those that agree in these too are summed
+ * into the first, and the others are left without frames.
+ */
 static void merge_equal(struct sorter *sorter, struct span span)
 {
-	struct pf_graph_stack *sum = stack_of(sorter, span.first);
-	for (uint32_t i = span.first + 1; i < span.end; i++) {
-		struct pf_graph_stack *stack = stack_of(sorter, i);
+	uint32_t *order = sorter->order;
+	if (sorter->graph->tier_ids)
+		qsort_r(order + span.first, span.end - span.first, sizeof(*order), compare_tiers,
+			sorter->graph);
+	for (uint32_t i = span.first + 1, kept = span.first; i < span.end; i++) {
+		if (compare_tiers(&order[kept], &order[i], sorter->graph)) {
+			kept = i;
+			continue;
+		}
+		struct pf_graph_stack *sum = stack_of(sorter, kept), *stack = stack_of(sorter, i);
 		sum->now.count += stack->now.count;
 		sum->now.weight += stack->now.weight;
 		sum->before.count += stack->before.count;
@@ -123,7 +146,8 @@ static bool split(struct sorter *sorter, struct span span)
 	return true;
 }
 
-static bool sort_stacks(struct pf_graph *graph, bool by_width)
+/* @places, which may be NULL, gets the place of each stack by its id. */
+static bool sort_stacks(struct pf_graph *graph, bool by_width, uint32_t *places)
 {
 	size_t count = graph->stacks.len;
 	if (count < 2)
@@ -145,9 +169,12 @@ static bool sort_stacks(struct pf_graph *graph, bool by_width)
 		if (!split(&sorter, sorter.pending.items[--sorter.pending.len]))
 			return false;
 	graph->stacks.len = 0;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (stack_of(&sorter, i)->frames.body)
 			stacks[graph->stacks.len++] = *stack_of(&sorter, i);
+		if (places)
+			places[stack_of(&sorter, i)->id] = graph->stacks.len - 1;
+	}
 	free(graph->stacks.items);
 	graph->stacks.items = PF_TAKE(stacks);
 	graph->stacks.cap = count;
@@ -157,8 +184,12 @@ static bool sort_stacks(struct pf_graph *graph, bool by_width)
 static bool add_stack(struct pf_graph *graph, uint32_t id, struct pf_tally now)
 {
 	struct pf_stack frames = pf_profile_stack(graph->profile, id);
-	struct pf_graph_stack stack = { frames, now, pf_column_get(&graph->profile->before, id),
-					.depth = frames.depth, .waker = frames.depth };
+	struct pf_graph_stack stack = { frames,
+					now,
+					pf_column_get(&graph->profile->before, id),
+					.depth = frames.depth,
+					.waker = frames.depth,
+					.id = id };
 	size_t sought = pf_palette_shows_chain(graph->palette) ? frames.depth : 0;
 	for (size_t i = 0; i < sought && stack.waker == stack.depth; i++)
 		if (strcmp(graph->names.items[pf_graph_name_at(graph, &stack, i)].text, "--") == 0)
@@ -168,37 +199,59 @@ static bool add_stack(struct pf_graph *graph, uint32_t id, struct pf_tally now)
 
 static void set_widths(struct pf_graph *graph)
 {
-	double scale = graph->whole && graph->before ? (double)graph->whole / graph->before : 1;
+	bool scales = graph->whole && graph->before && !graph->profile->is_absolute;
+	double scale = scales ? (double)graph->whole / graph->before : 1;
 	for (size_t i = 0; i < graph->stacks.len; i++) {
 		struct pf_graph_stack *stack = &graph->stacks.items[i];
 		stack->width = stack->now.weight ? stack->now.weight : stack->before.weight * scale;
 	}
 }
 
+/* Sorts by width, and keeps the places in step. */
+static bool sort_by_width(struct pf_graph *graph)
+{
+	size_t ids = graph->places ? pf_intern_count(&graph->profile->stacks) : 0;
+	for (size_t i = 0; graph->places && i < graph->stacks.len; i++)
+		graph->stacks.items[i].id = i;
+	PF_AUTO_FREE uint32_t *moves = ids ? calloc(graph->stacks.len, sizeof(*moves)) : NULL;
+	if ((ids && !moves) || !sort_stacks(graph, true, moves))
+		return false;
+	for (size_t id = 0; id < ids; id++)
+		graph->places[id] = moves[graph->places[id]];
+	return true;
+}
+
 bool pf_graph_collect(struct pf_graph *graph)
 {
 	const struct pf_profile *profile = graph->profile;
-	if (graph->is_chart) {
-		for (size_t i = 0; i < profile->runs.len; i++)
-			if (!add_stack(graph, profile->runs.items[i].stack,
-				       profile->runs.items[i].tally))
-				return false;
-		set_widths(graph);
-		return true;
-	}
-	for (uint32_t id = 0; id < pf_intern_count(&profile->stacks); id++)
+	size_t ids = pf_intern_count(&profile->stacks);
+	if (profile->samples.len && profile->samples.len <= UINT32_MAX && !profile->is_diff &&
+	    !graph->style->no_timeline && !(graph->places = calloc(ids, sizeof(uint32_t))))
+		return false;
+	for (uint32_t id = 0; id < ids; id++)
 		if (pf_profile_has_stack(profile, id) &&
 		    !add_stack(graph, id, pf_column_get(&profile->now, id)))
 			return false;
 	/* Whether a stack disappeared is known only once its likes are merged. */
-	if (!sort_stacks(graph, false))
+	if (!sort_stacks(graph, false, graph->places))
 		return false;
 	set_widths(graph);
-	return !graph->style->by_width || sort_stacks(graph, true);
+	return !graph->style->by_width || sort_by_width(graph);
+}
+
+bool pf_graph_collect_runs(struct pf_graph *graph)
+{
+	const struct pf_profile *profile = graph->profile;
+	graph->stacks.len = 0;
+	for (size_t i = 0; i < profile->runs.len; i++)
+		if (!add_stack(graph, profile->runs.items[i].stack, profile->runs.items[i].tally))
+			return false;
+	set_widths(graph);
+	return true;
 }
 
 bool pf_graph_reverse(struct pf_graph *graph)
 {
 	graph->from_leaf = true;
-	return graph->is_chart || sort_stacks(graph, graph->style->by_width);
+	return graph->is_chart || sort_stacks(graph, graph->style->by_width, NULL);
 }

@@ -194,6 +194,25 @@ bool pf_background_is_dark(struct pf_background background)
 	return 3 * (color >> 16) + 6 * (color >> 8 & 0xff) + (color & 0xff) < 10 * 128;
 }
 
+uint32_t pf_color_blend(const uint32_t *colors, const uint32_t *weights, size_t count)
+{
+	uint32_t color = 0;
+	for (int shift = 0; shift < 24; shift += 8) {
+		uint32_t sum = 0, whole = 0;
+		for (size_t i = 0; i < count; i++) {
+			sum += weights[i] * (colors[i] >> shift & 0xff);
+			whole += weights[i];
+		}
+		color |= (2 * sum + whole) / pf_max(2 * whole, 1) << shift;
+	}
+	return color;
+}
+
+uint32_t pf_color_of_burst(struct pf_background background)
+{
+	return pf_background_is_dark(background) ? WHITE : 0x3b3340;
+}
+
 uint32_t pf_color_of_change(int step)
 {
 	return mix(0xe4e4e4, step > 0 ? 0xf2604c : 0x4c94f0, abs(step), PF_CHANGE_STEPS);

@@ -29,6 +29,10 @@ uint32_t pf_palette_color(const struct pf_palette *palette, const char *name,
 struct pf_error *pf_background_parse(const char *text, struct pf_background *ret);
 bool pf_background_is_dark(struct pf_background background);
 
+/* The mean of @colors by @weights, of which some must be more than 0. */
+uint32_t pf_color_blend(const uint32_t *colors, const uint32_t *weights, size_t count);
+/* It is unlike any category's. */
+uint32_t pf_color_of_burst(struct pf_background background);
 uint32_t pf_color_of_change(int step);
 /* "rgb(1,2,3)" */
 void pf_color_add(struct pf_buf *buf, uint32_t color);

@@ -179,6 +179,8 @@ static const struct option options[] = {
 	{ "inverted", set_flag, FIELD(inverted) },
 	{ "flamechart", set_flag, FIELD(chart) },
 	{ "negate", set_flag, FIELD(negate) },
+	{ "split-tiers", set_flag, FIELD(split_tiers) },
+	{ "no-timeline", set_flag, FIELD(no_timeline) },
 };
 
 struct pf_error *pf_style_set(struct pf_style *style, const char *name, const char *value)

@@ -17,6 +17,7 @@ struct pf_style {
 	bool has_background;
 	bool hash, random, consistent;
 	bool reverse, inverted, chart, negate, by_width;
+	bool split_tiers, no_timeline;
 	struct pf_nameattr nameattr;
 	pf_log_fn *log;
 	void *context;

@@ -12,9 +12,14 @@ static void graph_deinit(struct pf_graph *graph)
 	pf_diag_deinit(&graph->diag);
 	free(graph->names.items);
 	free(graph->name_ids);
+	free(graph->tier_ids);
 	pf_arena_deinit(&graph->texts);
 	free(graph->stacks.items);
+	free(graph->places);
+	pf_timeline_deinit(&graph->timeline);
+	free(graph->strip.weights);
 	free(graph->sums);
+	free(graph->bands.items);
 	free(graph->boxes.items);
 }
 
@@ -34,6 +39,7 @@ static struct pf_error *settle_totals(struct pf_graph *graph)
 			     sum);
 		total = 0;
 	}
+	graph->total = total;
 	graph->whole = pf_max(total, profile->now.total.weight);
 	graph->before = profile->is_diff ? pf_max(total, profile->before.total.weight) : 0;
 	return NULL;
@@ -50,16 +56,28 @@ static struct pf_error *settle_options(struct pf_graph *graph)
 	bool by_name = style->hash || style->random || style->consistent;
 	if (!graph->palette)
 		PF_TRY(pf_palette_find(by_name ? "hot" : "kind", &graph->palette));
+	graph->background =
+		style->has_background ? style->background : pf_palette_background(graph->palette);
 	PF_TRY(settle_totals(graph));
 	graph->is_chart = style->chart && !graph->profile->is_diff;
 	if (style->chart && !graph->is_chart)
 		pf_diag_warn(&graph->diag, "--flamechart is ignored: a diff has no order in time");
-	if (graph->is_chart && !graph->profile->runs.len)
-		return pf_error_usage("a flame chart needs a profile read with PF_READ_KEEP_ORDER");
 	if (style->nameattr.refused)
 		pf_diag_warn(&graph->diag, "--nameattr: %s, and is left out (%zu in all)",
 			     pf_buf_text(&style->nameattr.first_refusal), style->nameattr.refused);
 	return NULL;
+}
+
+/* Puts the stacks in the order in which the viewer gets them, and finds their times. */
+static struct pf_error *gather(struct pf_graph *graph)
+{
+	if (!pf_graph_collect(graph) || (graph->places && !pf_timeline_init(graph)))
+		return pf_error_nomem();
+	if (graph->timeline.tick)
+		return pf_graph_measure_strip(graph) ? NULL : pf_error_nomem();
+	if (graph->is_chart && !graph->profile->runs.len)
+		return pf_error_usage("a flame chart needs a profile read with PF_READ_KEEP_ORDER");
+	return !graph->is_chart || pf_graph_collect_runs(graph) ? NULL : pf_error_nomem();
 }
 
 static struct pf_error *draw(struct pf_graph *graph, struct pf_buf *svg)
@@ -69,7 +87,9 @@ static struct pf_error *draw(struct pf_graph *graph, struct pf_buf *svg)
 	PF_TRY(pf_graph_name(graph));
 	if (graph->style->consistent && !graph->profile->is_diff)
 		PF_TRY(pf_graph_share_colors(graph));
-	if (!pf_graph_collect(graph) || !pf_graph_pack(graph, &payload) ||
+	PF_TRY(gather(graph));
+	if (!pf_graph_pack(graph, &payload) ||
+	    (pf_graph_is_timed(graph) && !pf_graph_chart(graph)) ||
 	    (graph->style->reverse && !pf_graph_reverse(graph)) || !pf_graph_lay_out(graph))
 		return pf_error_nomem();
 	pf_graph_add_page(graph, &payload, svg);
