@@ -19,6 +19,7 @@ lib_libcore_la_SOURCES += \
 	lib/base/intern.c \
 	lib/base/intern.h \
 	lib/base/limits.h \
+	lib/base/lock.h \
 	lib/base/map.c \
 	lib/base/map.h \
 	lib/base/opts.c \

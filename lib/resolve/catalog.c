@@ -1,6 +1,8 @@
 /* The catalog is a profile without samples, from which frames are copied to the real one. */
 #include "resolve/catalog.h"
 
+#include "base/lock.h"
+
 #include "profile/view.h"
 
 struct pf_error *pf_catalog_init(struct pf_catalog *catalog, struct pf_profile *profile,
@@ -22,7 +24,7 @@ void pf_catalog_deinit(struct pf_catalog *catalog)
 uint32_t pf_catalog_cause(struct pf_catalog *catalog, enum pf_flaw flaw, const char *module,
 			  const char *reason, const char *remedy)
 {
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	uint32_t id = pf_quality_cause(&catalog->made->quality, flaw, module, reason, remedy);
 	pthread_mutex_unlock(&catalog->lock);
 	return id;
@@ -40,7 +42,7 @@ void pf_draft_add(void *context, const struct pf_frame_info *info)
 	struct pf_frame_info frame = *info;
 	if (!frame.module && draft->module)
 		frame.module = draft->module->path;
-	pthread_mutex_lock(&draft->catalog->lock);
+	pf_mutex_lock(&draft->catalog->lock);
 	uint32_t id = pf_profile_intern_frame(draft->catalog->made, &frame);
 	pthread_mutex_unlock(&draft->catalog->lock);
 	draft->failed |= !pf_array_push(&draft->frames, id);
@@ -54,7 +56,7 @@ void pf_draft_unnamed(struct pf_draft *draft, uint64_t address, const char *reas
 	const char *path = module ? module->path : NULL;
 	enum pf_kind kind =
 		module && pf_module_is_kernel(module) ? PF_KIND_KERNEL : PF_KIND_UNKNOWN;
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	uint32_t id = pf_frame_unnamed(catalog->made, path, kind, address,
 				       !module || module->type != PF_MODULE_FILE, catalog->flags);
 	draft->unnamed = pf_quality_cause(&catalog->made->quality, PF_FLAW_UNNAMED, path,
@@ -72,7 +74,7 @@ void pf_draft_place(struct pf_draft *draft, struct pf_build_id build_id, uint64_
 	if (!(catalog->flags & PF_READ_FULL_DETAIL))
 		return;
 	pf_build_id_format(&build_id, text);
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	for (size_t i = 0; i < draft->frames.len; i++)
 		draft->frames.items[i] = pf_frame_place(catalog->made, draft->frames.items[i], text,
 							offset, i ? 0 : flags);
@@ -103,7 +105,7 @@ void pf_draft_publish(struct pf_draft *draft, struct pf_site *site, struct pf_ar
 		site->frames = memcpy(copy, frames->items, frames->len * sizeof(*copy));
 	else
 		site->frame = frames->len ? frames->items[0] : 0;
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	catalog->made->frames.failed |= draft->failed || site->depth != frames->len;
 	bool is_known = translate(catalog, site);
 	pthread_mutex_unlock(&catalog->lock);
@@ -114,7 +116,7 @@ void pf_draft_publish(struct pf_draft *draft, struct pf_site *site, struct pf_ar
 void pf_catalog_commit_site(struct pf_catalog *catalog, struct pf_site *site)
 {
 	uint32_t *frames = pf_site_frames(site);
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	for (size_t i = 0; i < site->depth; i++) {
 		if (!pf_array_extend(&catalog->frames, (size_t)frames[i] + 1)) {
 			catalog->profile->frames.failed = true;
@@ -138,7 +140,7 @@ uint32_t pf_catalog_commit_cause(struct pf_catalog *catalog, uint32_t id)
 		return 0;
 	}
 	if (id && !catalog->causes.items[id]) {
-		pthread_mutex_lock(&catalog->lock);
+		pf_mutex_lock(&catalog->lock);
 		const struct pf_cause *cause = &catalog->made->quality.causes.items[id - 1];
 		catalog->causes.items[id] = pf_quality_cause(quality, cause->flaw, cause->module,
 							     cause->reason, cause->remedy);
@@ -149,7 +151,7 @@ uint32_t pf_catalog_commit_cause(struct pf_catalog *catalog, uint32_t id)
 
 struct pf_error *pf_catalog_check(struct pf_catalog *catalog)
 {
-	pthread_mutex_lock(&catalog->lock);
+	pf_mutex_lock(&catalog->lock);
 	struct pf_error *err = pf_profile_check(catalog->made);
 	pthread_mutex_unlock(&catalog->lock);
 	return err;

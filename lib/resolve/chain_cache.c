@@ -60,14 +60,15 @@ static struct pf_chain_table *grow(struct pf_chain_cache *cache, struct pf_chain
 	return cache->table = table;
 }
 
-void pf_chain_cache_add(struct pf_chain_cache *cache, struct pf_chain_digest digest, uint32_t stack)
+void pf_chain_cache_add(struct pf_chain_cache *cache, struct pf_chain_digest digest,
+			uint64_t spaces, uint32_t stack)
 {
 	struct pf_chain_table *table = atomic_load_explicit(&cache->table, memory_order_relaxed);
-	if (table && pf_chain_table_find(table, digest))
+	if (table && pf_chain_table_find(table, digest, spaces))
 		return;
 	if (!table || (cache->added > table->mask / 4 * 3 && table->mask < MOST_ENTRIES / 2))
 		table = grow(cache, table);
 	cache->added++;
 	if (table)
-		put(table, digest.high, (digest.low & ~(uint64_t)UINT32_MAX) | stack);
+		put(table, digest.high, ((digest.low >> 32 ^ spaces) << 32) | stack);
 }

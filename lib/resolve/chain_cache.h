@@ -2,9 +2,9 @@
  * Most samples repeat a call chain that was seen before. This cache takes a chain straight to its
  * stack in the profile, without a look at its frames.
  *
- * A chain is known by a 96-bit digest of its callers' addresses, of the address spaces that they
+ * A chain is known by a 95-bit digest of its callers' addresses, of the address spaces that they
  * are in, and of its leaf's frames. The chance that any two of a billion chains share one is below
- * one in 10^11. The committing thread adds, and any thread looks, without a lock.
+ * one in 10^10. The committing thread adds, and any thread looks, without a lock.
  */
 #pragma once
 
@@ -34,9 +34,12 @@ struct pf_chain_cache {
 };
 
 void pf_chain_cache_deinit(struct pf_chain_cache *cache);
-/* It may forget another chain instead, or without memory this one. */
+/*
+ * An address outside any mapping may be in one later, so a chain that has any holds only for the
+ * version @spaces; for others that is 0. It may forget another chain, or without memory this one.
+ */
 void pf_chain_cache_add(struct pf_chain_cache *cache, struct pf_chain_digest digest,
-			uint32_t stack);
+			uint64_t spaces, uint32_t stack);
 
 /* Of @size bytes of callers, in spaces and under rules that @context stands for. */
 struct pf_chain_digest pf_chain_digest_callers(const uint8_t *callers, size_t size,
@@ -63,12 +66,13 @@ static inline struct pf_chain_entry *pf_chain_bucket(const struct pf_chain_table
 
 /* The stack's id, or 0. */
 static inline uint32_t pf_chain_table_find(const struct pf_chain_table *table,
-					   struct pf_chain_digest digest)
+					   struct pf_chain_digest digest, uint64_t spaces)
 {
 	const struct pf_chain_entry *entry = pf_chain_bucket(table, digest.high);
 	for (size_t way = 0; way < PF_CHAIN_WAYS; way++, entry++) {
 		uint64_t value = atomic_load_explicit(&entry->value, memory_order_relaxed);
-		if ((value ^ digest.low) >> 32 == 0 &&
+		uint32_t rest = (value ^ digest.low) >> 32;
+		if ((!rest || rest == (uint32_t)spaces) &&
 		    (atomic_load_explicit(&entry->check, memory_order_relaxed) ^ value) ==
 			    digest.high)
 			return (uint32_t)value;

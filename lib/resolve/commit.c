@@ -4,18 +4,18 @@
 
 #define AHEAD ((size_t)8)
 
-/* Gives @found, which the profile did not have when the worker looked, its id. */
-static struct pf_error *add_stack(struct pf_batch_stacks *stacks, struct pf_found_stack *found,
-				  struct pf_catalog *catalog, struct pf_ids *scratch)
+/* Gives @traced, which the profile did not have when the worker looked, its id. */
+static struct pf_error *add_stack(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
+				  struct pf_catalog *catalog, struct pf_ids *scratch, uint32_t *id)
 {
 	struct pf_profile *profile = catalog->profile;
-	const uint32_t *words = stacks->words.items + found->first;
-	if (!found->has_sites && found->count <= PF_STACK_PAGE) {
-		found->id = pf_intern_add_hashed(&profile->stacks, words,
-						 found->count * sizeof(*words), found->hash);
-		return found->id ? NULL : pf_error_nomem();
+	const uint32_t *words = stacks->words.items + traced->first;
+	if (!traced->has_sites && traced->count <= PF_STACK_PAGE) {
+		*id = pf_intern_add_hashed(&profile->stacks, words, traced->count * sizeof(*words),
+					   traced->hash);
+		return *id ? NULL : pf_error_nomem();
 	}
-	for (size_t i = 0; i < found->count; i++) {
+	for (size_t i = 0; i < traced->count; i++) {
 		if (!(words[i] & PF_WORD_SITE))
 			continue;
 		struct pf_site *site = stacks->sites.items[words[i] & ~PF_WORD_SITE];
@@ -23,9 +23,9 @@ static struct pf_error *add_stack(struct pf_batch_stacks *stacks, struct pf_foun
 			pf_catalog_commit_site(catalog, site);
 	}
 	scratch->len = 0;
-	if (!pf_batch_stacks_expand(stacks, found, &stacks->words, scratch))
+	if (!pf_batch_stacks_expand(stacks, traced, &stacks->words, scratch))
 		return pf_error_nomem();
-	return pf_profile_add_stack(profile, scratch->items, scratch->len, &found->id);
+	return pf_profile_add_stack(profile, scratch->items, scratch->len, id);
 }
 
 /* Puts the label whose name is the string @leaf on top of *@stack. */
@@ -41,42 +41,76 @@ static struct pf_error *add_leaf(struct pf_profile *profile, uint32_t leaf, stru
 	return pf_profile_add_stack(profile, scratch->items, scratch->len, stack);
 }
 
-static void prefetch(const struct pf_found_stack *found, const struct pf_profile *profile,
+static void prefetch(const struct pf_traced_stack *traced, const struct pf_profile *profile,
 		     const struct pf_chain_cache *chains)
 {
 	const struct pf_chain_table *table =
 		atomic_load_explicit(&chains->table, memory_order_relaxed);
-	if (!found->id && !found->has_sites)
-		pf_intern_prefetch_slot(profile->stacks.index, found->hash);
-	if (found->leaf && found->has_digest && table)
-		pf_prefetch_line(pf_chain_bucket(table, found->digest.high));
+	if (!traced->has_sites)
+		pf_intern_prefetch_slot(profile->stacks.index, traced->hash);
+	if (traced->recall.is_whole)
+		pf_prefetch_line(pf_chain_bucket(table, traced->recall.digest.high));
 }
 
-static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, struct pf_batch *batch,
-				   struct pf_catalog *catalog, struct pf_chain_cache *chains,
-				   struct pf_ids *scratch)
+static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, struct pf_catalog *catalog,
+				   struct pf_chain_cache *chains, struct pf_ids *scratch)
 {
-	for (size_t i = 0; i < batch->samples.len; i++) {
-		struct pf_found_stack *found = &stacks->found.items[i];
-		struct pf_sample *sample = &batch->samples.items[i];
-		if (i + AHEAD < batch->samples.len)
-			prefetch(found + AHEAD, catalog->profile, chains);
-		if (!found->id && found->count)
-			PF_TRY(add_stack(stacks, found, catalog, scratch));
-		if (found->leaf && found->id)
+	for (size_t i = 0; i < stacks->traced.len; i++) {
+		struct pf_traced_stack *traced = &stacks->traced.items[i];
+		const struct pf_recall *recall = &traced->recall;
+		uint32_t *id = &stacks->found.items[traced->index].id;
+		if (i + AHEAD < stacks->traced.len)
+			prefetch(traced + AHEAD, catalog->profile, chains);
+		if (!*id)
+			PF_TRY(add_stack(stacks, traced, catalog, scratch, id));
+		if (recall->leaf)
 			pf_chain_cache_add(chains,
-					   found->has_digest ?
-						   found->digest :
-						   pf_chain_digest_leaf(found->digest, found->leaf),
-					   found->id);
-		sample->stack = found->id;
-		if (found->truncated | found->unnamed) {
-			sample->truncated = pf_catalog_commit_cause(catalog, found->truncated);
-			sample->unnamed = pf_catalog_commit_cause(catalog, found->unnamed);
+					   recall->is_whole ? recall->digest :
+							      pf_chain_digest_leaf(recall->digest,
+										   recall->leaf),
+					   traced->has_strays ? recall->spaces : 0, *id);
+	}
+	return NULL;
+}
+
+static void complete(struct pf_sample *sample, const struct pf_found_stack *found,
+		     struct pf_catalog *catalog)
+{
+	sample->stack = found->id;
+	if (found->truncated | found->unnamed) {
+		sample->truncated = pf_catalog_commit_cause(catalog, found->truncated);
+		sample->unnamed = pf_catalog_commit_cause(catalog, found->unnamed);
+	}
+}
+
+/* Each sample is completed some steps before its turn, so that the stages can fetch ahead. */
+static struct pf_error *hand_on(const struct pf_batch_stacks *stacks, struct pf_batch *batch,
+				struct pf_catalog *catalog, struct pf_sink *sink)
+{
+	struct pf_stage *expecting = pf_stage_expecting(sink->first);
+	struct pf_sample *samples = batch->samples.items;
+	size_t count = batch->samples.len, next_traced = 0;
+	for (size_t i = 0; i < pf_min(count, 2 * AHEAD); i++)
+		complete(&samples[i], &stacks->found.items[i], catalog);
+	for (size_t i = 0; i < count && !sink->stopped; i++) {
+		struct pf_walk_marks marks;
+		if (i + 2 * AHEAD < count) {
+			pf_prefetch(&samples[pf_min(i + 4 * AHEAD, count - 1)], sizeof(*samples));
+			complete(&samples[i + 2 * AHEAD], &stacks->found.items[i + 2 * AHEAD],
+				 catalog);
+			if (expecting)
+				expecting->type->expect(expecting, &samples[i + AHEAD],
+							&samples[i + 2 * AHEAD]);
 		}
-		if (pf_unlikely(batch->has_leaves) && batch->raw.items[i].leaf)
-			PF_TRY(add_leaf(catalog->profile, batch->raw.items[i].leaf, scratch,
-					&sample->stack));
+		if (batch->wants_marks && next_traced < stacks->traced.len &&
+		    stacks->traced.items[next_traced].index == i) {
+			const struct pf_traced_stack *traced = &stacks->traced.items[next_traced++];
+			marks = (struct pf_walk_marks){ stacks->marks.items + traced->first_mark,
+							traced->marks, batch->raw.items[i].thread,
+							traced->is_cut };
+			samples[i].marks = marks.len ? &marks : NULL;
+		}
+		PF_TRY(pf_stage_add(sink->first, &samples[i]));
 	}
 	return NULL;
 }
@@ -85,22 +119,11 @@ struct pf_error *pf_batch_commit(struct pf_batch_stacks *stacks, struct pf_batch
 				 struct pf_catalog *catalog, struct pf_chain_cache *chains,
 				 struct pf_ids *scratch, struct pf_sink *sink)
 {
-	struct pf_stage *expecting = pf_stage_expecting(sink->first);
 	PF_TRY(pf_catalog_check(catalog));
-	PF_TRY(add_stacks(stacks, batch, catalog, chains, scratch));
-	for (size_t i = 0; i < batch->samples.len && !sink->stopped; i++) {
-		const struct pf_found_stack *found = &stacks->found.items[i];
-		struct pf_sample *sample = &batch->samples.items[i];
-		struct pf_walk_marks marks;
-		if (expecting && i + 2 * AHEAD < batch->samples.len)
-			expecting->type->expect(expecting, sample + AHEAD, sample + 2 * AHEAD);
-		if (batch->wants_marks && found->marks) {
-			marks = (struct pf_walk_marks){ stacks->marks.items + found->first_mark,
-							found->marks, batch->raw.items[i].thread,
-							found->is_cut };
-			sample->marks = &marks;
-		}
-		PF_TRY(pf_stage_add(sink->first, sample));
-	}
-	return NULL;
+	PF_TRY(add_stacks(stacks, catalog, chains, scratch));
+	for (size_t i = 0; batch->has_leaves && i < batch->raw.len; i++)
+		if (batch->raw.items[i].leaf)
+			PF_TRY(add_leaf(sink->profile, batch->raw.items[i].leaf, scratch,
+					&stacks->found.items[i].id));
+	return hand_on(stacks, batch, catalog, sink);
 }

@@ -1,6 +1,8 @@
 /* Asking a process's side files, and those of the processes that it was forked from. */
 #include "resolve/generated.h"
 
+#include "base/lock.h"
+
 #include "unwind/generated.h"
 
 /* Forks of forks are followed this far. */
@@ -65,7 +67,7 @@ static void create_jit(struct pf_generated *generated)
 
 struct pf_jit *pf_generated_lock(struct pf_generated *generated)
 {
-	pthread_mutex_lock(&generated->lock);
+	pf_mutex_lock(&generated->lock);
 	if (!generated->jit)
 		create_jit(generated);
 	if (generated->jit && generated->runtime != generated->process->runtime)

@@ -21,6 +21,7 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/pipeline.c \
 	lib/resolve/pipeline.h \
 	lib/resolve/recall.c \
+	lib/resolve/recall.h \
 	lib/resolve/resolve.c \
 	lib/resolve/resolve.h \
 	lib/resolve/site.c \

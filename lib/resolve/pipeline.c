@@ -5,7 +5,9 @@
  */
 #include "resolve/pipeline.h"
 
-#define MAX_RESOLVED_SIZE ((size_t)16 << 20)
+/* They may take this much, and one part in so many of the records that they stand for. */
+#define RESOLVED_SIZE ((size_t)3 << 20)
+#define RESOLVED_SHARE 16
 
 struct pf_pipeline_slot {
 	struct pf_job job;
@@ -34,6 +36,7 @@ static struct pf_error *begin_slot(struct pf_pipeline *pipeline)
 	pipeline->filling = slot;
 	if (!slot)
 		return pf_error_nomem();
+	pipeline->unused_count -= slot == pipeline->unused;
 	pipeline->unused = PF_TAKE(slot->next);
 	slot->job = (struct pf_job){ resolve_slot, slot, PF_RANK_PLAIN };
 	slot->pipeline = pipeline;
@@ -82,8 +85,7 @@ void pf_pipeline_deinit(struct pf_pipeline *pipeline)
 	destroy_slots(pipeline, pipeline->first);
 	for (unsigned int i = 0; i < pipeline->context->jobs; i++) {
 		pf_worker_deinit(&pipeline->threads[i].worker);
-		pf_ids_deinit(&pipeline->threads[i].scratch.words);
-		pf_ids_deinit(&pipeline->threads[i].scratch.traced);
+		pf_ids_deinit(&pipeline->threads[i].scratch);
 	}
 	free(pipeline->threads);
 	pf_chain_cache_deinit(&pipeline->known.chains);
@@ -98,6 +100,7 @@ static void collect(struct pf_pipeline *pipeline)
 		pf_perfdata_release(pipeline->data, PF_TAKE(slot->spent));
 		slot->size = pf_batch_size(&slot->batch) + pf_batch_stacks_size(&slot->stacks);
 		pipeline->resolved_size += slot->size;
+		pipeline->resolved_input += slot->batch.record_bytes;
 		pipeline->unresolved = slot->next;
 		pipeline->unresolved_count--;
 	}
@@ -110,18 +113,20 @@ static struct pf_error *commit_first(struct pf_pipeline *pipeline)
 	if (pipeline->context->diag->nomem)
 		return pf_error_nomem();
 	PF_TRY(pf_batch_commit(&slot->stacks, &slot->batch, pipeline->context->catalog,
-			       &pipeline->known.chains, &pipeline->threads->scratch.words,
+			       &pipeline->known.chains, &pipeline->threads->scratch,
 			       pipeline->intake->sink));
+	pipeline->resolved_input -= slot->batch.record_bytes;
 	pf_batch_clear(&slot->batch, &pipeline->intake->tasks);
 	pipeline->first = PF_TAKE(slot->next);
 	pipeline->resolved_size -= slot->size;
 	/* After a long load many batches come free at once, and the profile can use their memory.
 	 */
-	if (pipeline->unused && pipeline->unused->next) {
+	if (pipeline->unused_count > 2 * (size_t)pipeline->context->jobs) {
 		destroy_slots(pipeline, slot);
 	} else {
 		slot->next = pipeline->unused;
 		pipeline->unused = slot;
+		pipeline->unused_count++;
 	}
 	pipeline->commit_ns += pf_clock_now() - start;
 	return NULL;
@@ -151,7 +156,8 @@ static struct pf_error *catch_up(struct pf_pipeline *pipeline, bool drain)
 			PF_TRY(commit_first(pipeline));
 			may_wait = false;
 		} else if (pipeline->unresolved_count < window &&
-			   pipeline->resolved_size < MAX_RESOLVED_SIZE) {
+			   pipeline->resolved_size <
+				   RESOLVED_SIZE + pipeline->resolved_input / RESOLVED_SHARE) {
 			break;
 		} else if (pf_pool_help(context->pool)) {
 			continue;

@@ -9,7 +9,7 @@ struct pf_pipeline_slot;
 
 struct pf_pipeline_thread {
 	struct pf_worker worker;
-	struct pf_scratch scratch;
+	struct pf_ids scratch;
 	uint64_t busy_ns;
 	PF_GAP(gap);
 };
@@ -24,7 +24,7 @@ struct pf_pipeline {
 	struct pf_pipeline_slot *filling, *unused;
 	/* From the oldest on. Those from unresolved on may still be with the workers. */
 	struct pf_pipeline_slot *first, *unresolved, *last;
-	size_t unresolved_count, resolved_size;
+	size_t unused_count, unresolved_count, resolved_size, resolved_input;
 	uint64_t commit_ns;
 };
 

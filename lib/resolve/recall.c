@@ -1,40 +1,35 @@
 /*
- * Finding stacks in the chain cache. Leaves are many and chains are many, so each of the three
- * loads that a sample needs would miss: its leaf's slot, its leaf's site and its chain's bucket.
+ * Leaves are many and chains are many, so each of the loads that a sample needs would miss: its
+ * chain, its leaf's mapping, slot and site, and its bucket. Each pass asks for what the next needs.
  */
-#include "resolve/stacks.h"
+#include "resolve/recall.h"
 
 #define AHEAD ((size_t)8)
 
 /* A leaf whose site is on its way. */
 struct leaf {
-	const struct pf_site_table *sites; /* NULL if the sample cannot use the cache. */
+	const struct pf_site_table *sites; /* NULL if the sample has no plain call chain. */
 	uint64_t key, address;
-	bool is_kernel, is_generated;
+	bool is_kernel, is_generated, is_recallable;
 };
 
-static const uint8_t *chain_of(const struct pf_raw_sample *raw)
+/* A chain starts with a marker and the leaf. */
+enum { MARKER, LEAF, CALLERS };
+
+static const uint8_t *chain_of(const struct pf_raw_sample *raw, size_t index)
 {
-	return (const uint8_t *)raw->record + raw->chain_at;
+	return (const uint8_t *)raw->record + raw->chain_at + index * sizeof(uint64_t);
 }
 
-static void prefetch_view(const struct pf_worker *worker, const struct pf_raw_sample *raw)
+static uint64_t word_of(const struct pf_worker *worker, const struct pf_raw_sample *raw,
+			size_t index)
 {
-	if (raw->snapshot.version == worker->version)
-		return;
-	uint64_t leaf =
-		pf_load_u64(chain_of(raw) + sizeof(uint64_t), worker->context->header->swap);
-	pf_prefetch(pf_worker_view_line(worker, raw->snapshot.version, leaf), 2 * PF_CACHE_LINE);
+	return pf_load_u64(chain_of(raw, index), worker->context->header->swap);
 }
 
-/* Digests the callers, and asks for the leaf's slot. A chain starts with a marker and the leaf. */
-static struct leaf begin_leaf(struct pf_worker *worker, const struct pf_batch *batch,
-			      const struct pf_raw_sample *raw, struct pf_found_stack *found)
+static struct leaf begin_leaf(struct pf_worker *worker, const struct pf_raw_sample *raw)
 {
-	enum { WORD = sizeof(uint64_t), HEAD = 2 * WORD };
-	bool swap = worker->context->header->swap;
-	const uint8_t *chain = chain_of(raw);
-	uint64_t marker = pf_load_u64(chain, swap), address = pf_load_u64(chain + WORD, swap);
+	uint64_t marker = word_of(worker, raw, MARKER), address = word_of(worker, raw, LEAF);
 	if ((marker != PF_CONTEXT_KERNEL && marker != PF_CONTEXT_USER) ||
 	    address >= PF_CONTEXT_FIRST)
 		return (struct leaf){ 0 };
@@ -44,79 +39,77 @@ static struct leaf begin_leaf(struct pf_worker *worker, const struct pf_batch *b
 	if (address - view->start >= view->len)
 		pf_worker_look(worker, view, address);
 	/* Where in a Go function the leaf is decides whether the chain lacks its caller. */
-	if (!is_kernel && view->names && pf_module_names_is_go(view->names))
-		return (struct leaf){ 0 };
-	const uint64_t context[] = { raw->snapshot.version, batch->kernel_version << 16 |
-								    raw->attr->index << 1 |
-								    is_kernel };
-	found->digest = pf_chain_digest_callers(chain + HEAD, raw->chain_size - HEAD, context);
+	bool is_go = !is_kernel && view->names && pf_module_names_is_go(view->names);
 	struct leaf leaf = { view->names ? &view->names->sites : &worker->process->generated->sites,
-			     address + view->bias, address, is_kernel, !view->names };
+			     address + view->bias,
+			     address,
+			     is_kernel,
+			     !view->names,
+			     raw->may_repeat && !is_go };
 	pf_site_table_prefetch_slot(leaf.sites, leaf.key);
 	return leaf;
 }
 
-/* False without memory. */
-static bool end_leaf(struct pf_batch_stacks *stacks, struct pf_worker *worker,
-		     const struct pf_raw_sample *raw, const struct leaf *leaf,
-		     struct pf_found_stack *found)
+static struct pf_chain_digest digest_callers(const struct pf_batch *batch,
+					     const struct pf_raw_sample *raw, bool is_kernel)
 {
-	found->leaf = leaf->is_generated ? NULL : pf_site_table_find(leaf->sites, leaf->key);
-	if (!found->leaf) {
-		pf_worker_begin_sample(worker, &raw->snapshot, raw->time);
-		found->leaf = pf_worker_site(
-			worker, leaf->is_kernel ? &worker->kernel : &worker->user, leaf->address);
-	}
-	return pf_site_state(found->leaf) != PF_SITE_NEW ||
-	       pf_array_push(&stacks->sites, found->leaf);
+	const uint64_t context[] = { raw->snapshot.epoch, batch->kernel_version << 16 |
+								  raw->attr->index << 1 |
+								  is_kernel };
+	return pf_chain_digest_callers(chain_of(raw, CALLERS),
+				       raw->chain_size - CALLERS * sizeof(uint64_t), context);
 }
 
-bool pf_recall_leaves(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		      struct pf_worker *worker)
+static struct pf_site *find_leaf(struct pf_worker *worker, const struct pf_raw_sample *raw,
+				 const struct leaf *leaf)
 {
-	enum { RING = 4 * AHEAD };
-	const struct pf_raw_sample *raw = batch->raw.items;
-	struct pf_found_stack *found = stacks->found.items;
-	struct leaf leaves[RING] = { 0 };
-	for (size_t i = 0, count = batch->raw.len; i < count + 2 * AHEAD; i++) {
-		if (i + AHEAD < count && raw[i + AHEAD].chain_size)
-			pf_prefetch(chain_of(&raw[i + AHEAD]),
-				    raw[i + AHEAD].chain_size + PF_CACHE_LINE - 1);
-		if (i + AHEAD / 2 < count && raw[i + AHEAD / 2].chain_size)
-			prefetch_view(worker, &raw[i + AHEAD / 2]);
-		leaves[i % RING].sites = NULL;
-		if (i < count)
-			found[i] = (struct pf_found_stack){ 0 };
-		if (i < count && raw[i].chain_size)
-			leaves[i % RING] = begin_leaf(worker, batch, &raw[i], &found[i]);
-		const struct leaf *near = &leaves[(i - AHEAD) % RING],
-				  *due = &leaves[(i - 2 * AHEAD) % RING];
-		if (near->sites)
-			pf_site_table_prefetch_site(near->sites, near->key);
-		if (due->sites &&
-		    !end_leaf(stacks, worker, &raw[i - 2 * AHEAD], due, &found[i - 2 * AHEAD]))
+	struct pf_site *site =
+		leaf->is_generated ? NULL : pf_site_table_find(leaf->sites, leaf->key);
+	if (site)
+		return site;
+	pf_worker_begin_sample(worker, &raw->snapshot, raw->time);
+	return pf_worker_site(worker, leaf->is_kernel ? &worker->kernel : &worker->user,
+			      leaf->address);
+}
+
+bool pf_recall_leaves(struct pf_worker *worker, const struct pf_batch *batch, size_t first,
+		      size_t count, struct pf_recall *recalls)
+{
+	const struct pf_raw_sample *raw = batch->raw.items + first;
+	struct leaf leaves[PF_GROUP_SIZE];
+	for (size_t i = 0, left = batch->raw.len - first; i < count; i++) {
+		const struct pf_raw_sample *far = &raw[pf_min(i + 2 * AHEAD, left - 1)];
+		const struct pf_raw_sample *near = &raw[pf_min(i + AHEAD, left - 1)];
+		if (far->chain_size)
+			pf_prefetch(chain_of(far, MARKER), far->chain_size + PF_CACHE_LINE - 1);
+		if (near->chain_size && near->snapshot.version != worker->version)
+			pf_prefetch(pf_worker_view_line(worker, near->snapshot.version,
+							word_of(worker, near, LEAF)),
+				    2 * PF_CACHE_LINE);
+		leaves[i] = raw[i].chain_size ? begin_leaf(worker, &raw[i]) : (struct leaf){ 0 };
+		recalls[i] = (struct pf_recall){ .spaces = raw[i].snapshot.version };
+		if (leaves[i].is_recallable)
+			recalls[i].digest = digest_callers(batch, &raw[i], leaves[i].is_kernel);
+		if (i >= AHEAD && leaves[i - AHEAD].sites)
+			pf_site_table_prefetch_site(leaves[i - AHEAD].sites, leaves[i - AHEAD].key);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!leaves[i].is_recallable)
+			continue;
+		struct pf_site *site = recalls[i].leaf = find_leaf(worker, &raw[i], &leaves[i]);
+		if (pf_site_state(site) == PF_SITE_NEW && !pf_array_push(worker->sites, site))
 			return false;
 	}
 	return true;
 }
 
-void pf_recall_stacks(struct pf_batch_stacks *stacks, const struct pf_chain_cache *cache)
+void pf_recall_prepare(struct pf_recall *recalls, size_t count, const struct pf_chain_table *table)
 {
-	const struct pf_chain_table *table =
-		atomic_load_explicit(&cache->table, memory_order_acquire);
-	struct pf_found_stack *found = stacks->found.items;
-	for (size_t i = 0, count = stacks->found.len; table && i < count + AHEAD; i++) {
-		if (i + AHEAD < count)
-			pf_prefetch_line(found[i + AHEAD].leaf);
-		if (i < count && found[i].leaf &&
-		    pf_site_state(found[i].leaf) == PF_SITE_COMMITTED) {
-			found[i].digest = pf_chain_digest_leaf(found[i].digest, found[i].leaf);
-			found[i].has_digest = true;
-			found[i].unnamed = found[i].leaf->unnamed;
-			pf_prefetch_line(pf_chain_bucket(table, found[i].digest.high));
-		}
-		struct pf_found_stack *due = i >= AHEAD ? &found[i - AHEAD] : NULL;
-		if (due && due->has_digest && (due->id = pf_chain_table_find(table, due->digest)))
-			due->leaf = NULL;
+	for (struct pf_recall *recall = recalls; table && recall < recalls + count; recall++) {
+		if (!recall->leaf || pf_site_state(recall->leaf) != PF_SITE_COMMITTED)
+			continue;
+		recall->digest = pf_chain_digest_leaf(recall->digest, recall->leaf);
+		recall->is_whole = true;
+		pf_prefetch_line(pf_chain_bucket(table, recall->digest.high));
 	}
 }

@@ -1,19 +1,28 @@
-/* A worker's passes over a batch. Each does one thing for all samples, so it can fetch ahead. */
+/* A worker's passes over a batch. Each does one thing for a group of samples, so it can fetch
+ * ahead. */
 #include "resolve/stacks.h"
 
 #include "resolve/callchain.h"
 
-/* How many samples ahead a record is fetched, and a stack. Its slot is fetched twice as far ahead.
- */
 #define RECORDS_AHEAD 2
-#define AHEAD ((size_t)6)
 #define RECORD_PREFETCH ((size_t)6 * PF_CACHE_LINE)
 /* Of a stack copy, walks seldom read more than this without going on by large steps. */
 #define COPY_PREFETCH ((size_t)3072)
 
+/* The work on one group of samples. */
+struct group {
+	struct pf_batch_stacks *stacks;
+	const struct pf_batch *batch;
+	struct pf_worker *worker;
+	struct pf_ids *words; /* Of the traces. */
+	size_t first, count;
+	size_t first_traced;
+};
+
 void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks)
 {
 	free(stacks->found.items);
+	free(stacks->traced.items);
 	pf_ids_deinit(&stacks->words);
 	free(stacks->marks.items);
 	free(stacks->sites.items);
@@ -22,9 +31,67 @@ void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks)
 size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks)
 {
 	return stacks->found.len * sizeof(struct pf_found_stack) +
+	       stacks->traced.len * sizeof(struct pf_traced_stack) +
 	       stacks->words.len * sizeof(uint32_t) +
 	       stacks->marks.len * sizeof(struct pf_walk_mark) +
 	       stacks->sites.len * sizeof(struct pf_site *);
+}
+
+/* Names the sites from @first on, and returns the index of the first that it had to leave. */
+static size_t name_sites(const struct pf_sites *sites, size_t first, struct pf_worker *worker,
+			 bool may_wait, struct pf_job **load)
+{
+	uint64_t start = first < sites->len ? pf_clock_now() : 0;
+	size_t named = sites->len;
+	*load = NULL;
+	for (size_t i = first; i < sites->len; i++) {
+		struct pf_site *site = sites->items[i];
+		if (pf_site_state(site) != PF_SITE_NEW)
+			continue;
+		struct pf_module_names *names =
+			site->module ? site->module->names : worker->strays->names;
+		struct pf_job *job = pf_module_names_await(names);
+		*load = *load ?: job;
+		if (job || !pf_module_names_describe(names, site, &worker->draft, may_wait))
+			named = pf_min(named, i);
+	}
+	worker->naming_ns += start ? pf_clock_now() - start : 0;
+	return named;
+}
+
+bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
+			  struct pf_job **load)
+{
+	stacks->named = name_sites(&stacks->sites, stacks->named, worker, may_wait, load);
+	return stacks->named == stacks->sites.len;
+}
+
+/* Gives their ids to the samples that the chain cache has, and lists the others as traced. */
+static bool recall(struct group *group, const struct pf_chain_cache *chains)
+{
+	struct pf_batch_stacks *stacks = group->stacks;
+	struct pf_recall recalls[PF_GROUP_SIZE];
+	struct pf_job *load;
+	size_t sites = stacks->sites.len;
+	if (!pf_recall_leaves(group->worker, group->batch, group->first, group->count, recalls) ||
+	    !pf_array_reserve(&stacks->traced, stacks->traced.len + group->count))
+		return false;
+	name_sites(&stacks->sites, sites, group->worker, false, &load);
+	const struct pf_chain_table *table =
+		atomic_load_explicit(&chains->table, memory_order_acquire);
+	pf_recall_prepare(recalls, group->count, table);
+	for (size_t i = 0, index = group->first; i < group->count; i++, index++) {
+		const struct pf_recall *known = &recalls[i];
+		uint32_t id = known->is_whole ?
+				      pf_chain_table_find(table, known->digest, known->spaces) :
+				      0;
+		stacks->found.items[index] =
+			(struct pf_found_stack){ id, 0, id ? known->leaf->unnamed : 0 };
+		if (!id && group->batch->raw.items[index].record)
+			stacks->traced.items[stacks->traced.len++] =
+				(struct pf_traced_stack){ index, .recall = *known };
+	}
+	return true;
 }
 
 /* Turns the trace's marks root first, each with the number of words that it gave. */
@@ -43,9 +110,11 @@ static bool keep_marks(struct pf_batch_stacks *stacks, const struct pf_trace *tr
 	return true;
 }
 
-static bool keep_trace(struct pf_batch_stacks *stacks, const struct pf_trace *trace,
-		       struct pf_ids *words, struct pf_found_stack *found)
+static bool keep_trace(struct group *group, struct pf_traced_stack *traced)
 {
+	struct pf_batch_stacks *stacks = group->stacks;
+	const struct pf_trace *trace = &group->worker->trace;
+	struct pf_ids *words = group->words;
 	size_t count = trace->words.len;
 	if (!pf_array_reserve(words, words->len + count))
 		return false;
@@ -53,16 +122,17 @@ static bool keep_trace(struct pf_batch_stacks *stacks, const struct pf_trace *tr
 	uint32_t *restrict to = words->items + words->len, all = 0;
 	for (size_t i = 0; i < count; i++)
 		all |= to[i] = from[count - 1 - i];
-	found->first = words->len;
-	found->count = count;
-	found->truncated = trace->truncated;
-	found->unnamed = trace->unnamed;
-	found->first_mark = stacks->marks.len;
-	found->marks = trace->marks.len;
-	found->is_cut = trace->is_cut;
-	found->has_sites = all & PF_WORD_SITE;
+	stacks->found.items[traced->index] =
+		(struct pf_found_stack){ 0, trace->truncated, trace->unnamed };
+	traced->first = words->len;
+	traced->count = count;
+	traced->first_mark = stacks->marks.len;
+	traced->marks = trace->marks.len;
+	traced->is_cut = trace->is_cut;
+	traced->has_sites = all & PF_WORD_SITE;
+	traced->has_strays = trace->has_strays;
 	if (trace->truncated || trace->is_timed)
-		found->leaf = NULL;
+		traced->recall.leaf = NULL;
 	words->len += count;
 	return !trace->marks.len || keep_marks(stacks, trace);
 }
@@ -79,49 +149,24 @@ static void prefetch_record(const struct pf_raw_sample *raw)
 	pf_prefetch_line(bytes + raw->size - 2 * sizeof(uint64_t));
 }
 
-/* Traces the samples that the chain cache did not have. */
-static bool trace_all(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		      struct pf_worker *worker, struct pf_scratch *scratch)
+static bool trace_all(struct group *group)
 {
-	const struct pf_raw_sample *raw = batch->raw.items;
-	struct pf_ids *todo = &scratch->traced;
-	bool swap = worker->context->header->swap;
-	for (size_t i = 0; i < batch->raw.len; i++)
-		if (raw[i].record && !stacks->found.items[i].id && !pf_array_push(todo, i))
-			return false;
-	for (size_t at = 0; at < todo->len; at++) {
-		size_t i = todo->items[at];
+	const struct pf_raw_sample *all = group->batch->raw.items;
+	struct pf_batch_stacks *stacks = group->stacks;
+	struct pf_worker *worker = group->worker;
+	for (size_t i = group->first_traced; i < stacks->traced.len; i++) {
+		struct pf_traced_stack *traced = &stacks->traced.items[i];
+		const struct pf_raw_sample *raw = &all[traced->index];
 		struct pf_record room;
-		if (at + RECORDS_AHEAD < todo->len)
-			prefetch_record(&raw[todo->items[at + RECORDS_AHEAD]]);
-		pf_worker_begin_sample(worker, &raw[i].snapshot, raw[i].time);
-		pf_trace_sample(worker, pf_raw_sample_record(&raw[i], swap, &room));
-		if (!keep_trace(stacks, &worker->trace, &scratch->words, &stacks->found.items[i]))
+		if (i + RECORDS_AHEAD < stacks->traced.len)
+			prefetch_record(&all[traced[RECORDS_AHEAD].index]);
+		pf_worker_begin_sample(worker, &raw->snapshot, raw->time);
+		pf_trace_sample(worker,
+				pf_raw_sample_record(raw, worker->context->header->swap, &room));
+		if (!keep_trace(group, traced))
 			return false;
 	}
 	return true;
-}
-
-bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
-			  struct pf_job **load)
-{
-	uint64_t start = pf_clock_now();
-	bool is_whole = true;
-	*load = NULL;
-	for (size_t i = stacks->named; i < stacks->sites.len; i++) {
-		struct pf_site *site = stacks->sites.items[i];
-		if (pf_site_state(site) == PF_SITE_NEW) {
-			struct pf_module_names *names =
-				site->module ? site->module->names : worker->strays->names;
-			struct pf_job *job = pf_module_names_await(names);
-			*load = *load ?: job;
-			is_whole &= !job &&
-				    pf_module_names_describe(names, site, &worker->draft, may_wait);
-		}
-		stacks->named += is_whole;
-	}
-	worker->naming_ns += pf_clock_now() - start;
-	return is_whole;
 }
 
 static struct pf_site *site_of(const struct pf_batch_stacks *stacks, uint32_t word)
@@ -129,18 +174,18 @@ static struct pf_site *site_of(const struct pf_batch_stacks *stacks, uint32_t wo
 	return word & PF_WORD_SITE ? stacks->sites.items[word & ~PF_WORD_SITE] : NULL;
 }
 
-bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_found_stack *found,
+bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
 			    const struct pf_ids *words, struct pf_ids *to)
 {
-	size_t depth = 0, at = found->first, end = at + found->count;
+	size_t depth = 0, at = traced->first, end = at + traced->count;
 	for (size_t i = at; i < end; i++) {
 		const struct pf_site *site = site_of(stacks, words->items[i]);
 		depth += site ? site->depth : 1;
 	}
 	if (!pf_array_reserve(to, to->len + depth))
 		return false;
-	for (size_t i = 0; i < found->marks; i++) {
-		struct pf_walk_mark *mark = &stacks->marks.items[found->first_mark + i];
+	for (size_t i = 0; i < traced->marks; i++) {
+		struct pf_walk_mark *mark = &stacks->marks.items[traced->first_mark + i];
 		for (size_t last = at + mark->frames; at < last; at++) {
 			const struct pf_site *site = site_of(stacks, words->items[at]);
 			mark->frames += site ? site->depth - 1 : 0;
@@ -148,105 +193,120 @@ bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_found_stac
 	}
 	uint32_t *frames = to->items + to->len;
 	struct pf_site *site = NULL;
-	for (at = found->first; at < end; at++) {
+	for (at = traced->first; at < end; at++) {
 		site = site_of(stacks, words->items[at]);
 		if (!site)
 			*frames++ = words->items[at];
 		for (size_t i = 0; site && i < site->depth; i++)
 			*frames++ = pf_site_frames(site)[i];
 	}
-	found->unnamed = site ? site->unnamed : found->unnamed;
-	found->first = to->len;
-	found->count = depth;
-	found->has_sites = false;
+	if (site)
+		stacks->found.items[traced->index].unnamed = site->unnamed;
+	traced->first = to->len;
+	traced->count = depth;
+	traced->has_sites = false;
 	to->len += depth;
 	return true;
 }
 
-static bool is_committed(const struct pf_batch_stacks *stacks, const struct pf_found_stack *found,
+static bool is_committed(const struct pf_batch_stacks *stacks, const struct pf_traced_stack *traced,
 			 const struct pf_ids *words)
 {
-	for (size_t i = found->count; i--;) {
-		const struct pf_site *site = site_of(stacks, words->items[found->first + i]);
+	for (size_t i = traced->count; i--;) {
+		const struct pf_site *site = site_of(stacks, words->items[traced->first + i]);
 		if (site && pf_site_state(site) != PF_SITE_COMMITTED)
 			return false;
 	}
 	return true;
 }
 
-static bool hash_all(struct pf_batch_stacks *stacks, struct pf_scratch *scratch)
+static bool hash_all(struct group *group, const struct pf_intern_index *known)
 {
-	struct pf_ids *words = &scratch->words;
-	for (size_t i = 0; i < scratch->traced.len; i++) {
-		struct pf_found_stack *found = &stacks->found.items[scratch->traced.items[i]];
-		if (found->has_sites && is_committed(stacks, found, words) &&
-		    !pf_batch_stacks_expand(stacks, found, words, words))
+	struct pf_batch_stacks *stacks = group->stacks;
+	struct pf_ids *words = group->words;
+	for (size_t i = group->first_traced; i < stacks->traced.len; i++) {
+		struct pf_traced_stack *traced = &stacks->traced.items[i];
+		if (traced->has_sites && is_committed(stacks, traced, words) &&
+		    !pf_batch_stacks_expand(stacks, traced, words, words))
 			return false;
-		if (!found->has_sites && found->count)
-			found->hash = pf_intern_hash(words->items + found->first,
-						     found->count * sizeof(uint32_t));
+		if (traced->has_sites || !traced->count)
+			continue;
+		traced->hash = pf_intern_hash(words->items + traced->first,
+					      traced->count * sizeof(uint32_t));
+		pf_intern_prefetch_slot(known, traced->hash);
 	}
 	return true;
 }
 
-/* Finding a stack takes two loads that each miss the cache. The others' words go with the batch. */
-static bool look_up_all(struct pf_batch_stacks *stacks, const struct pf_scratch *scratch,
-			const struct pf_intern_index *known)
+/* Only the words of stacks that the profile lacks go with the batch, and only what its commit
+ * needs. */
+static bool look_up_all(struct group *group, const struct pf_intern_index *known)
 {
-	const struct pf_ids *words = &scratch->words, *traced = &scratch->traced;
-	struct pf_found_stack *all = stacks->found.items;
+	struct pf_batch_stacks *stacks = group->stacks;
+	struct pf_traced_stack *all = stacks->traced.items;
 	struct pf_ids *kept = &stacks->words;
-	for (size_t i = 0; i < traced->len; i++) {
-		struct pf_found_stack *found = &all[traced->items[i]];
-		size_t size = found->count * sizeof(uint32_t);
-		if (i + 2 * AHEAD < traced->len) {
-			const struct pf_found_stack *near = &all[traced->items[i + AHEAD]];
-			pf_intern_prefetch_slot(known, all[traced->items[i + 2 * AHEAD]].hash);
-			pf_intern_prefetch_bytes(known, near->hash, near->count * sizeof(uint32_t));
-		}
+	size_t end = stacks->traced.len;
+	for (size_t i = group->first_traced; i < end; i++)
+		if (!all[i].has_sites)
+			pf_intern_prefetch_bytes(known, all[i].hash,
+						 all[i].count * sizeof(uint32_t));
+	stacks->traced.len = group->first_traced;
+	for (struct pf_traced_stack *traced = all + group->first_traced; traced < all + end;
+	     traced++) {
+		size_t size = traced->count * sizeof(uint32_t);
 		if (!size)
 			continue;
-		if (!found->has_sites)
-			found->id = pf_intern_find_hashed(known, words->items + found->first, size,
-							  found->hash);
-		if (found->id)
-			continue;
-		if (!pf_array_reserve(kept, kept->len + found->count))
-			return false;
-		memcpy(kept->items + kept->len, words->items + found->first, size);
-		found->first = kept->len;
-		kept->len += found->count;
+		const uint32_t *words = group->words->items + traced->first;
+		uint32_t id = traced->has_sites ?
+				      0 :
+				      pf_intern_find_hashed(known, words, size, traced->hash);
+		stacks->found.items[traced->index].id = id;
+		if (!id) {
+			if (!pf_array_reserve(kept, kept->len + traced->count))
+				return false;
+			memcpy(kept->items + kept->len, words, size);
+			traced->first = kept->len;
+			kept->len += traced->count;
+		}
+		if (!id || traced->recall.leaf || traced->marks)
+			all[stacks->traced.len++] = *traced;
 	}
 	return true;
 }
 
-static bool find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		 struct pf_worker *worker, struct pf_scratch *scratch,
-		 const struct pf_known_stacks *known)
+static bool find_group(struct group *group, const struct pf_known_stacks *known)
 {
+	struct pf_batch_stacks *stacks = group->stacks;
 	struct pf_job *load;
-	if (!pf_array_reserve(&stacks->found, batch->raw.len) ||
-	    !pf_worker_begin_batch(worker, batch, &stacks->sites))
+	group->words->len = 0;
+	group->first_traced = stacks->traced.len;
+	if (!recall(group, &known->chains))
 		return false;
-	stacks->found.len = batch->raw.len;
-	if (!pf_recall_leaves(stacks, batch, worker))
+	size_t sites = stacks->sites.len;
+	if (!trace_all(group))
 		return false;
-	pf_batch_stacks_name(stacks, worker, false, &load);
-	pf_recall_stacks(stacks, &known->chains);
-	if (!trace_all(stacks, batch, worker, scratch))
-		return false;
-	if (!pf_batch_stacks_name(stacks, worker, false, &load) && !load)
-		pf_batch_stacks_name(stacks, worker, false, &load);
-	return hash_all(stacks, scratch) &&
-	       look_up_all(stacks, scratch, pf_intern_index(known->table));
+	name_sites(&stacks->sites, sites, group->worker, false, &load);
+	const struct pf_intern_index *index = pf_intern_index(known->table);
+	return hash_all(group, index) && look_up_all(group, index);
 }
 
 void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-			  struct pf_worker *worker, struct pf_scratch *scratch,
+			  struct pf_worker *worker, struct pf_ids *scratch,
 			  const struct pf_known_stacks *known)
 {
-	stacks->words.len = stacks->marks.len = stacks->sites.len = stacks->named = 0;
-	scratch->words.len = scratch->traced.len = 0;
-	if (!find(stacks, batch, worker, scratch, known))
+	struct group group = { stacks, batch, worker, scratch };
+	struct pf_job *load;
+	stacks->traced.len = stacks->words.len = stacks->marks.len = stacks->sites.len = 0;
+	stacks->named = 0;
+	bool ok = pf_array_reserve(&stacks->found, batch->raw.len) &&
+		  pf_worker_begin_batch(worker, batch, &stacks->sites);
+	stacks->found.len = batch->raw.len;
+	for (; ok && group.first < batch->raw.len; group.first += group.count) {
+		group.count = pf_min(batch->raw.len - group.first, PF_GROUP_SIZE);
+		ok = find_group(&group, known);
+	}
+	if (ok)
+		pf_batch_stacks_name(stacks, worker, false, &load);
+	else
 		pf_diag_nomem(worker->context->diag);
 }

@@ -1,27 +1,24 @@
 /* The stacks of one batch: a worker finds them, and the calling thread commits them. */
 #pragma once
 
-#include "resolve/chain_cache.h"
-#include "resolve/worker.h"
+#include "resolve/recall.h"
 
 /* What a worker found out about one sample. */
 struct pf_found_stack {
 	uint32_t id;		     /* In the profile; 0 if that did not have it yet. */
-	uint32_t first, count;	     /* If not, its words, root first. */
 	uint32_t truncated, unnamed; /* The catalog's causes. */
-	uint32_t first_mark, marks;
-	bool is_cut;
-	bool has_sites;	      /* Some of its words stand for sites. The marks then count words. */
-	bool has_digest;      /* The digest has the leaf in it. */
-	uint32_t hash;	      /* Of its words, if they are all frames. */
-	struct pf_site *leaf; /* Set if the chain cache lacks it, and may have it. */
-	struct pf_chain_digest digest;
 };
 
-/* One thread's. A zeroed one is ready. */
-struct pf_scratch {
-	struct pf_ids words;
-	struct pf_ids traced; /* The indexes of the samples whose words those are. */
+/* A sample that was traced, and what its commit has to do beyond handing it on. */
+struct pf_traced_stack {
+	uint32_t index;	       /* Of the sample. */
+	uint32_t first, count; /* Its words, root first. They are kept only if it has no id. */
+	uint32_t hash;	       /* Of those, if they are all frames. */
+	uint32_t first_mark, marks;
+	bool is_cut;
+	bool has_sites;	 /* Some of its words stand for sites. The marks then count words. */
+	bool has_strays; /* Some of its addresses are outside any mapping. */
+	struct pf_recall recall;
 };
 
 /* The stacks that have been committed. Only that thread adds to them. */
@@ -33,6 +30,7 @@ struct pf_known_stacks {
 /* A zeroed one is empty. */
 struct pf_batch_stacks {
 	PF_ARRAY(struct pf_found_stack) found; /* One for each sample. */
+	PF_ARRAY(struct pf_traced_stack) traced;
 	struct pf_ids words;
 	PF_ARRAY(struct pf_walk_mark) marks;
 	struct pf_sites sites;
@@ -43,31 +41,23 @@ void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks);
 /* The memory that it holds. */
 size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks);
 
-/* ---- recall.c: the first two passes of a worker ---- */
-
-/* Begins each sample's result, and finds the leaves of those that have call chains. */
-bool pf_recall_leaves(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-		      struct pf_worker *worker);
-/* Gives their ids to the stacks that @cache has. */
-void pf_recall_stacks(struct pf_batch_stacks *stacks, const struct pf_chain_cache *cache);
-
 /* ---- stacks.c: for any worker ---- */
 
 /*
- * Traces the samples of @batch, names the new sites that it need not wait for, and looks the stacks
- * up in @known. @scratch is the worker's. Lack of memory goes to the diag.
+ * Finds the stacks of @batch that are @known, traces the others, and names the new sites that it
+ * need not wait for. @scratch is the worker's. Lack of memory goes to the diag.
  */
 void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
-			  struct pf_worker *worker, struct pf_scratch *scratch,
+			  struct pf_worker *worker, struct pf_ids *scratch,
 			  const struct pf_known_stacks *known);
 /*
- * Names more of its sites, and tells whether that was all. If not, *@load is the job to wait for,
+ * Names the rest of its sites, and tells whether it could. If not, *@load is the job to wait for,
  * or NULL if another thread is at work on the same module, which @may_wait rules out.
  */
 bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
 			  struct pf_job **load);
-/* Appends the frames of @found, whose sites must be committed, to @to, which may be @words. */
-bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_found_stack *found,
+/* Appends the frames of @traced, whose sites must be committed, to @to, which may be @words. */
+bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
 			    const struct pf_ids *words, struct pf_ids *to);
 
 /* ---- commit.c: for the calling thread ---- */

@@ -52,21 +52,21 @@ void pf_worker_begin_sample(struct pf_worker *worker, const struct pf_snapshot *
 	struct pf_trace *trace = &worker->trace;
 	if (worker->version != snapshot->version) {
 		worker->version = snapshot->version;
+		worker->epoch = snapshot->epoch;
 		worker->process = snapshot->process;
 		worker->user.space = snapshot->space;
 		worker->user.len = 0;
 	}
-	trace->is_timed = false;
+	trace->is_timed = trace->has_strays = false;
 	worker->time = time;
 	trace->words.len = trace->marks.len = trace->truncated = trace->unnamed = 0;
 }
 
 static void find_view(const struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
 {
-	const struct pf_mapping *found = pf_space_find(view->space, address);
-	struct pf_mapping mapping = found ? *found : pf_space_gap(view->space, address);
+	struct pf_mapping mapping = pf_space_around(view->space, address);
 	const struct pf_module *module =
-		!found && view->is_kernel ? worker->kernel_module : mapping.module;
+		!mapping.module && view->is_kernel ? worker->kernel_module : mapping.module;
 	struct pf_moved_text text = { module, mapping.offset - mapping.start };
 	enum pf_names_source source =
 		module ? pf_module_names_source(module->names) : PF_NAMES_IN_FILE;
@@ -81,8 +81,8 @@ static void find_view(const struct pf_worker *worker, struct pf_space_view *view
 		view->bias = 0;
 		view->fallback = text;
 		view->names = NULL;
-		/* What was cached of it holds until the process maps something else. */
-		view->tag = GENERATED_TAG | worker->version;
+		/* What was cached of it holds until the process maps something else there. */
+		view->tag = GENERATED_TAG | worker->epoch;
 	} else {
 		view->module = text.file;
 		view->bias = text.bias;
@@ -104,7 +104,8 @@ void pf_worker_look(struct pf_worker *worker, struct pf_space_view *view, uint64
 		return;
 	}
 	find_view(worker, view, address);
-	*line = (struct pf_view_line){ worker->version, *view };
+	if (view->module)
+		*line = (struct pf_view_line){ worker->version, *view };
 }
 
 struct pf_site *pf_worker_add_site(struct pf_worker *worker, const struct pf_space_view *view,

@@ -27,7 +27,8 @@ struct pf_trace {
 	/* For stitching. Until the walk ends, a mark's frames is the index of its first word. */
 	PF_ARRAY(struct pf_walk_mark) marks;
 	bool is_cut;
-	bool is_timed; /* It has generated code that is later replaced. */
+	bool has_strays; /* It has addresses outside any mapping. */
+	bool is_timed;	 /* It has generated code that is later replaced. */
 };
 
 /* The mapping that was used last in a space. Most addresses are in the same as the one before. */
@@ -73,7 +74,7 @@ struct pf_worker {
 
 	/* The current batch and sample. */
 	struct pf_sites *sites;
-	uint64_t first_time, version;
+	uint64_t first_time, version, epoch;
 	bool is_stitching;
 	const struct pf_process *process;
 	uint64_t time;
@@ -156,6 +157,7 @@ static inline void pf_worker_push(struct pf_worker *worker, struct pf_site *site
 	struct pf_trace *trace = &worker->trace;
 	bool is_plain = pf_site_state(site) == PF_SITE_COMMITTED && site->depth == 1;
 	uint32_t word = is_plain ? site->frame : PF_WORD_SITE | worker->sites->len;
+	trace->has_strays |= !site->module;
 	if (is_plain && !trace->words.len)
 		trace->unnamed = site->unnamed;
 	if (!(is_plain || pf_array_push(worker->sites, site)) ||

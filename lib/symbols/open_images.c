@@ -1,6 +1,8 @@
 /* A ring of the open images, and the lock that opens one again. */
 #include "symbols/open_images.h"
 
+#include "base/lock.h"
+
 /* An image that is needed again and again stays open, so time cannot grow without bound. */
 #define MAX_CLOSINGS 4
 
@@ -21,7 +23,7 @@ void pf_open_images_add(struct pf_open_images *images, struct pf_image *image)
 	if (!image->is_small || image->closings == MAX_CLOSINGS)
 		return;
 	image->neighbours = images;
-	pthread_mutex_lock(&images->lock);
+	pf_mutex_lock(&images->lock);
 	for (size_t tried = 0; tried < PF_MAX_OPEN_IMAGES && image; tried++) {
 		struct pf_image **place = &images->ring[images->next++ % PF_MAX_OPEN_IMAGES];
 		if (!*place || try_to_close(*place))
@@ -32,7 +34,7 @@ void pf_open_images_add(struct pf_open_images *images, struct pf_image *image)
 
 void pf_open_images_remove(struct pf_open_images *images, const struct pf_image *image)
 {
-	pthread_mutex_lock(&images->lock);
+	pf_mutex_lock(&images->lock);
 	for (size_t i = 0; image && i < PF_MAX_OPEN_IMAGES; i++)
 		if (images->ring[i] == image)
 			images->ring[i] = NULL;
@@ -42,7 +44,7 @@ void pf_open_images_remove(struct pf_open_images *images, const struct pf_image 
 void pf_binary_lock(struct pf_binary *binary)
 {
 	struct pf_image *image = binary->image;
-	pthread_mutex_lock(&image->lock);
+	pf_mutex_lock(&image->lock);
 	image->holders++;
 	if (pf_unlikely(image->is_closed)) {
 		pf_image_reopen(image);

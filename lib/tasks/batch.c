@@ -6,6 +6,7 @@ void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks)
 	struct pf_retired empty = batch->retired;
 	batch->retired = tasks->retired;
 	tasks->retired = empty;
+	tasks->batches++;
 	batch->kernel = tasks->kernel.space;
 	batch->kernel_version = tasks->kernel.version;
 }
@@ -13,7 +14,8 @@ void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks)
 void pf_batch_clear(struct pf_batch *batch, struct pf_tasks *tasks)
 {
 	pf_tasks_free_retired(tasks, &batch->retired);
-	batch->samples.len = batch->raw.len = batch->newcomers.len = batch->stacks = 0;
+	batch->samples.len = batch->raw.len = batch->newcomers.len = batch->stacks =
+		batch->record_bytes = 0;
 	pf_arena_deinit(&batch->copies);
 }
 
@@ -49,12 +51,15 @@ bool pf_batch_attach(struct pf_batch *batch, struct pf_raw_sample *raw, struct p
 	if (pf_unlikely(!process->is_space_sampled)) {
 		if (!process->is_sampled && !pf_array_push(&batch->newcomers, process))
 			return false;
+		if (!process->is_sampled)
+			process->first_batch = tasks->batches;
 		process->is_sampled = process->is_space_sampled = true;
 	}
 	batch->first_time =
 		batch->stacks++ ? pf_min(batch->first_time, record->time) : record->time;
 	tasks->last_sampled = pf_max(tasks->last_sampled, record->time);
-	raw->snapshot = (struct pf_snapshot){ process, process->space, process->version };
+	raw->snapshot =
+		(struct pf_snapshot){ process, process->space, process->version, process->epoch };
 	raw->time = record->time;
 	/* Serials are never used twice, and an exec gives the thread a process with a newer one. */
 	raw->thread = pf_max(thread->serial, process->serial);
@@ -63,8 +68,10 @@ bool pf_batch_attach(struct pf_batch *batch, struct pf_raw_sample *raw, struct p
 	raw->record = record->bytes;
 	raw->attr = record->attr;
 	raw->size = pf_load_u16(record->bytes + 6, record->swap);
+	batch->record_bytes += raw->size;
 	if (sample->chain.count >= 2 && !sample->regs.count && !sample->branches.count &&
 	    record->time == tasks->last_sampled) {
+		raw->may_repeat = process->first_batch != tasks->batches;
 		raw->chain_at = sample->chain.bytes - record->bytes;
 		raw->chain_size = sample->chain.count * sizeof(uint64_t);
 	}

@@ -12,6 +12,7 @@ struct pf_snapshot {
 	struct pf_process *process;
 	const struct pf_space *space;
 	uint64_t version; /* Never the same for two processes, or two states of a space. */
+	uint64_t epoch;	  /* The same, but it stays while anonymous memory only grows. */
 };
 
 struct pf_raw_sample {
@@ -26,6 +27,7 @@ struct pf_raw_sample {
 	/* Where in them its call chain is, if that alone gives its stack and the sample is not
 	 * late. */
 	uint16_t chain_at, chain_size;
+	bool may_repeat; /* Its process was in an earlier batch, so its chain may be known. */
 };
 
 /* A zeroed one is empty. */
@@ -34,6 +36,7 @@ struct pf_batch {
 	PF_ARRAY(struct pf_raw_sample) raw;	 /* One for each sample. */
 	PF_ARRAY(struct pf_process *) newcomers; /* Those that have their first sample here. */
 	size_t stacks;				 /* How many of them need one. */
+	size_t record_bytes;			 /* Of their records. */
 	uint64_t first_time;			 /* The least of those. */
 	/* The kernel's mappings change seldom, and only when no batch is under way. */
 	const struct pf_space *kernel;

@@ -54,11 +54,13 @@ const struct pf_mapping *pf_space_find(const struct pf_space *space, uint64_t ad
 	return space ? &space->mapping : NULL;
 }
 
-struct pf_mapping pf_space_gap(const struct pf_space *space, uint64_t address)
+struct pf_mapping pf_space_around(const struct pf_space *space, uint64_t address)
 {
 	struct pf_mapping gap = { 0, UINT64_MAX };
 	while (space) {
 		bool is_above = address < space->mapping.start;
+		if (!is_above && address < space->mapping.end)
+			return space->mapping;
 		if (is_above)
 			gap.end = space->mapping.start;
 		else
@@ -66,6 +68,16 @@ struct pf_mapping pf_space_gap(const struct pf_space *space, uint64_t address)
 		space = is_above ? space->lower : space->higher;
 	}
 	return gap;
+}
+
+bool pf_space_conflicts(const struct pf_space *space, struct pf_mapping mapping)
+{
+	for (const struct pf_mapping *old = pf_space_next(space, mapping.start);
+	     old && old->start < mapping.end; old = pf_space_next(space, old->end))
+		if (old->module != mapping.module ||
+		    old->start - old->offset != mapping.start - mapping.offset)
+			return true;
+	return false;
 }
 
 uint64_t pf_space_top(const struct pf_space *space)

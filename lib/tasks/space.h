@@ -40,7 +40,9 @@ struct pf_error *pf_space_map(struct pf_space_pool *pool, struct pf_space **spac
 const struct pf_mapping *pf_space_next(const struct pf_space *space, uint64_t address);
 /* The same, but only if it holds @address. */
 const struct pf_mapping *pf_space_find(const struct pf_space *space, uint64_t address);
-/* The addresses around @address, which no mapping holds, as one without a module. */
-struct pf_mapping pf_space_gap(const struct pf_space *space, uint64_t address);
+/* The mapping that holds @address, or else the gap around it as one without a module. */
+struct pf_mapping pf_space_around(const struct pf_space *space, uint64_t address);
+/* Whether adding @mapping would change what any address that is mapped already means. */
+bool pf_space_conflicts(const struct pf_space *space, struct pf_mapping mapping);
 /* The highest address that is mapped, or 0. */
 uint64_t pf_space_top(const struct pf_space *space);

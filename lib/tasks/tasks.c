@@ -2,6 +2,8 @@
  * it. */
 #include "tasks/tasks.h"
 
+#include "tasks/modules.h"
+
 /* An exited thread is forgotten once this many have exited after it and this long has passed. */
 #define EXITS_KEPT 8192
 #define EXIT_KEPT_NS (2 * PF_NS_PER_S)
@@ -49,6 +51,11 @@ struct pf_error *pf_tasks_map(struct pf_tasks *tasks, struct pf_process *process
 		return pf_error_nomem();
 	process->is_space_sampled = false;
 	process->version = ++tasks->serial;
+	/* A runtime announces a side file by mapping it, so a file may change generated code too.
+	 */
+	if (!mapping.module || mapping.module->type != PF_MODULE_ANONYMOUS ||
+	    pf_space_conflicts(process->space, mapping))
+		process->epoch = process->version;
 	return pf_space_map(&tasks->spaces, &process->space, mapping);
 }
 
@@ -88,7 +95,7 @@ static bool start_process(struct pf_tasks *tasks, struct pf_thread *thread, uint
 		return false;
 	}
 	process->pid = pid;
-	process->version = process->serial = ++tasks->serial;
+	process->epoch = process->version = process->serial = ++tasks->serial;
 	if (tasks->keep_all) {
 		tasks->all.items[tasks->all.len++] = process;
 		process->users++;

@@ -25,8 +25,9 @@ struct pf_process {
 
 	/* The rest is for the thread that follows the records. */
 	uint32_t comm;			   /* A string id: the name of its main thread. */
-	uint64_t version;		   /* See struct pf_snapshot. */
+	uint64_t version, epoch;	   /* See struct pf_snapshot. */
 	bool is_sampled, is_space_sampled; /* A batch may refer to it, and to its present space. */
+	uint64_t first_batch;		   /* The number of the batch that had its first sample. */
 	struct pf_process *next_retired;
 	size_t users;
 	bool may_generate_code; /* It has mapped something other than a file with a build id. */
@@ -64,6 +65,7 @@ struct pf_tasks {
 	PF_ARRAY(struct pf_exit_note) exits;
 	size_t oldest_exit;
 	struct pf_retired retired;
+	uint64_t batches;      /* How many have been filled. */
 	uint64_t last_sampled; /* The latest time of any sample so far. */
 	uint64_t serial;
 	void (*destroy_generated)(struct pf_generated *generated); /* Accepts NULL. */

@@ -134,17 +134,20 @@ START_TEST(spaces_agree_with_a_table_of_every_address)
 		}
 		struct pf_mapping mapping = { start, end, step * SIZE,
 					      removes ? NULL : (void *)&pool };
+		bool conflicts = pf_space_conflicts(spaces[one], mapping), differs = false;
+		for (uint64_t at = start; at < end; at++)
+			differs |= truth[one][at] != 0;
 		assert_ok(pf_space_map(&pool, &spaces[one], mapping));
 		for (uint64_t at = start; at < end; at++)
 			truth[one][at] = removes ? 0 : mapping.offset + at - start + 1;
-		bool agrees = true;
+		bool agrees = conflicts == differs || start == end;
 		for (uint64_t at = 0; at < SIZE; at++) {
 			const struct pf_mapping *found = pf_space_find(spaces[other], at);
 			agrees &= truth[other][at] ==
 				  (found ? found->offset + at - found->start + 1 : 0);
 			if (found)
 				continue;
-			struct pf_mapping gap = pf_space_gap(spaces[other], at);
+			struct pf_mapping gap = pf_space_around(spaces[other], at);
 			agrees &= gap.start <= at && at < gap.end &&
 				  (!gap.start || truth[other][gap.start - 1]) &&
 				  (gap.end == UINT64_MAX || truth[other][gap.end]);
