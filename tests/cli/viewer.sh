@@ -29,4 +29,9 @@ test_waits_are_cut_at_the_ends_of_a_range() {
 	browser_test timeline --test-name-pattern 'real recordings'
 }
 
+test_the_main_paths_in_firefox() {
+	need "${FIREFOX:-firefox-esr}"
+	browser_test firefox
+}
+
 run_tests
