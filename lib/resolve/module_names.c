@@ -38,6 +38,8 @@ struct pf_error *pf_kernel_names_init(struct pf_kernel_names *names,
 		.details = context->details,
 	};
 	*names = (struct pf_kernel_names){ context, .load = { load_kernel, names, PF_RANK_LOAD } };
+	names->image = *image;
+	names->image.build_id = request.build_id;
 	return pf_kernel_create(context->where->binaries, &context->search, &request, context->diag,
 				&names->kernel);
 }
@@ -193,6 +195,37 @@ static void describe_file(const struct pf_module_names *names, const struct pf_s
 	pf_draft_unnamed(draft, address, names->match.reason, names->match.remedy);
 }
 
+static void place_in_file(const struct pf_module_names *names, const struct pf_site *site,
+			  struct pf_draft *draft)
+{
+	uint64_t address;
+	const struct pf_binary *binary = pf_site_locate(site, &address);
+	/* Memory that a JIT compiler has named lies in no binary. */
+	if (pf_code_name_is_module(names->module->path) || (!binary && !draft->unnamed))
+		return;
+	pf_draft_place(draft, binary ? pf_binary_build_id(binary) : build_id_of(names), address,
+		       PF_FRAME_OFFSET | (binary ? 0 : PF_FRAME_IN_FILE));
+}
+
+/* The offset of a stray address, whose value can be guessed, would tell where the kernel lies. */
+static void place_in_kernel(const struct pf_module_names *names, uint64_t address,
+			    struct pf_draft *draft)
+{
+	const struct pf_kernel_image *image = &names->kernel->image;
+	if (draft->unnamed)
+		return;
+	if (names->module->type == PF_MODULE_DRIVER)
+		pf_draft_place(draft, build_id_of(names), address - names->module->start,
+			       PF_FRAME_OFFSET);
+	else if (names->module->type == PF_MODULE_KERNEL)
+		pf_draft_place(draft, image->build_id, address - image->anchor_address,
+			       image->anchor_address && address >= image->anchor_address &&
+					       address < image->end &&
+					       address - image->anchor_address <= INT32_MAX ?
+				       PF_FRAME_OFFSET :
+				       0);
+}
+
 /* Fills @room if the module is a driver, and returns it; else NULL. */
 static const struct pf_kernel_module *as_driver(const struct pf_module_names *names,
 						struct pf_kernel_module *room)
@@ -230,6 +263,12 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 			describe_file(names, site, draft);
 		else
 			describe_kernel(names, site->key, draft);
+		if (names->module && (names->context->details & PF_DETAIL_FULL)) {
+			if (names->module->type == PF_MODULE_FILE)
+				place_in_file(names, site, draft);
+			else
+				place_in_kernel(names, site->key, draft);
+		}
 		pf_draft_publish(draft, site, &names->frames);
 	}
 	pthread_mutex_unlock(&names->naming);

@@ -15,6 +15,7 @@ struct pf_kernel_names {
 	struct pf_kernel *kernel;
 	struct pf_job load;
 	uint64_t load_ns;
+	struct pf_kernel_image image;
 };
 
 struct pf_module_names {
