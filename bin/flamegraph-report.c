@@ -13,9 +13,9 @@ struct command {
 
 static const char usage[] =
 	"Usage: flamegraph-report -o DIR [OPTION]... INPUT...\n"
-	"Write index.html, summary.md and summary.json, and a graph and folded text for each\n"
-	"INPUT and for their sum. An INPUT is perf.data, a recording folder, perf script text,\n"
-	"folded text, JFR, or a folder of these.\n"
+	"Write index.html, summary.md and summary.json, and a graph, folded text and a saved\n"
+	"profile for each INPUT. An INPUT is anything that collapse-stacks reads, or a folder\n"
+	"of such inputs.\n"
 	"The exit status is 1 if an input is bad, else 3 if a budget is exceeded.\n";
 
 static const struct pf_cli_option options[] = {

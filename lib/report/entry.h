@@ -42,6 +42,7 @@ struct pf_report_entry {
 	char *error; /* If set, nothing below is of use. */
 	struct pf_digest digest;
 	struct pf_check *checks; /* One for each budget. */
+	bool is_saved;		 /* It has a .flame file. */
 	bool is_compared;
 	double growth; /* If it is compared: of its weight over the baseline's, in percent. */
 	struct pf_changes changes;

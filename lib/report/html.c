@@ -198,6 +198,8 @@ void pf_html_add_links(struct pf_buf *html, const struct pf_report_entry *entry)
 	if (entry->is_compared)
 		pf_buf_printf(html, " <a href=\"%s" PF_DIFF_SUFFIX "\">diff</a>", entry->stem);
 	pf_buf_printf(html, " <a href=\"%s" PF_FOLDED_SUFFIX "\">folded</a>", entry->stem);
+	if (entry->is_saved)
+		pf_buf_printf(html, " <a href=\"%s" PF_SAVED_SUFFIX "\">flame</a>", entry->stem);
 }
 
 void pf_html_add_kinds(struct pf_buf *html, const struct pf_digest *digest)

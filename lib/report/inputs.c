@@ -6,8 +6,7 @@
 
 #include "base/buf.h"
 #include "folder/folder.h"
-#include "import/import.h"
-#include "perfdata/perfdata.h"
+#include "input/formats.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,8 +15,8 @@
 #define HEAD_SIZE 65536
 
 static const char *const compressions[] = { ".gz", ".zst" };
-static const char *const extensions[] = { ".data", ".folded", ".collapsed", ".jfr",
-					  ".perf", ".script", ".stacks" };
+static const char *const extensions[] = { ".data",   ".folded", ".collapsed", ".jfr",  ".perf",
+					  ".script", ".stacks", ".flame",     ".pprof" };
 
 struct search {
 	struct pf_inputs *inputs;
@@ -70,11 +69,9 @@ static bool starts_like_input(const char *path)
 	enum pf_format format;
 	if (err || (err = pf_stream_peek(stream, HEAD_SIZE, &head, &len)))
 		return true;
-	if (pf_perfdata_detect(head, len))
-		return true;
 	/* Any table or log whose lines end in numbers reads as folded text of single frames. */
 	bool has_callers = memchr(head, ';', len);
-	err = pf_import_detect(stream, &format);
+	err = pf_format_detect(stream, &format);
 	return err ? pf_error_is_nomem(err) : format != PF_FORMAT_FOLDED || has_callers;
 }
 

@@ -188,6 +188,7 @@ static json_t *make_entry(const struct pf_report *report, const struct pf_report
 		{ "modules", make_modules(digest) }, { "activity", make_activity(digest) },
 		{ "diff", make_diff(entry) },
 		{ "budgets", make_checks(&report->budgets, entry->checks) },
+		{ "flame", entry->is_saved ? make_file(entry, PF_SAVED_SUFFIX) : json_null() },
 		{ "growth_percent",
 		  pf_json_percent(pf_entry_has_growth(entry, report), entry->growth) },
 		{ "largest_rise", make_change(entry->changes.largest_rise) });

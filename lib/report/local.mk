@@ -20,6 +20,8 @@ lib_libcore_la_SOURCES += \
 	lib/report/inputs.h \
 	lib/report/json.c \
 	lib/report/json.h \
+	lib/report/load.c \
+	lib/report/load.h \
 	lib/report/markdown.c \
 	lib/report/markdown.h \
 	lib/report/names.c \

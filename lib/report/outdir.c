@@ -10,7 +10,8 @@
 #define MAX_NAME_PART 80
 
 static const char *const fixed_files[] = { PF_PAGE_FILE, PF_JSON_FILE, PF_MARKDOWN_FILE };
-static const char *const suffixes[] = { PF_SVG_SUFFIX, PF_FOLDED_SUFFIX, PF_DIFF_SUFFIX };
+static const char *const suffixes[] = { PF_SVG_SUFFIX, PF_FOLDED_SUFFIX, PF_DIFF_SUFFIX,
+					PF_SAVED_SUFFIX };
 
 void pf_outdir_deinit(struct pf_outdir *folder)
 {

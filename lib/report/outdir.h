@@ -12,6 +12,7 @@
 #define PF_SVG_SUFFIX ".svg"
 #define PF_FOLDED_SUFFIX ".folded"
 #define PF_DIFF_SUFFIX ".diff.svg"
+#define PF_SAVED_SUFFIX ".flame"
 
 /* Zero it and set path. Stems are made of letters, digits and "._-", so links need no escaping. */
 struct pf_outdir {

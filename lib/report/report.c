@@ -3,10 +3,10 @@
  * to say, and their part in the sums and summaries, is taken in the order of the arguments.
  */
 #include "base/opts.h"
-#include "input/reader.h"
 #include "report/card.h"
 #include "report/function_index.h"
 #include "report/json.h"
+#include "report/load.h"
 #include "report/markdown.h"
 #include "report/names.h"
 #include "report/overview.h"
@@ -101,14 +101,15 @@ static void log_messages(const struct run *run, const struct pf_buf *messages)
 		run->reader.log(run->reader.context, messages->data[at], messages->data + at + 1);
 }
 
+/* With @saved, the input is also saved if it can be. */
 static struct pf_error *read_input(const struct run *run, const struct pf_input *input,
-				   const struct pf_reader_opts *opts, struct pf_profile **ret)
+				   const struct pf_reader_opts *opts, struct pf_profile **ret,
+				   struct pf_saved **saved)
 {
-	PF_CLEANUP(pf_reader_cleanup) struct pf_reader *reader = NULL;
+	struct pf_load load = { input->path, opts, run->cache };
 	if (input->failure)
 		return pf_error_create("%s: %s", input->path, pf_error_message(input->failure));
-	PF_TRY(pf_reader_create_shared(input->path, opts, run->cache, &reader));
-	PF_TRY(pf_reader_read(reader, ret));
+	PF_TRY(saved ? pf_load_and_save(&load, ret, saved) : pf_load_profile(&load, ret));
 	if (!run->report.opts.stats || !opts->log)
 		return NULL;
 	PF_AUTO_FREE char *stats = NULL;
@@ -121,10 +122,27 @@ static struct pf_error *read_input(const struct run *run, const struct pf_input 
 	return NULL;
 }
 
-static struct pf_error *render(const struct pf_report *report, struct pf_report_entry *entry,
+/* Call it once the entry's other files are written. *@saved is NULL for folded text. */
+static struct pf_error *write_saved(const struct pf_report *report, struct pf_report_entry *entry,
+				    struct pf_saved **saved)
+{
+	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
+	if (!*saved && !entry->profile->unit && !entry->profile->is_diff) {
+		PF_AUTO_FREE char *copy = pf_string_format("%s/%s" PF_FOLDED_SUFFIX,
+							   report->folder.path, entry->stem);
+		PF_TRY(copy ? pf_load_text(entry->title, copy, saved) : pf_error_nomem());
+	}
+	if (!*saved)
+		return NULL;
+	entry->is_saved = true;
+	PF_TRY(pf_outdir_open(&report->folder, entry->stem, PF_SAVED_SUFFIX, &out));
+	PF_TRY(pf_saved_write(*saved, out));
+	return pf_output_commit(out);
+}
+
+static struct pf_error *render(const struct pf_report *report, const struct pf_report_entry *entry,
 			       struct rendering *ret)
 {
-	PF_TRY(pf_entry_complete(entry, report));
 	pf_json_render(report, entry, &ret->json);
 	if (!entry->summed || entry->error)
 		pf_overview_add_row(&ret->row, report, entry);
@@ -150,8 +168,12 @@ static struct pf_error *work_on_input(void *context, size_t index, void **ret)
 	opts.log = hold_message;
 	opts.context = &result->messages;
 	opts.progress = NULL;
-	PF_TRY(pf_error_keep(read_input(run, &inputs->items[index], &opts, &entry->profile),
+	PF_CLEANUP(pf_saved_cleanup) struct pf_saved *saved = NULL;
+	PF_TRY(pf_error_keep(read_input(run, &inputs->items[index], &opts, &entry->profile, &saved),
 			     entry->title, &entry->error));
+	PF_TRY(pf_entry_complete(entry, &run->report));
+	if (!entry->error)
+		PF_TRY(write_saved(&run->report, entry, &saved));
 	PF_TRY(render(&run->report, entry, &result->rendering));
 	return result->messages.failed ? pf_error_nomem() : NULL;
 }
@@ -253,7 +275,7 @@ static struct pf_error *read_baseline(struct run *run)
 	PF_TRY(pf_profile_create(&sum));
 	for (size_t i = 0; i < run->baseline_inputs.len; i++) {
 		PF_CLEANUP(pf_profile_cleanup) struct pf_profile *profile = NULL;
-		PF_TRY(read_input(run, &run->baseline_inputs.items[i], &opts, &profile));
+		PF_TRY(read_input(run, &run->baseline_inputs.items[i], &opts, &profile, NULL));
 		PF_TRY(pf_profile_merge(sum, profile));
 		about.input = run->baseline_inputs.items[i].path;
 		pf_caveats_find(&run->outcome.caveats, about, profile);
@@ -350,6 +372,7 @@ static struct pf_error *list_sums(struct run *run)
 	pf_json_begin_sums(&run->json);
 	for (size_t i = 0; i < run->sums.len; i++) {
 		PF_CLEANUP(rendering_deinit) struct rendering rendering = { 0 };
+		PF_TRY(pf_entry_complete(&run->sums.items[i].entry, &run->report));
 		PF_TRY(render(&run->report, &run->sums.items[i].entry, &rendering));
 		PF_TRY(list_entry(run, &run->sums.items[i].entry, &rendering));
 	}

@@ -56,7 +56,7 @@ test_numbers_of_a_recording() {
 	collapse-stacks a.script | cmp - r/a.folded
 	cmp r/a.folded r/sum.folded
 	assert_eq "$(echo r/* r/.[!.]*)" \
-		'r/a.folded r/a.svg r/index.html r/sum.folded r/sum.svg r/summary.json r/summary.md r/.[!.]*'
+		'r/a.flame r/a.folded r/a.svg r/index.html r/sum.folded r/sum.svg r/summary.json r/summary.md r/.[!.]*'
 }
 
 test_what_folded_text_does_not_tell_is_null() {
@@ -90,6 +90,9 @@ test_flaws_are_counted_with_their_causes() {
 		'[1,25,"/lib/libx.so"]'
 	assert_json '[.profiles[].quality.damaged, .sums[].quality.unnamed_percent]' '[false,true,12.5]'
 	assert_has err 'statistics of cut.gz'
+	cp r/cut.flame .
+	report 0 --baseline cut.flame a.script
+	assert_json '.baseline.quality.damaged' true
 	report 1 --strict a.script cut.gz
 }
 
@@ -283,6 +286,33 @@ test_a_baseline_may_be_stored_text_or_a_folder() {
 	assert_json '[.baseline.samples, .profiles[0].diff.changes]' '[8,[]]'
 	report 0 --baseline stored a
 	assert_json '.profiles[0].diff.changes' '[]'
+}
+
+test_each_input_is_saved_whole_and_serves_as_a_baseline() {
+	{ samples 20 main near && samples 20 main far && samples 160 main && samples 50 idle; } >before
+	sample app 1/1 0 1.0 7 cycles main >>before
+	{ samples 37 main near && samples 39 main far && samples 124 main; } >after
+	report 0 --exclude idle --event cpu-clock - <before
+	assert_json '[.profiles[0].flame, .profiles[0].samples, .sums[0].flame]' '["stdin.flame",200,null]'
+	assert_eq "$(collapse-stacks --list-events r/stdin.flame)" "$(collapse-stacks --list-events before)"
+	report 0 --exclude idle --baseline r/stdin.flame after
+	assert_json '[.baseline.samples, [.profiles[0].diff.changes[] | [.name, .self.within_noise]]]' \
+		'[200,[["main",false],["far",false],["near",true]]]'
+	mkdir in && mv r/after.flame in/x.flame && cp in/x.flame in/y
+	report 0 in
+	assert_json '[.profiles[] | .flame, .samples]' '["x.flame",200,"y.flame",200]'
+	cmp in/x.flame r/x.flame
+}
+
+test_folded_text_is_saved_unless_it_is_a_diff() {
+	printf 'a;b 1.5\na;c 2\n' >f
+	echo 'a;b 1 2' | report 0 --exclude c f - <(echo 'd 4')
+	assert_json '[.profiles[].flame | type]' '["string","null","string"]'
+	collapse-stacks r/f.flame | cmp - f
+	assert_eq "$(collapse-stacks "r/$(jq -r '.profiles[2].flame' r/summary.json)")" 'd 4'
+	make_script >a
+	report 0 --compat a
+	assert_json '.profiles[0].flame' null
 }
 
 test_a_baseline_that_does_not_fit_never_passes_a_budget() {
