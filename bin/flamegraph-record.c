@@ -1,5 +1,6 @@
 /* flamegraph-record: records a command, processes or the machine into a folder, and draws it. */
 #include "reading.h"
+#include "terminal.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -10,6 +11,8 @@
 
 #define MAX_SECONDS 1000000
 #define MAX_JOBS 4096
+#define TOP_ROWS 5
+#define LOG_WIDTH 120
 #define GRAPH "flamegraph.svg"
 
 struct request {
@@ -236,6 +239,24 @@ static struct pf_error *print_maps(const struct request *request)
 	return err;
 }
 
+/* Standard output is the command's, so the table goes with the messages. */
+static struct pf_error *print_top(const struct pf_profile *profile)
+{
+	struct pf_table_opts opts = { .size = sizeof(opts), .limit = TOP_ROWS };
+	struct pf_table *table = NULL;
+	char *text = NULL;
+	pf_terminal_fit(&opts, STDERR_FILENO);
+	opts.width = opts.width ? opts.width : LOG_WIDTH;
+	struct pf_error *err = pf_table_create(&profile, 1, &opts, &table);
+	if (!err)
+		err = pf_table_format(table, PF_TABLE_TEXT, &text);
+	if (text)
+		fprintf(stderr, "\n%s", text);
+	free(text);
+	pf_table_destroy(table);
+	return err;
+}
+
 /* What is said once the graph is in its place. */
 static struct pf_error *conclude(const struct request *request)
 {
@@ -246,6 +267,8 @@ static struct pf_error *conclude(const struct request *request)
 		fputs(stats, stderr);
 	free(stats);
 	pf_cli_say("wrote %s/" GRAPH, request->dir);
+	if (!err)
+		err = print_top(request->profile);
 	return err || !request->reading.print_maps ? err : print_maps(request);
 }
 

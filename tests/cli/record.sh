@@ -26,6 +26,8 @@ test_a_native_command_is_unwound_by_dwarf_and_drawn() {
 	assert_has err 'unwinding by DWARF'
 	assert_eq "$(cat out)" ""
 	assert_has profile/flamegraph.svg 'spin'
+	assert_has err '^ *[5-9][0-9]\.[0-9]+% .* spin$|^100\.00% .* spin$'
+	assert_between "$(grep -c '^ *[0-9.]*% ' err)" 1 5
 	assert_eq "$(find home -type f)" ""
 	assert_eq "$(jq .version profile/recording.json)" 1
 	assert_eq "$(jq -r '.files[], "recording.json"' profile/recording.json | sort)" "$(ls profile)"
