@@ -33,6 +33,8 @@ lib_libcore_la_SOURCES += \
 	lib/base/string_list.h \
 	lib/base/text.c \
 	lib/base/text.h \
+	lib/base/utf16.c \
+	lib/base/utf16.h \
 	lib/base/util.h \
 	lib/base/pages.h \
 	lib/base/pool.c \

@@ -5,7 +5,10 @@
  */
 #include "import/import.h"
 
+#include "base/string_list.h"
+#include "import/jfr_dump.h"
 #include "import/jfr_event.h"
+#include "import/jfr_heap.h"
 #include "import/jfr_names.h"
 #include "import/options.h"
 
@@ -13,10 +16,11 @@
 
 #define INPUT "JFR"
 /* The work that a file may ask for in one pass: this much, and more for each of its bytes. */
-#define FREE_CREDIT ((int64_t)1 << 29)
-#define CREDIT_PER_BYTE 512
-/* Of a compressed file, only this many times its size earns credit. */
+#define FREE_BUDGET ((int64_t)1 << 29)
+#define BUDGET_PER_BYTE 512
+/* Of a compressed file, only this many times its size counts. */
 #define USUAL_EXPANSION 8
+#define MAX_COUNTERS 64
 
 /* A sample that waits for its turn. It does not depend on its chunk. */
 struct pending {
@@ -31,10 +35,12 @@ struct jfr_reader {
 	struct pf_sink *sink;
 	int fd;
 	uint64_t file_size;
-	int64_t allowance, credit; /* For a pass, and what is left of that. */
+	int64_t allowance, budget; /* For a pass, and what is left of that. */
 	struct pf_jfr_chunk chunk;
 	struct pf_jfr_names names;
 	bool present[PF_JFR_CLASS_COUNT];
+	struct pf_strings counters; /* The names that PF_JFR_COUNTER has in the chunks. */
+	struct pf_jfr_heap heap;
 
 	bool has_exact_allocations;
 	uint32_t first_event; /* The lowest index that has had a sample so far. */
@@ -44,6 +50,7 @@ struct jfr_reader {
 	PF_ARRAY(struct pending) queue;
 	size_t summaries[PF_JFR_CLASS_COUNT]; /* Indexes in the queue, plus 1. */
 	struct pf_ids frames;
+	struct pf_buf dump;
 };
 
 typedef struct pf_error *chunk_fn(struct jfr_reader *reader, struct pf_jfr_events *events);
@@ -52,6 +59,9 @@ static void reader_deinit(struct jfr_reader *reader)
 {
 	pf_jfr_chunk_deinit(&reader->chunk);
 	pf_jfr_names_deinit(&reader->names);
+	pf_strings_deinit(&reader->counters);
+	pf_jfr_heap_deinit(&reader->heap);
+	pf_buf_deinit(&reader->dump);
 	free(reader->queue.items);
 	pf_ids_deinit(&reader->frames);
 }
@@ -60,15 +70,15 @@ static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *di
 {
 	struct pf_jfr_chunk *chunk = &reader->chunk;
 	uint64_t offset = 0;
-	reader->credit = reader->allowance;
+	reader->budget = reader->allowance;
 	do {
 		PF_CLEANUP(pf_jfr_events_deinit) struct pf_jfr_events events = { 0 };
 		PF_TRY(pf_jfr_chunk_load(chunk, reader->fd, offset, reader->file_size, diag));
-		PF_TRY(pf_jfr_events_init(&events, chunk, &reader->credit));
+		PF_TRY(pf_jfr_events_init(&events, chunk, &reader->budget));
 		PF_TRY(visit(reader, &events));
 		if (events.scratch.failed)
 			return pf_error_nomem();
-		if (reader->credit < 0)
+		if (reader->budget < 0)
 			return pf_error_at(offset, "the samples, stacks and names are past the "
 						   "limit for a file of this size");
 		offset += chunk->size;
@@ -77,13 +87,37 @@ static struct pf_error *each_chunk(struct jfr_reader *reader, struct pf_diag *di
 	return NULL;
 }
 
+static struct pf_error *note_counter(struct jfr_reader *reader, const char *name)
+{
+	for (size_t i = 0; i < reader->counters.len; i++)
+		if (strcmp(reader->counters.items[i], name) == 0)
+			return NULL;
+	if (reader->counters.len == MAX_COUNTERS)
+		return pf_error_at(reader->chunk.offset, "more than the limit of %d sampled events",
+				   MAX_COUNTERS);
+	pf_strings_add(&reader->counters, "%s", name);
+	return reader->counters.failed ? pf_error_nomem() : NULL;
+}
+
+static bool note_call(struct jfr_reader *reader, const struct pf_jfr_sample *sample)
+{
+	struct pf_jfr_heap_call call = { sample->address, sample->time,
+					 sample->is_free ? 0 :
+							   pf_cursor_offset(&sample->event.at) };
+	return pf_array_push(&reader->heap.calls, call);
+}
+
 static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
 {
 	/* Constants tell async-profiler's events apart. Else only lock, the last, may be missed. */
 	if (events->is_async)
 		PF_TRY(pf_jfr_chunk_index(&reader->chunk, NULL));
 	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
-		reader->present[sample.which] = true;
+		if (sample.which == PF_JFR_COUNTER)
+			PF_TRY(note_counter(reader, pf_jfr_class_name(events, sample.which)));
+		if (sample.which == PF_JFR_MALLOC && !note_call(reader, &sample))
+			return pf_error_nomem();
+		reader->present[sample.which] |= !sample.is_free;
 		pf_jfr_events_skip_like(events, &sample);
 		reader->has_exact_allocations |=
 			sample.which == PF_JFR_ALLOC && !sample.is_estimate;
@@ -96,12 +130,13 @@ static struct pf_error *survey_chunk(struct jfr_reader *reader, struct pf_jfr_ev
 }
 
 /* Declares it if need be: the files of a recording folder, one for each JVM, share events. */
-static struct pf_error *find_event(struct pf_sink *sink, enum pf_jfr_class which, uint32_t *index)
+static struct pf_error *find_event(struct pf_sink *sink, const char *name, enum pf_jfr_class which,
+				   uint32_t *index)
 {
 	for (*index = 0; *index < sink->profile->events.len; ++*index)
-		if (strcmp(sink->profile->events.items[*index].name, pf_jfr_class_name(which)) == 0)
+		if (strcmp(sink->profile->events.items[*index].name, name) == 0)
 			return NULL;
-	return pf_sink_declare(sink, pf_jfr_class_name(which), pf_jfr_class_unit(which), index);
+	return pf_sink_declare(sink, name, pf_jfr_class_unit(which), index);
 }
 
 static bool is_left_out(const struct pf_sink *sink, enum pf_jfr_class which)
@@ -113,12 +148,18 @@ static struct pf_error *declare_events(struct jfr_reader *reader)
 {
 	struct pf_sink *sink = reader->sink;
 	uint32_t index;
+	if (!pf_jfr_heap_match(&reader->heap))
+		return pf_error_nomem();
+	reader->present[PF_JFR_MALLOC_LIVE] = reader->heap.live.len;
 	if (pf_sink_flag(sink, PF_READ_WALL) && !reader->present[PF_JFR_WALL])
 		return pf_error_create("--wall: this recording has no wall-clock samples");
 	for (enum pf_jfr_class which = 0; which < PF_JFR_CLASS_COUNT; which++) {
 		if (!reader->present[which] || is_left_out(sink, which))
 			continue;
-		PF_TRY(find_event(sink, which, &index));
+		for (size_t i = 0; which == PF_JFR_COUNTER && i < reader->counters.len; i++)
+			PF_TRY(find_event(sink, reader->counters.items[i], which, &index));
+		if (which != PF_JFR_COUNTER)
+			PF_TRY(find_event(sink, pf_jfr_class_name(NULL, which), which, &index));
 		if (which == PF_JFR_WALL)
 			sink->profile->wall = (struct pf_wait_view){ PF_ABSENT, index + 1 };
 		if (which == PF_JFR_CPU_TIME) {
@@ -182,7 +223,6 @@ static struct pf_error *flush(struct jfr_reader *reader)
 	for (size_t i = 0; i < reader->queue.len && !reader->sink->stopped; i++)
 		PF_TRY(deliver(reader, &reader->queue.items[i]));
 	reader->queue.len = 0;
-	memset(reader->summaries, 0, sizeof(reader->summaries));
 	pf_intern_deinit(&reader->names.stacks);
 	return NULL;
 }
@@ -225,10 +265,30 @@ static bool is_whole(const struct pf_jfr_sample *sample, struct pf_diag *diag)
 	return !rest.overrun;
 }
 
-static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_sample *sample)
+/* Queues a sample like @pending for each thread of a dump. */
+static struct pf_error *enqueue_dump(struct jfr_reader *reader, const struct pf_jfr_sample *sample,
+				     struct pending pending)
+{
+	pf_buf_truncate(&reader->dump, 0);
+	pf_jfr_add_text(&reader->dump, pf_jfr_get(sample->event, "result"));
+	struct pf_span text = { pf_buf_text(&reader->dump), reader->dump.len };
+	for (struct pf_jfr_dumped_thread thread; pf_jfr_dump_next(&reader->names, &text, &thread);
+	     pending.order++) {
+		pending.comm = thread.name;
+		pending.tid = thread.tid;
+		pending.stack = thread.stack;
+		reader->first_event = pf_min(reader->first_event, pending.event);
+		if (!pf_array_push(&reader->queue, pending))
+			return pf_error_nomem();
+	}
+	return reader->names.failed || reader->dump.failed ? pf_error_nomem() : NULL;
+}
+
+static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_events *events,
+				const struct pf_jfr_sample *sample)
 {
 	size_t *summary = &reader->summaries[sample->which];
-	if (*summary) {
+	if (*summary && !sample->is_dump) {
 		absorb(&reader->queue.items[*summary - 1], sample);
 		return NULL;
 	}
@@ -236,15 +296,17 @@ static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_s
 				   .tally = sample->tally,
 				   .pid = reader->pid,
 				   .order = reader->queue.len };
-	PF_TRY(find_event(reader->sink, sample->which, &pending.event));
-
+	PF_TRY(find_event(reader->sink, pf_jfr_class_name(events, sample->which), sample->which,
+			  &pending.event));
+	if (sample->is_dump)
+		return enqueue_dump(reader, sample, pending);
 	if (!may_be_chosen(reader, pending.event))
 		*summary = reader->queue.len + 1;
 	else if (is_whole(sample, reader->sink->diag))
 		name_sample(&reader->names, sample, &pending);
 	else
 		return NULL;
-	reader->credit -= (int64_t)(pf_intern_len(&reader->names.stacks, pending.stack.frames) /
+	reader->budget -= (int64_t)(pf_intern_len(&reader->names.stacks, pending.stack.frames) /
 				    sizeof(uint32_t));
 	reader->first_event = pf_min(reader->first_event, pending.event);
 	return reader->names.failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() :
@@ -256,23 +318,30 @@ static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_even
 	uint64_t orphans = 0;
 	PF_TRY(pf_jfr_chunk_index(&reader->chunk, reader->sink->diag));
 	pf_jfr_names_start(&reader->names, &reader->chunk);
+	memset(reader->summaries, 0, sizeof(reader->summaries));
 	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
 		reader->pid = events->pid ?: reader->pid;
-		if (is_left_out(reader->sink, sample.which) ||
+		if (sample.is_free || is_left_out(reader->sink, sample.which) ||
 		    (sample.is_estimate && reader->has_exact_allocations))
 			continue;
 		/* Stacks are written after their samples. */
-		if (reader->chunk.cut && !pf_jfr_sample_stack(&sample).type)
+		if (reader->chunk.cut && !sample.is_dump && !pf_jfr_sample_stack(&sample).type) {
 			orphans += sample.tally.count;
-		else
-			PF_TRY(enqueue(reader, &sample));
+			continue;
+		}
+		PF_TRY(enqueue(reader, events, &sample));
+		if (sample.which == PF_JFR_MALLOC &&
+		    pf_jfr_heap_is_live(&reader->heap, pf_cursor_offset(&sample.event.at))) {
+			sample.which = PF_JFR_MALLOC_LIVE;
+			PF_TRY(enqueue(reader, events, &sample));
+		}
 	}
 	if (orphans && reader->sink->diag && reader->sink->diag->damage) {
 		struct pf_diag *diag = reader->sink->diag;
 		diag->damage = pf_error_prefix(diag->damage,
 					       "%" PRIu64 " samples lost their stacks", orphans);
 	}
-	return needs_exact_order(reader->sink) || reader->credit < 0 ? NULL : flush(reader);
+	return needs_exact_order(reader->sink) || reader->budget < 0 ? NULL : flush(reader);
 }
 
 struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
@@ -285,8 +354,8 @@ struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink)
 	pf_import_note_unused(sink, PF_READ_ADDRS, INPUT);
 	PF_TRY(pf_stream_as_file(stream, &reader.fd, &reader.file_size));
 	reader.allowance =
-		FREE_CREDIT +
-		CREDIT_PER_BYTE * (int64_t)pf_min(reader.file_size,
+		FREE_BUDGET +
+		BUDGET_PER_BYTE * (int64_t)pf_min(reader.file_size,
 						  USUAL_EXPANSION * pf_stream_taken(stream));
 	PF_TRY(each_chunk(&reader, NULL, survey_chunk));
 	PF_TRY(declare_events(&reader));

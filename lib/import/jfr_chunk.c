@@ -68,7 +68,12 @@ static struct pf_error *parse_header(struct pf_jfr_chunk *chunk)
 	uint32_t flags = pf_cursor_u32(&cur);
 	if (cur.overrun)
 		return pf_error_at(chunk->offset, "the file ends in a chunk's header");
-	if (major != 1 && major != 2)
+	if (!major)
+		return pf_error_at(chunk->offset,
+				   "JFR version 0.%u, of Oracle's JDK 7 and 8, is not supported; "
+				   "OpenJDK 8u262 and later write version 2",
+				   minor);
+	if (major > 2)
 		return pf_error_at(chunk->offset, "JFR version %u.%u is not supported", major,
 				   minor);
 	if (!(flags & FLAG_COMPRESSED_INTEGERS))

@@ -3,6 +3,8 @@
 
 /* What reading an event costs, as so many bytes walked. */
 #define EVENT_COST 256
+/* Thread dumps that come at least this often are meant as samples. */
+#define MAX_DUMP_PERIOD_MS 1000
 
 enum meaning {
 	EXECUTION, /* cpu, or else wall by its thread's state. */
@@ -13,6 +15,9 @@ enum meaning {
 	ESTIMATE,
 	TIMED,
 	PARK,
+	DUMP,
+	MALLOC,
+	FREE,
 	PROCESS,
 	LOST_SAMPLES,
 	LOST_BYTES,
@@ -38,6 +43,13 @@ static const struct rule rules[] = {
 	  "objectClass" },
 	{ "jdk.JavaMonitorEnter", TIMED, PF_JFR_LOCK, "duration", "eventThread", "monitorClass" },
 	{ "jdk.ThreadPark", PARK, PF_JFR_LOCK, "duration", "eventThread", "parkedClass" },
+	{ "jdk.ThreadDump", DUMP, PF_JFR_WALL },
+	{ "profiler.LiveObject", SIZED, PF_JFR_LIVE, "allocationSize", "eventThread",
+	  "objectClass" },
+	{ "profiler.Malloc", MALLOC, PF_JFR_MALLOC, "size", "eventThread" },
+	{ "profiler.Free", FREE, PF_JFR_MALLOC },
+	{ "profiler.NativeLock", TIMED, PF_JFR_NATIVE_LOCK, "duration", "eventThread" },
+	{ "jdk.MethodTrace", TIMED, PF_JFR_TRACE, "duration", "eventThread" },
 	{ "jdk.JVMInformation", PROCESS, .amount = "pid" },
 	{ "jdk.CPUTimeSamplesLost", LOST_SAMPLES, .amount = "lostSamples" },
 	{ "jdk.DataLoss", LOST_BYTES, .amount = "amount" },
@@ -47,16 +59,22 @@ static const struct {
 	const char *name, *unit;
 } classes[PF_JFR_CLASS_COUNT] = {
 	[PF_JFR_CPU] = { "cpu", PF_UNIT_SAMPLES },
+	[PF_JFR_COUNTER] = { NULL, PF_UNIT_SAMPLES },
 	[PF_JFR_CPU_TIME] = { "cpu-time", PF_UNIT_NANOSECONDS },
 	[PF_JFR_WALL] = { "wall", PF_UNIT_SAMPLES },
 	[PF_JFR_NATIVE] = { "native", PF_UNIT_SAMPLES },
 	[PF_JFR_ALLOC] = { "alloc", PF_UNIT_BYTES },
+	[PF_JFR_LIVE] = { "alloc-live", PF_UNIT_BYTES },
 	[PF_JFR_LOCK] = { "lock", PF_UNIT_NANOSECONDS },
+	[PF_JFR_MALLOC] = { "nativemem", PF_UNIT_BYTES },
+	[PF_JFR_MALLOC_LIVE] = { "nativemem-live", PF_UNIT_BYTES },
+	[PF_JFR_NATIVE_LOCK] = { "nativelock", PF_UNIT_NANOSECONDS },
+	[PF_JFR_TRACE] = { "trace", PF_UNIT_NANOSECONDS },
 };
 
-const char *pf_jfr_class_name(enum pf_jfr_class which)
+const char *pf_jfr_class_name(const struct pf_jfr_events *events, enum pf_jfr_class which)
 {
-	return classes[which].name;
+	return classes[which].name ?: pf_buf_text(&events->sampled);
 }
 
 const char *pf_jfr_class_unit(enum pf_jfr_class which)
@@ -70,10 +88,10 @@ bool pf_jfr_is_async(const struct pf_jfr_chunk *chunk)
 }
 
 struct pf_error *pf_jfr_events_init(struct pf_jfr_events *events, const struct pf_jfr_chunk *chunk,
-				    int64_t *credit)
+				    int64_t *budget)
 {
 	*events = (struct pf_jfr_events){ .chunk = chunk,
-					  .credit = credit,
+					  .budget = budget,
 					  .rest = chunk->events,
 					  .is_async = pf_jfr_is_async(chunk) };
 
@@ -90,6 +108,7 @@ void pf_jfr_events_deinit(struct pf_jfr_events *events)
 {
 	pf_map_deinit(&events->rules);
 	pf_buf_deinit(&events->scratch);
+	pf_buf_deinit(&events->sampled);
 }
 
 static const char *text_of(struct pf_jfr_events *events, struct pf_jfr_value value)
@@ -97,6 +116,39 @@ static const char *text_of(struct pf_jfr_events *events, struct pf_jfr_value val
 	pf_buf_truncate(&events->scratch, 0);
 	pf_jfr_add_text(&events->scratch, value);
 	return pf_buf_text(&events->scratch);
+}
+
+static bool is_short_period(const char *text)
+{
+	char *unit;
+	unsigned long long amount = strtoull(text, &unit, 10);
+	unit += strspn(unit, " ");
+	uint64_t limit = strcmp(unit, "s") == 0	 ? MAX_DUMP_PERIOD_MS / 1000 :
+			 strcmp(unit, "ms") == 0 ? MAX_DUMP_PERIOD_MS :
+						   0;
+	return amount && amount <= limit;
+}
+
+static void read_settings(struct pf_jfr_events *events)
+{
+	const struct pf_jfr_metadata *metadata = &events->chunk->metadata;
+	const struct pf_jfr_type *dump = pf_jfr_metadata_find(metadata, "jdk.ThreadDump");
+	struct pf_cursor rest = events->chunk->events;
+	struct pf_jfr_value setting = { pf_jfr_metadata_find(metadata, "jdk.ActiveSetting"),
+					.chunk_len = rest.len, .budget = events->budget };
+	events->has_settings = true;
+	for (uint64_t type_id; setting.type && pf_jfr_next_event(&rest, &type_id, &setting.at);) {
+		if (type_id != setting.type->id)
+			continue;
+		const char *name = text_of(events, pf_jfr_get(setting, "name"));
+		if (events->is_async && !events->sampled.len && strcmp(name, "event") == 0)
+			pf_jfr_add_text(&events->sampled, pf_jfr_get(setting, "value"));
+		else if (dump && strcmp(name, "period") == 0 &&
+			 pf_jfr_get_number(setting, "id") == dump->id)
+			events->dumps_often |=
+				is_short_period(text_of(events, pf_jfr_get(setting, "value")));
+	}
+	events->scratch.failed |= events->sampled.failed;
 }
 
 /*
@@ -111,6 +163,20 @@ static bool is_wall_sample(struct pf_jfr_events *events, struct pf_jfr_value eve
 	const char *name = text_of(events, state);
 	return strcmp(name, "STATE_SLEEPING") == 0 ||
 	       (strcmp(name, "STATE_RUNNABLE") == 0 && state.type->constants.len > 2);
+}
+
+static enum pf_jfr_class classify_execution(struct pf_jfr_events *events, struct pf_jfr_value event)
+{
+	static const char *const timers[] = { "", "cpu", "itimer", "ctimer", "cpu-clock" };
+	if (events->is_async && !events->has_settings)
+		read_settings(events);
+	const char *sampled = pf_buf_text(&events->sampled);
+	if (strcmp(sampled, "wall") == 0 || is_wall_sample(events, event))
+		return PF_JFR_WALL;
+	for (size_t i = 0; i < PF_ARRAY_SIZE(timers); i++)
+		if (strcmp(sampled, timers[i]) == 0)
+			return PF_JFR_CPU;
+	return PF_JFR_COUNTER;
 }
 
 /* Threads also park to wait for work, which is no contention. */
@@ -131,7 +197,7 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 
 	switch (rule->meaning) {
 	case EXECUTION:
-		sample->which = is_wall_sample(events, event) ? PF_JFR_WALL : PF_JFR_CPU;
+		sample->which = classify_execution(events, event);
 		return true;
 	case BATCH:
 		sample->tally.count = sample->tally.weight = amount & INT32_MAX;
@@ -146,6 +212,16 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 	case PARK:
 		sample->tally.weight = pf_jfr_chunk_duration(events->chunk, sample->tally.weight);
 		return rule->meaning == TIMED || is_lock(events, pf_jfr_get(event, rule->subject));
+	case DUMP:
+		if (!events->has_settings)
+			read_settings(events);
+		sample->is_dump = true;
+		return events->dumps_often;
+	case MALLOC:
+	case FREE:
+		sample->address = pf_jfr_get_number(event, "address");
+		sample->is_free = rule->meaning == FREE;
+		return true;
 	case COUNTED:
 	case SIZED:
 		return true;
@@ -165,18 +241,18 @@ static bool interpret(struct pf_jfr_events *events, const struct rule *rule,
 void pf_jfr_events_skip_like(struct pf_jfr_events *events, const struct pf_jfr_sample *sample)
 {
 	const struct rule *rule = pf_map_get_pointer(&events->rules, sample->event.type->id);
-	if (rule->meaning != EXECUTION || !events->is_async)
+	if (rule->which != PF_JFR_MALLOC && (rule->meaning != EXECUTION || !events->is_async))
 		pf_map_remove(&events->rules, sample->event.type->id);
 }
 
 bool pf_jfr_events_next(struct pf_jfr_events *events, struct pf_jfr_sample *ret)
 {
-	struct pf_jfr_value event = { .chunk_len = events->rest.len, .credit = events->credit };
+	struct pf_jfr_value event = { .chunk_len = events->rest.len, .budget = events->budget };
 	for (uint64_t type_id; pf_jfr_next_event(&events->rest, &type_id, &event.at);) {
 		const struct rule *rule = pf_map_get_pointer(&events->rules, type_id);
 		if (!rule)
 			continue;
-		if ((*events->credit -= EVENT_COST) < 0)
+		if ((*events->budget -= EVENT_COST) < 0)
 			break;
 		event.type = pf_map_get_pointer(&events->chunk->metadata.by_id, type_id);
 		if (!interpret(events, rule, event, ret))

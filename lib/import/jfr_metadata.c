@@ -2,7 +2,7 @@
 #include "import/jfr_metadata.h"
 
 #include "base/span.h"
-#include "import/utf16.h"
+#include "base/utf16.h"
 
 /* The JDK's tree is five deep. */
 #define MAX_TREE_DEPTH 16
@@ -115,6 +115,9 @@ static void read_element(struct parser *parser, unsigned int depth, bool in_clas
 	struct element element = read_attributes(parser);
 	bool is_class = strcmp(element.tag, "class") == 0;
 	if (is_class) {
+		/* Version 1, of JDK 9 and 10, calls jdk.ExecutionSample and its like so. */
+		if (pf_string_starts(element.name, "com.oracle.jdk."))
+			element.name += strlen("com.oracle.");
 		struct pf_jfr_type type = { element.name, element.id,
 					    .shape = shape_of(element.name) };
 		parser->nomem |= !pf_array_push(&metadata->types, type);

@@ -27,6 +27,7 @@ void pf_jfr_names_deinit(struct pf_jfr_names *names)
 	free(names->resolved.items);
 	memo_deinit(&names->records);
 	memo_deinit(&names->sites);
+	memo_deinit(&names->lines);
 	pf_ids_deinit(&names->frames);
 	pf_buf_deinit(&names->parts);
 	pf_buf_deinit(&names->name);
@@ -132,8 +133,7 @@ static uint32_t make_frame(struct pf_jfr_names *names, struct pf_jfr_value metho
 	return pf_profile_intern_frame(profile, &info);
 }
 
-/* Where the frame of @key is kept; it is 0 at first. NULL when memory runs out. */
-static uint32_t *find_slot(struct pf_jfr_names *names, struct pf_jfr_memo *memo, const void *key,
+uint32_t *pf_jfr_memo_find(struct pf_jfr_names *names, struct pf_jfr_memo *memo, const void *key,
 			   size_t len)
 {
 	uint32_t id = pf_intern_add(&memo->keys, key, len);
@@ -149,7 +149,7 @@ static uint32_t find_site(struct pf_jfr_names *names, struct pf_jfr_value frame)
 		int32_t line = (int32_t)pf_jfr_get_number(frame, "lineNumber");
 		site.line = pf_max(line, 0);
 	}
-	uint32_t *slot = find_slot(names, &names->sites, &site, sizeof(site));
+	uint32_t *slot = pf_jfr_memo_find(names, &names->sites, &site, sizeof(site));
 	if (slot && !*slot)
 		*slot = make_frame(names, method, type, site.line);
 	return slot ? *slot : 0;
@@ -160,8 +160,8 @@ static uint32_t take_frame(struct pf_jfr_names *names, struct pf_jfr_value *arra
 {
 	size_t start = array->at.pos;
 	pf_jfr_skip(&array->at, array->type);
-	uint32_t *slot =
-		find_slot(names, &names->records, array->at.data + start, array->at.pos - start);
+	uint32_t *slot = pf_jfr_memo_find(names, &names->records, array->at.data + start,
+					  array->at.pos - start);
 	if (slot && !*slot) {
 		struct pf_jfr_value frame = *array;
 		frame.at.pos = start;
@@ -195,6 +195,19 @@ static void read_frames(struct pf_jfr_names *names, struct pf_jfr_value trace)
 	}
 }
 
+uint32_t pf_jfr_names_keep_frames(struct pf_jfr_names *names)
+{
+	struct pf_ids *frames = &names->frames;
+	for (size_t i = 0; i < frames->len / 2; i++) {
+		uint32_t inner = frames->items[i];
+		frames->items[i] = frames->items[frames->len - 1 - i];
+		frames->items[frames->len - 1 - i] = inner;
+	}
+	uint32_t id = pf_intern_add(&names->stacks, frames->items, frames->len * sizeof(uint32_t));
+	names->failed |= names->stacks.failed;
+	return id;
+}
+
 static struct pf_jfr_stack make_stack(struct pf_jfr_names *names, struct pf_jfr_value trace)
 {
 	struct pf_profile *profile = names->sink->profile;
@@ -220,13 +233,7 @@ static struct pf_jfr_stack make_stack(struct pf_jfr_names *names, struct pf_jfr_
 						 pf_profile_string(profile, leaf->module),
 						 "the recorder found no name",
 						 "install its debug symbols and record again");
-	for (size_t i = 0; i < frames->len / 2; i++) {
-		uint32_t inner = frames->items[i];
-		frames->items[i] = frames->items[frames->len - 1 - i];
-		frames->items[frames->len - 1 - i] = inner;
-	}
-	stack.frames = pf_intern_add(&names->stacks, frames->items, frames->len * sizeof(uint32_t));
-	names->failed |= names->stacks.failed;
+	stack.frames = pf_jfr_names_keep_frames(names);
 	return stack;
 }
 

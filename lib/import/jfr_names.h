@@ -29,6 +29,7 @@ struct pf_jfr_names {
 	PF_ARRAY(struct pf_jfr_stack) resolved;
 	struct pf_jfr_memo records; /* By the bytes of a frame in a stack. */
 	struct pf_jfr_memo sites;   /* By struct site. */
+	struct pf_jfr_memo lines;   /* By the text of a frame in a thread dump. */
 	struct pf_ids frames;
 	struct pf_buf parts, name;
 };
@@ -36,6 +37,12 @@ struct pf_jfr_names {
 void pf_jfr_names_deinit(struct pf_jfr_names *names);
 /* Forgets the constants of the chunk before. */
 void pf_jfr_names_start(struct pf_jfr_names *names, const struct pf_jfr_chunk *chunk);
+
+/* Where the frame of @key is kept; it is 0 at first. NULL when memory runs out. */
+uint32_t *pf_jfr_memo_find(struct pf_jfr_names *names, struct pf_jfr_memo *memo, const void *key,
+			   size_t len);
+/* Turns frames, which is leaf first, into an id in stacks. */
+uint32_t pf_jfr_names_keep_frames(struct pf_jfr_names *names);
 
 struct pf_jfr_stack pf_jfr_names_stack(struct pf_jfr_names *names, struct pf_jfr_value trace);
 /* The string id of a thread's name. */

@@ -86,14 +86,14 @@ struct pf_jfr_value pf_jfr_get(struct pf_jfr_value value, const char *name)
 	for (size_t i = 0; value.type && i < value.type->fields.len; i++) {
 		const struct pf_jfr_field *field = &value.type->fields.items[i];
 		size_t start = value.at.pos;
-		if (value.at.overrun || *value.credit < 0)
+		if (value.at.overrun || *value.budget < 0)
 			break;
 		if (field->name[0] != name[0] || strcmp(field->name, name) != 0) {
 			if (pf_jfr_field_is_integer(field))
 				pf_jfr_read_integer(&value.at);
 			else
 				skip_field(&value.at, field, 0);
-			*value.credit -= (int64_t)(value.at.pos - start);
+			*value.budget -= (int64_t)(value.at.pos - start);
 			continue;
 		}
 		value.type = field->type;
@@ -122,7 +122,7 @@ static struct pf_jfr_value add_string(struct pf_buf *text, struct pf_jfr_value v
 	if (!value.type || value.type->shape != PF_JFR_STRING)
 		return (struct pf_jfr_value){ 0 };
 	bool is_pooled = pf_jfr_read_string(&value.at, text, &key);
-	*value.credit -= TEXT_COST * (int64_t)(value.at.pos - start);
+	*value.budget -= TEXT_COST * (int64_t)(value.at.pos - start);
 	return is_pooled ? find_constant(value, key) : (struct pf_jfr_value){ 0 };
 }
 

@@ -14,7 +14,7 @@ struct pf_jfr_value {
 	 * The work that the file may still ask for, in bytes walked. A few bytes can refer to a
 	 * huge constant again and again. Once this is negative, every field is none.
 	 */
-	int64_t *credit;
+	int64_t *budget;
 };
 
 /* Moves @cur past a value of @type, or overruns it. */

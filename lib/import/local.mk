@@ -12,8 +12,12 @@ lib_libcore_la_SOURCES += \
 	lib/import/jfr.c \
 	lib/import/jfr_chunk.c \
 	lib/import/jfr_chunk.h \
+	lib/import/jfr_dump.c \
+	lib/import/jfr_dump.h \
 	lib/import/jfr_event.c \
 	lib/import/jfr_event.h \
+	lib/import/jfr_heap.c \
+	lib/import/jfr_heap.h \
 	lib/import/jfr_metadata.c \
 	lib/import/jfr_metadata.h \
 	lib/import/jfr_names.c \
@@ -40,8 +44,6 @@ lib_libcore_la_SOURCES += \
 	lib/import/source_lookup.h \
 	lib/import/survey.c \
 	lib/import/survey.h \
-	lib/import/utf16.c \
-	lib/import/utf16.h \
 	lib/input/formats.c \
 	lib/input/formats.h \
 	lib/profile/time_range.c \

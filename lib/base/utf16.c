@@ -1,5 +1,5 @@
 /* Encoding code units, and pairing surrogates after the fact. */
-#include "import/utf16.h"
+#include "base/utf16.h"
 
 #define SURROGATE_SIZE 3
 #define HIGH_SURROGATE 0xd800
