@@ -57,9 +57,9 @@ static void set_events(jvmtiEventMode mode)
 static void hook_redefinitions(void)
 {
 	const jvmtiCapabilities wanted = { .can_retransform_classes = 1 };
-	if (!agent.has_addresses || !pf_vm_may_redefine(&agent.vm) ||
-	    atomic_exchange(&is_hooked, true))
+	if (!agent.has_addresses || !pf_vm_may_redefine(&agent.vm) || is_hooked)
 		return;
+	is_hooked = true;
 	(*agent.jvmti)->AddCapabilities(agent.jvmti, &wanted);
 	set_event(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_ENABLE);
 }

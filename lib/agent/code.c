@@ -108,13 +108,17 @@ static bool is_coarse(const struct pf_agent *agent, const struct pf_agent_load *
 	return !agent->non_safepoints.value && (load->is_old || !agent->non_safepoints.is_default);
 }
 
-void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *load)
+void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *event)
 {
+	struct pf_agent_load whole = *event, *load = &whole;
 	PF_AUTO_BUF struct pf_buf scopes = { 0 };
 	struct pf_vm_blob blob;
 	jboolean is_native = JNI_FALSE;
 	(*agent->jvmti)->IsMethodNative(agent->jvmti, load->method, &is_native);
 	bool has_layout = pf_vm_blob(&agent->vm, load->start, true, &blob);
+	/* JDK 8 and 11 leave the stubs and the handlers out of the size. */
+	if (blob.stubs >= load->size)
+		load->size = pf_max(load->size, blob.end);
 	/* These only jump on. They all share one jmethodID, whose name fits just the first. */
 	if (is_native && has_layout && !blob.frame_size) {
 		pf_agent_log_stub(agent, "method handle intrinsic", load->start, load->size, 0);

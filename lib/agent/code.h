@@ -6,7 +6,7 @@
 
 #include "agent/log.h"
 
-void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *load);
+void pf_agent_log_compiled(struct pf_agent *agent, const struct pf_agent_load *event);
 void pf_agent_log_unload(struct pf_agent *agent, jmethodID method, uintptr_t start);
 /* @flags are enum pf_jvm_code_flag. */
 void pf_agent_log_stub(struct pf_agent *agent, const char *name, uintptr_t start, size_t size,

@@ -79,6 +79,7 @@ static void read_method_blob(const struct pf_vm_layout *vm, uintptr_t blob, uint
 	ret->stubs = offset_from(start, blob + pf_vm_get(vm, blob, PF_VM_STUB_OFFSET));
 	ret->deopt = offset_from(start, get_place(vm, blob, PF_VM_DEOPT, blob));
 	ret->deopt_handle = offset_from(start, get_place(vm, blob, PF_VM_DEOPT_HANDLE, blob));
+	ret->end = offset_from(start, blob + pf_vm_get(vm, blob, PF_VM_DATA_OFFSET));
 	ret->original_pc = pf_vm_get(vm, blob, PF_VM_ORIGINAL_PC);
 }
 

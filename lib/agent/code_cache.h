@@ -11,6 +11,7 @@ struct pf_vm_blob {
 	/* Only for a compiled method. */
 	uint64_t compile_id, tier;
 	uint64_t entry, stubs, deopt, deopt_handle;
+	uint64_t end;	      /* Of the instructions, with the stubs and handlers. */
 	uint64_t original_pc; /* From the stack pointer. */
 	bool is_osr;
 };

@@ -67,6 +67,7 @@ static const struct {
 	{ PF_VM_DEOPT_HANDLE, "CompiledMethod", "_deopt_mh_handler_begin" },
 	{ PF_VM_DEOPT_HANDLE_OFFSET, "nmethod", "_deopt_mh_handler_offset" },
 	{ PF_VM_DEOPT_HANDLE_OFFSET, "nmethod", "_deoptimize_mh_offset" },
+	{ PF_VM_DATA_OFFSET, "CodeBlob", "_data_offset" },
 	{ PF_VM_ANCHOR_FP, "JavaFrameAnchor", "_last_Java_fp" },
 	{ PF_VM_CAN_REDEFINE, "JvmtiExport", "_can_hotswap_or_post_breakpoint" },
 	{ PF_VM_METHOD_NUMBER, "ConstMethod", "_method_idnum" },

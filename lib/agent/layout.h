@@ -51,6 +51,7 @@ enum pf_vm_member {
 	/* These can be done without. */
 	PF_VM_DEOPT_HANDLE,
 	PF_VM_DEOPT_HANDLE_OFFSET,
+	PF_VM_DATA_OFFSET,
 	PF_VM_ANCHOR_FP,
 	PF_VM_CAN_REDEFINE,
 	PF_VM_CODE_LOW,

@@ -51,8 +51,12 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_names.c \
 	lib/jit/jvm_read.c \
 	lib/jit/jvm_threads.c \
+	lib/unwind/aarch64_emulate.c \
+	lib/unwind/aarch64_emulate.h \
 	lib/unwind/hotspot.c \
 	lib/unwind/hotspot.h \
+	lib/unwind/hotspot_aarch64.c \
+	lib/unwind/hotspot_exits.h \
 	lib/unwind/hotspot_rule.h \
 	lib/unwind/hotspot_x86_64.c
 
@@ -72,8 +76,10 @@ tests_fuzz_jvm_log_LDADD = $(FUZZ_LDADD)
 
 TEST_HELPERS += \
 	tests/helpers/java_frames \
-	tests/helpers/jvm_snapshots
+	tests/helpers/jvm_snapshots \
+	tests/helpers/jvm_steps
 tests_helpers_java_frames_LDADD = lib/libcore.la
+tests_helpers_jvm_steps_LDADD =
 tests_helpers_jvm_snapshots_LDADD = lib/libcore.la
 
 dist_doc_DATA += docs/java-internals.md

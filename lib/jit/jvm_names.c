@@ -35,7 +35,8 @@ static const struct {
 			       "some samples are newer than the end of the JVM's log, and may "
 			       "be misnamed; let the agent run until the recording ends" },
 	[PF_JVM_NOTE_NO_WALKER] = { true,
-				    "Java stacks can be walked only on x86-64; record with frame "
+				    "Java stacks can be walked only on x86-64 and aarch64; record "
+				    "with frame "
 				    "pointers: flamegraph-record --unwind fp, or perf record -g "
 				    "and -XX:+PreserveFramePointer" },
 	[PF_JVM_NOTE_NO_LAYOUT] = { true,

@@ -48,7 +48,7 @@ void pf_hotspot_walker_deinit(struct pf_hotspot_walker *walker)
 
 bool pf_hotspot_can_walk(const struct pf_jvm_log *log, enum pf_jvm_note *ret)
 {
-	bool has_rules = pf_arch_from_elf(log->machine.elf_machine) == PF_ARCH_X86_64;
+	bool has_rules = pf_hotspot_rules(&log->machine);
 	*ret = has_rules ? PF_JVM_NOTE_NO_LAYOUT : PF_JVM_NOTE_NO_WALKER;
 	return has_rules && log->machine.flags & PF_JVM_KNOWN;
 }
@@ -58,6 +58,15 @@ static bool is_thaw(const struct pf_jvm_code *code)
 {
 	return code && code->name &&
 	       (pf_string_starts(code->name, "Cont thaw") || pf_string_starts(code->name, "cont_"));
+}
+
+size_t pf_hotspot_find_barriers(const struct pf_jvm_log *log, uint64_t *ret, size_t room)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < log->codes.codes.len && count < room; i++)
+		if (is_thaw(pf_jvm_code_of(&log->codes.codes.items[i])))
+			ret[count++] = log->codes.codes.items[i].start;
+	return count;
 }
 
 static void study_site(const struct walk *walk, const struct state *state, struct site *site)
@@ -72,14 +81,15 @@ static void study_site(const struct walk *walk, const struct state *state, struc
 		site->is_barrier = is_thaw(at.code) && at.code->start == state->pc;
 		site->until = pf_min(site->until, at.until);
 	}
-	if (!code)
+	pf_hotspot_rule_fn *find_rule = pf_hotspot_rules(&log->machine);
+	if (!code || !find_rule)
 		return;
 	uint64_t offset = state->pc - code->start;
-	pf_hotspot_x86_64_rule(&log->machine, code, offset, state->is_return, &site->rule);
+	find_rule(&log->machine, code, offset, state->is_return, &site->rule);
 	if (code->name) {
 		bool is_upcall =
 			site->rule.serves_native && pf_string_starts(code->name, "upcall_stub");
-		site->calls_java = is_upcall || strcmp(code->name, "call_stub") == 0;
+		site->calls_java = is_upcall || pf_string_starts(code->name, "call_stub");
 		site->is_call = is_upcall || code->flags & PF_JVM_INTERPRETER ||
 				state->pc == log->machine.call_return;
 	} else if (state->is_return) {
@@ -219,6 +229,7 @@ static enum pf_hotspot_step land(const struct walk *walk, struct state *state, b
 	if (!site->is_deopt)
 		return site->is_call || !needs_call ? PF_HOTSPOT_OK : PF_HOTSPOT_UNVERIFIED;
 	enum pf_hotspot_step step = load(walk, state->sp + code->original_pc, &state->pc);
+	state->pc &= walk->regs->code_mask;
 	return step || state->pc - code->start - 1 < code->size ? step : PF_HOTSPOT_UNVERIFIED;
 }
 
@@ -234,8 +245,15 @@ static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site
 		step = evaluate(walk, state, exit->sp, &ret->sp);
 	if (step)
 		return step;
+	ret->pc &= walk->regs->code_mask;
+	/* Only a register, which the step then forgets, can lead on from a caller without a frame.
+	 */
+	const struct pf_machine *machine = &walk->regs->machine;
+	bool is_forgotten = !exit->pc.is_loaded && !is_helper && exit->pc.reg != machine->sp &&
+			    exit->pc.reg != machine->fp;
+	bool must_rise = state->is_return && !is_forgotten;
 	ret->has_fp = !evaluate(walk, state, exit->fp, &ret->fp);
-	if (ret->sp < state->sp + state->is_return || ret->sp - state->sp > MAX_FRAME ||
+	if (ret->sp < state->sp + must_rise || ret->sp - state->sp > MAX_FRAME ||
 	    ret->sp % (site->rule.shape == PF_HOTSPOT_COMPILED ? CALL_ALIGNMENT : WORD))
 		return PF_HOTSPOT_UNVERIFIED;
 	if (!pf_hotspot_owns(walk->log, ret->pc))
@@ -321,6 +339,7 @@ static enum pf_hotspot_step skip_native(const struct walk *walk, struct state *s
 		step = load(walk, older.sp - WORD, &older.pc);
 	if (step)
 		return step;
+	older.pc &= walk->regs->code_mask;
 	if (older.sp <= wrapper || !pf_hotspot_owns(walk->log, older.pc))
 		return PF_HOTSPOT_UNVERIFIED;
 	*state = older;

@@ -52,6 +52,9 @@ void pf_hotspot_walker_deinit(struct pf_hotspot_walker *walker);
 /* Whether the stacks of this JVM can be walked. If not, @ret says why. */
 bool pf_hotspot_can_walk(const struct pf_jvm_log *log, enum pf_jvm_note *ret);
 
+/* Lists the return addresses that stand in for a virtual thread's older frames, and counts them. */
+size_t pf_hotspot_find_barriers(const struct pf_jvm_log *log, uint64_t *ret, size_t room);
+
 static inline bool pf_hotspot_owns(const struct pf_jvm_log *log, uint64_t pc)
 {
 	return pc >= log->machine.code_low && pc < log->machine.code_high;
@@ -59,7 +62,7 @@ static inline bool pf_hotspot_owns(const struct pf_jvm_log *log, uint64_t pc)
 
 /*
  * Tells what the frame in @regs is, whatever the result, and after PF_HOTSPOT_OK has moved @regs to
- * its caller. That may be native code. The stack pointer rises with every step but the first.
+ * its caller. That may be native code. The stack pointer rises with every step from the third.
  */
 enum pf_hotspot_step pf_hotspot_step(struct pf_hotspot_walker *walker,
 				     const struct pf_hotspot_sample *sample, struct pf_regs *regs,

@@ -40,5 +40,17 @@ struct pf_hotspot_rule {
 };
 
 /* The rule at @offset in @code. @is_return tells a caller's frame from an interrupted one. */
-void pf_hotspot_x86_64_rule(const struct pf_jvm_machine *machine, const struct pf_jvm_code *code,
-			    uint64_t offset, bool is_return, struct pf_hotspot_rule *ret);
+typedef void pf_hotspot_rule_fn(const struct pf_jvm_machine *machine,
+				const struct pf_jvm_code *code, uint64_t offset, bool is_return,
+				struct pf_hotspot_rule *ret);
+
+pf_hotspot_rule_fn pf_hotspot_x86_64_rule, pf_hotspot_aarch64_rule;
+
+/* NULL for a machine whose stacks cannot be walked. */
+static inline pf_hotspot_rule_fn *pf_hotspot_rules(const struct pf_jvm_machine *machine)
+{
+	enum pf_arch arch = pf_arch_from_elf(machine->elf_machine);
+	return arch == PF_ARCH_X86_64  ? pf_hotspot_x86_64_rule :
+	       arch == PF_ARCH_AARCH64 ? pf_hotspot_aarch64_rule :
+					 NULL;
+}

@@ -2,7 +2,7 @@
  * HotSpot's frames on x86-64. A caller's frame is complete, so its size or rbp leads on. An
  * interrupted one may be half built or half removed, which the instructions around the pc tell.
  */
-#include "unwind/hotspot_rule.h"
+#include "unwind/hotspot_exits.h"
 
 #define RAX PF_X86_64_RAX
 #define RBX PF_X86_64_RBX
@@ -60,34 +60,10 @@ static bool take_adjustment(struct pf_jvm_bytes *bytes, char modrm, uint32_t amo
 	       take(bytes, wide, sizeof(wide), sizeof(wide));
 }
 
-static struct pf_hotspot_value in(uint8_t reg, int32_t offset)
-{
-	return (struct pf_hotspot_value){ offset, reg, false };
-}
-
-static struct pf_hotspot_value at(uint8_t reg, int32_t offset)
-{
-	return (struct pf_hotspot_value){ offset, reg, true };
-}
-
-static void add_exit(struct pf_hotspot_rule *rule, struct pf_hotspot_value pc,
-		     struct pf_hotspot_value sp, struct pf_hotspot_value fp)
-{
-	if (rule->exit_count < PF_HOTSPOT_MAX_EXITS)
-		rule->exits[rule->exit_count++] = (struct pf_hotspot_exit){ pc, sp, fp };
-}
-
 /* The return address is @depth bytes up the stack, and rbp is still the caller's. */
 static void add_frameless(struct pf_hotspot_rule *rule, int32_t depth)
 {
 	add_exit(rule, at(RSP, depth), in(RSP, depth + 8), in(RBP, 0));
-}
-
-/* The caller's stack begins @size bytes above @base. Below are the return address and rbp. */
-static void add_frame(struct pf_hotspot_rule *rule, uint8_t base, uint32_t size)
-{
-	int32_t top = (int32_t)pf_min(size, INT32_MAX);
-	add_exit(rule, at(base, top - 8), in(base, top), at(base, top - 16));
 }
 
 /* add rsp, N; pop rbp; perhaps the return poll; and then a ret, or a jump to throw. */
@@ -102,6 +78,11 @@ static bool match_epilogue(const struct pf_jvm_code *code, uint64_t offset,
 		size_t pop = bytes.data - start;
 		if (!TAKE(&bytes, "\x5d", 1))
 			continue;
+		/* Before JDK 16: perhaps mov r10, ...; and then test [r10] or [rip + N], eax. */
+		if (TAKE(&bytes, "\x4d\x8b\x97", 7) || TAKE(&bytes, "\x4d\x8b\x57", 4) ||
+		    TAKE(&bytes, "\x49\xba", 10))
+			TAKE(&bytes, "\x41\x85\x02", 3);
+		TAKE(&bytes, "\x85\x05", 6);
 		/* cmp rsp, [r15 + N]; ja */
 		if (TAKE(&bytes, "\x49\x3b\x67", 4) || TAKE(&bytes, "\x49\x3b\xa7", 7))
 			(void)(TAKE(&bytes, "\x0f\x87", 6) || TAKE(&bytes, "\x77", 2));
@@ -370,9 +351,7 @@ static void add_interpreted(const struct pf_jvm_machine *machine, const struct p
 			       rule))
 			return;
 	}
-	/* Adapters and locals may have moved rsp, so the frame keeps the caller's. */
-	int32_t sender = -8 * (int32_t)pf_min(machine->sender_sp_slot, INT16_MAX);
-	add_exit(rule, at(RBP, 8), at(RBP, sender), at(RBP, 0));
+	add_interpreted_frame(rule, machine, RBP);
 }
 
 void pf_hotspot_x86_64_rule(const struct pf_jvm_machine *machine, const struct pf_jvm_code *code,

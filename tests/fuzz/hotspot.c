@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	pf_error_destroy(pf_test_jvm_feed(&jvm, data, size));
 	struct pf_cursor records = pf_test_jvm_records(data, size), fields;
 	for (size_t i = 0; pf_test_jvm_next(&records, PF_TEST_JVM_SNAPSHOT, &fields); i++) {
-		struct pf_test_snapshot snapshot = pf_test_jvm_snapshot(fields);
+		struct pf_test_snapshot snapshot = pf_test_jvm_snapshot(&jvm, fields);
 		pf_test_jvm_walk(&jvm, &snapshot, i % 4, &stack);
 	}
 	return 0;

@@ -1,32 +1,32 @@
 /*
- * Usage: jvm_snapshots PERF.DATA LOG >FIXTURE
+ * Usage: jvm_snapshots SNAPSHOTS LOG >FIXTURE
  *
- * Makes a fixture of a recording of Ladder.java: for each pc in generated code, one sample from
- * within Ladder.loop, and as much of the log as those need. tests/data/jvm/README tells the rest.
+ * Makes a fixture of what jvm_steps took of Ladder.java: the snapshots that are in generated code,
+ * and as much of the log as those need. tests/data/jvm/README tells the rest.
  */
-#include "perfdata/perfdata.h"
+#include "base/limits.h"
 #include "support/jvm_builder.h"
 #include "support/jvm_log.h"
 
 #include <stdio.h>
 
-/* Ladder has warmed up this long after its start. */
-#define WARM_UP PF_NS_PER_S
-
 struct maker {
 	struct pf_test_jvm jvm;
 	struct pf_buf snapshots, out;
-	struct pf_map pcs, used_code;
+	struct pf_map used_code;
 	struct pf_map numbers; /* Of the methods that are kept: from the old to the new. */
 	uint64_t methods;
 };
 
-static void add_snapshot(struct maker *maker, const struct pf_test_snapshot *snapshot)
+/* The choice of snapshots must not depend on the walker, which the fixture is there to test. */
+static void add_snapshot(struct maker *maker, struct pf_cursor record)
 {
+	const struct pf_test_snapshot whole = pf_test_jvm_snapshot(&maker->jvm, record),
+				      *snapshot = &whole;
 	struct pf_buf fields = { 0 };
-	PF_TEST_VARINTS(&fields, snapshot->time, snapshot->regs.pc);
-	pf_test_varints(&fields, snapshot->regs.value, PF_TEST_JVM_REGISTERS);
-	pf_buf_add(&fields, snapshot->stack.bytes, snapshot->stack.len);
+	if (!pf_hotspot_owns(&maker->jvm.log, snapshot->regs.pc))
+		return;
+	pf_buf_add(&fields, record.data, record.len);
 	pf_test_jvm_record(&maker->snapshots, PF_TEST_JVM_SNAPSHOT, &fields);
 	/* Any word may be a return address. */
 	for (uint64_t at = snapshot->stack.start, word = snapshot->regs.pc + 1;; at += 8) {
@@ -37,26 +37,6 @@ static void add_snapshot(struct maker *maker, const struct pf_test_snapshot *sna
 		if (!pf_stack_copy_read(&snapshot->stack, at, 8, &word))
 			break;
 	}
-}
-
-/* The choice of samples must not depend on the walker, which the fixture is there to test. */
-static struct pf_error *take_sample(void *context, const struct pf_record *record)
-{
-	struct maker *maker = context;
-	const struct pf_jvm_log *log = &maker->jvm.log;
-	const struct pf_perf_sample *sample = &record->sample;
-	struct pf_test_snapshot snapshot = { record->time };
-	if (record->type != PF_RECORD_SAMPLE || !sample->stack_size ||
-	    record->time < log->first_time + WARM_UP || record->time > log->last_time - WARM_UP ||
-	    !pf_regs_from_perf(&snapshot.regs, PF_ARCH_X86_64, sample->regs_abi,
-			       record->attr->regs_user, sample->regs.bytes, false) ||
-	    !pf_hotspot_owns(log, snapshot.regs.pc) || pf_map_get(&maker->pcs, snapshot.regs.pc))
-		return NULL;
-	snapshot.stack = (struct pf_stack_copy){ sample->stack, pf_regs_sp(&snapshot.regs),
-						 sample->stack_size };
-	pf_map_set(&maker->pcs, snapshot.regs.pc, 1);
-	add_snapshot(maker, &snapshot);
-	return NULL;
 }
 
 static void copy_numbers(struct pf_cursor *from, struct pf_buf *to, int count)
@@ -130,17 +110,16 @@ static void trim_log(struct maker *maker, struct pf_cursor records)
 	}
 }
 
-static struct pf_error *make(struct maker *maker, const char *recording, const char *log_path)
+static struct pf_error *make(struct maker *maker, const char *steps_path, const char *log_path)
 {
 	PF_AUTO_BUF struct pf_buf log = { 0 };
-	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
-	PF_CLEANUP(pf_perfdata_cleanup) struct pf_perfdata *data = NULL;
-	const bool stop = false;
+	PF_AUTO_BUF struct pf_buf steps = { 0 };
+	PF_TRY(pf_file_read(steps_path, PF_MAX_SIDE_FILE, &steps));
 	PF_TRY(pf_file_read(log_path, PF_MAX_SIDE_FILE, &log));
 	PF_TRY(pf_test_jvm_feed(&maker->jvm, log.data, log.len));
-	PF_TRY(pf_stream_create(recording, NULL, &stream));
-	PF_TRY(pf_perfdata_create(stream, recording, NULL, NULL, &data));
-	PF_TRY(pf_perfdata_run(data, take_sample, maker, &stop));
+	struct pf_cursor records = { (const uint8_t *)steps.data, steps.len }, fields;
+	while (pf_test_jvm_next(&records, PF_TEST_JVM_SNAPSHOT, &fields))
+		add_snapshot(maker, fields);
 	trim_log(maker, pf_test_jvm_records(log.data, log.len));
 	pf_buf_add(&maker->out, maker->snapshots.data, maker->snapshots.len);
 	return maker->out.failed || maker->snapshots.failed ? pf_error_nomem() : NULL;

@@ -1,7 +1,7 @@
 /*
  * For tests of the JVM log and of the HotSpot walker: opens a log from memory, and walks the
  * snapshots that it carries. A snapshot is a record of a type that readers of logs skip: a time, a
- * pc and the sixteen registers as varints, and then the stack.
+ * pc and the general registers as varints, and then the stack.
  */
 #pragma once
 
@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 
 #define PF_TEST_JVM_SNAPSHOT 1000
-#define PF_TEST_JVM_REGISTERS 16
 
 /* Set on_message, context, request and file.announced_at, or leave them 0. */
 struct pf_test_jvm {
@@ -99,14 +98,17 @@ static inline bool pf_test_jvm_next(struct pf_cursor *records, uint64_t type, st
 	return false;
 }
 
-static inline struct pf_test_snapshot pf_test_jvm_snapshot(struct pf_cursor fields)
+static inline struct pf_test_snapshot pf_test_jvm_snapshot(const struct pf_test_jvm *jvm,
+							   struct pf_cursor fields)
 {
+	bool is_arm = pf_arch_from_elf(jvm->log.machine.elf_machine) == PF_ARCH_AARCH64;
 	struct pf_test_snapshot snapshot = {
 		.time = pf_cursor_varint(&fields),
-		.regs = { .code_mask = UINT64_MAX, .machine = pf_arch_machine(PF_ARCH_X86_64) },
+		.regs = { .code_mask = UINT64_MAX,
+			  .machine = pf_arch_machine(is_arm ? PF_ARCH_AARCH64 : PF_ARCH_X86_64) },
 	};
 	snapshot.regs.pc = pf_cursor_varint(&fields);
-	for (unsigned int i = 0; i < PF_TEST_JVM_REGISTERS; i++)
+	for (unsigned int i = 0; i < snapshot.regs.machine.count; i++)
 		pf_regs_set(&snapshot.regs, i, pf_cursor_varint(&fields));
 	snapshot.stack =
 		(struct pf_stack_copy){ fields.data + fields.pos, pf_regs_sp(&snapshot.regs),

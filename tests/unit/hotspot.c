@@ -39,16 +39,18 @@ static const char *const tops[] = {
 	THIRD "Ladder$StepC.next_[j];",
 	THIRD "Ladder$StepC.next_[j];jlong_disjoint_arraycopy;",
 	THIRD "Ladder$StepC.next_[j];jlong_arraycopy;",
+	THIRD "Ladder$StepC.next_[j];jlong_disjoint_arraycopy;forward_copy_longs;",
 	THIRD "InlineCacheBuffer;",
 	"java.lang.System.nanoTime_[0];",
 	"java.lang.System.nanoTime_[j];",
 };
 
-#define RARE_TOPS 3
+#define RARE_TOPS 4
 
 struct fixture {
 	struct pf_test_jvm jvm;
 	struct pf_buf bytes, stack;
+	bool needs_respelling;
 };
 
 static void fixture_deinit(struct fixture *fixture)
@@ -61,13 +63,14 @@ static void fixture_deinit(struct fixture *fixture)
 typedef void check_fn(struct fixture *fixture, struct pf_test_snapshot *snapshot, void *tally);
 
 /* Runs @check on each snapshot of a JDK. */
-static void check_jdk(int version, uint32_t flags, check_fn *check, void *tally)
+static void check_jdk(const char *version, uint32_t flags, check_fn *check, void *tally)
 {
 	PF_CLEANUP(fixture_deinit)
 	struct fixture fixture = { .jvm = { .request.details = flags, .request.monotonic = true } };
-	PF_AUTO_FREE char *name = pf_string_format("tests/data/jvm/ladder-%d.jvm.zst", version);
+	PF_AUTO_FREE char *name = pf_string_format("tests/data/jvm/ladder-%s.jvm.zst", version);
 	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
 	assert_ok(pf_stream_create(pf_test_source(name), NULL, &stream));
+	fixture.needs_respelling = strtol(version, NULL, 10) < 17 || strchr(version, '-');
 	char block[4096];
 	for (size_t got = 1; got;) {
 		assert_ok(pf_stream_read(stream, block, sizeof(block), &got));
@@ -78,13 +81,14 @@ static void check_jdk(int version, uint32_t flags, check_fn *check, void *tally)
 			 fields;
 	size_t count = 0;
 	for (; pf_test_jvm_next(&records, PF_TEST_JVM_SNAPSHOT, &fields); count++) {
-		struct pf_test_snapshot snapshot = pf_test_jvm_snapshot(fields);
+		struct pf_test_snapshot snapshot = pf_test_jvm_snapshot(&fixture.jvm, fields);
 		check(&fixture, &snapshot, tally);
 	}
 	ck_assert_uint_gt(count, 300);
 }
 
-static const int jdks[] = { 17, 21, 25 };
+/* The first three were sampled, and the others stepped through. */
+static const char *const jdks[] = { "17", "21", "25", "8", "11", "17-aarch64" };
 
 static size_t find_top(const char *stack, const char *base)
 {
@@ -95,10 +99,36 @@ static size_t find_top(const char *stack, const char *base)
 	return 0;
 }
 
+/* Stubs have other names on aarch64, and JDK 8 and 11 cannot be told which compiler to use. */
+static void respell(char *stack)
+{
+	static const char *const words[][2] = { { "arrayof_", "" },
+						{ "first_[j]", "first_[1]" },
+						{ "first:Ladder.java:78_[j]",
+						  "first:Ladder.java:78_[1]" },
+						{ "next_[1]", "next_[j]" } };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(words); i++) {
+		char *at = strstr(stack, words[i][0]);
+		if (at)
+			memmove(mempcpy(at, words[i][1], strlen(words[i][1])),
+				at + strlen(words[i][0]), strlen(at) - strlen(words[i][0]) + 1);
+	}
+}
+
+/* The stack of a snapshot, in JDK 17's spelling on x86-64. */
+static enum pf_hotspot_step walk(struct fixture *fixture, struct pf_test_snapshot *snapshot,
+				 bool skips_native)
+{
+	enum pf_hotspot_step step =
+		pf_test_jvm_walk(&fixture->jvm, snapshot, skips_native, &fixture->stack);
+	if (fixture->needs_respelling)
+		respell(fixture->stack.data);
+	return step;
+}
+
 static void check_whole(struct fixture *fixture, struct pf_test_snapshot *snapshot, void *seen)
 {
-	ck_assert_int_eq(pf_test_jvm_walk(&fixture->jvm, snapshot, true, &fixture->stack),
-			 PF_HOTSPOT_ROOT);
+	ck_assert_int_eq(walk(fixture, snapshot, true), PF_HOTSPOT_ROOT);
 	/* The stubs by which the VM calls Java are for the resolver to hide. */
 	((bool *)seen)[find_top(pf_buf_text(&fixture->stack),
 				"call_stub;" BELOW_VM "call_stub;" LOOP)] = true;
@@ -109,8 +139,10 @@ START_TEST(every_snapshot_gives_a_true_stack_through_deoptimized_and_vm_frames)
 	for (size_t jdk = 0; jdk < PF_ARRAY_SIZE(jdks); jdk++) {
 		bool seen[PF_ARRAY_SIZE(tops)] = { 0 };
 		check_jdk(jdks[jdk], 0, check_whole, seen);
+		/* Two calls share an adapter, and stepping keeps only its first use. */
+		seen[1] |= strchr(jdks[jdk], '-') != NULL;
 		for (size_t i = 0; i < PF_ARRAY_SIZE(tops) - RARE_TOPS; i++)
-			ck_assert_msg(seen[i], "JDK %d has no sample in %s", jdks[jdk], tops[i]);
+			ck_assert_msg(seen[i], "JDK %s has no sample in %s", jdks[jdk], tops[i]);
 	}
 }
 
@@ -133,7 +165,7 @@ static void note_stage(struct fixture *fixture, struct pf_test_snapshot *snapsho
 	const struct pf_regs *regs = &snapshot->regs;
 	const struct pf_jvm_code *code = pf_jvm_find_code(log, regs->pc, snapshot->time).code;
 	struct pf_hotspot_rule rule;
-	pf_hotspot_x86_64_rule(&log->machine, code, regs->pc - code->start, false, &rule);
+	pf_hotspot_rules (&log->machine)(&log->machine, code, regs->pc - code->start, false, &rule);
 	const struct pf_hotspot_exit *exit = &rule.exits[0];
 	if (rule.shape == PF_HOTSPOT_COMPILED) {
 		seen[FRAMELESS] |= !exit->pc.offset && !exit->is_glue;
@@ -151,7 +183,7 @@ static void note_stage(struct fixture *fixture, struct pf_test_snapshot *snapsho
 START_TEST(the_snapshots_catch_frames_at_every_stage)
 {
 	bool seen[STAGE_COUNT] = { 0 };
-	for (size_t jdk = 0; jdk < PF_ARRAY_SIZE(jdks); jdk++)
+	for (size_t jdk = 0; !strchr(jdks[jdk], '-'); jdk++)
 		check_jdk(jdks[jdk], 0, note_stage, seen);
 	for (int stage = 0; stage < STAGE_COUNT; stage++)
 		ck_assert_msg(seen[stage], "no snapshot is at stage %d", stage);
@@ -160,12 +192,12 @@ START_TEST(the_snapshots_catch_frames_at_every_stage)
 static void check_exit(struct fixture *fixture, struct pf_test_snapshot *snapshot, void *tally)
 {
 	(void)tally;
-	ck_assert_int_eq(pf_test_jvm_walk(&fixture->jvm, snapshot, false, &fixture->stack),
-			 PF_HOTSPOT_OK);
+	ck_assert_int_eq(walk(fixture, snapshot, false), PF_HOTSPOT_OK);
 	find_top(pf_buf_text(&fixture->stack), "call_stub;" LOOP);
 	/* The VM keeps frame pointers, so its own must lie just above. */
-	ck_assert(pf_regs_has(&snapshot->regs, PF_X86_64_RBP));
-	ck_assert_uint_lt(snapshot->regs.value[PF_X86_64_RBP] - pf_regs_sp(&snapshot->regs), 1024);
+	unsigned int fp = snapshot->regs.machine.fp;
+	ck_assert(pf_regs_has(&snapshot->regs, fp));
+	ck_assert_uint_lt(snapshot->regs.value[fp] - pf_regs_sp(&snapshot->regs), 1024);
 }
 
 START_TEST(the_entry_frame_hands_over_to_native_code)
@@ -176,7 +208,7 @@ START_TEST(the_entry_frame_hands_over_to_native_code)
 
 static void check_lines(struct fixture *fixture, struct pf_test_snapshot *snapshot, void *count)
 {
-	pf_test_jvm_walk(&fixture->jvm, snapshot, true, &fixture->stack);
+	walk(fixture, snapshot, true);
 	char *stack = fixture->stack.data;
 	if (!strstr(stack, ".next"))
 		return;
@@ -322,11 +354,11 @@ START_TEST(an_interpreted_frame_is_named_only_if_its_position_fits_its_method)
 
 START_TEST(other_machines_and_unknown_jvms_are_not_walked)
 {
-	PF_CLEANUP(pf_test_jvm_deinit) struct pf_test_jvm arm = { 0 };
+	PF_CLEANUP(pf_test_jvm_deinit) struct pf_test_jvm riscv = { 0 };
 	PF_CLEANUP(pf_test_jvm_deinit) struct pf_test_jvm unknown = { 0 };
 	enum pf_jvm_note obstacle;
-	make_jvm(&arm, EM_AARCH64, PF_JVM_KNOWN);
-	ck_assert(!pf_hotspot_can_walk(&arm.log, &obstacle));
+	make_jvm(&riscv, EM_RISCV, PF_JVM_KNOWN);
+	ck_assert(!pf_hotspot_can_walk(&riscv.log, &obstacle));
 	ck_assert_int_eq(obstacle, PF_JVM_NOTE_NO_WALKER);
 	make_jvm(&unknown, EM_X86_64, 0);
 	ck_assert(!pf_hotspot_can_walk(&unknown.log, &obstacle));
