@@ -217,6 +217,8 @@ enum pf_code_role pf_code_name_role(const char *name)
 {
 	if (pf_string_starts(name, "py::"))
 		return PF_CODE_PYTHON_TRAMPOLINE;
+	if (pf_string_ends(name, "[OptimizedTier1OSR]"))
+		return PF_CODE_DOTNET_OSR;
 	/* An Erlang process returns to this from its first function. Maps put a $ in front. */
 	if (pf_string_starts(name + (*name == '$'), "erts_beamasm:normal_exit/"))
 		return PF_CODE_FIRST_FRAME;

@@ -5,7 +5,6 @@
 #include "jit/source.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 
 /* In a live recording, side files are looked at again after this much of the samples' time. */
@@ -253,18 +252,4 @@ const char *pf_jit_source(struct pf_jit *jit)
 	struct pf_jit_answer answer;
 	explain_absence(jit, &answer);
 	return answer.reason;
-}
-
-void pf_jit_visit_files(struct pf_jit *jit, pf_jit_file_fn *visit, void *context)
-{
-	for (size_t i = 0; i < FORMAT_COUNT; i++) {
-		struct source *source = &jit->sources[i];
-		const struct pf_side_name *kind = &formats[i]->name;
-		char name[NAME_MAX];
-		snprintf(name, sizeof(name), "%s%" PRIu32 "%s", kind->prefix, jit->request.pid,
-			 kind->suffix);
-		if (pf_side_file_find(&source->file, kind, source->announced, jit->inner_pid))
-			visit(context, source->file.path, name);
-		pf_side_file_close(&source->file);
-	}
 }

@@ -35,6 +35,7 @@ struct pf_jit_request {
 enum pf_code_role {
 	PF_CODE_ORDINARY,
 	PF_CODE_PYTHON_TRAMPOLINE,
+	PF_CODE_DOTNET_OSR,  /* It took over a running loop, and lies on the frame that had that. */
 	PF_CODE_FIRST_FRAME, /* It has no caller. */
 };
 
@@ -81,8 +82,3 @@ struct pf_jit_answer pf_jit_describe(struct pf_jit *jit, uint64_t address, uint6
 bool pf_jit_has_files(struct pf_jit *jit);
 /* For --print-maps: the side file in use, or why there is none. */
 const char *pf_jit_source(struct pf_jit *jit);
-
-/* A side file's place, and the name under which it is sought beside a recording. */
-typedef void pf_jit_file_fn(void *context, const char *path, const char *name);
-/* Finds the process's side files without reading them, for a recorder. Use @jit for no more. */
-void pf_jit_visit_files(struct pf_jit *jit, pf_jit_file_fn *visit, void *context);

@@ -35,3 +35,7 @@ FUZZ_TARGETS += \
 tests_fuzz_jitdump_LDADD = $(FUZZ_LDADD)
 tests_fuzz_perf_map_LDADD = $(FUZZ_LDADD)
 EXTRA_DIST += tests/fuzz/side_file.h
+
+CLI_TESTS += tests/cli/runtimes.sh
+EXTRA_DIST += tests/programs/runtimes
+dist_doc_DATA += docs/runtimes.md

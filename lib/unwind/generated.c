@@ -117,10 +117,14 @@ const struct pf_cfi_rule *pf_cfi_find_generated(struct pf_cfi_cache *cache, enum
 	struct pf_cfi_rule rule;
 	memset(&rule, 0, offsetof(struct pf_cfi_rule, slots));
 	rule.arch = arch;
-	if (code->role == PF_CODE_FIRST_FRAME)
+	if (code->role == PF_CODE_FIRST_FRAME) {
 		rule.kind = PF_CFI_ROOT;
-	else if (pf_arch_machine(arch).word != sizeof(uint64_t) ||
-		 !(read_eh_frame(&rule, code, diag) || read_trampoline(&rule, code)))
+	} else if (code->role == PF_CODE_DOTNET_OSR && arch == PF_ARCH_X86_64) {
+		rule.kind = PF_CFI_GUESS;
+		rule.flags = PF_CFI_STACKED;
+	} else if (pf_arch_machine(arch).word != sizeof(uint64_t) ||
+		   !(read_eh_frame(&rule, code, diag) || read_trampoline(&rule, code))) {
 		return pf_cfi_find(cache, NULL, 0, diag);
+	}
 	return pf_cfi_keep(cache, &rule, diag);
 }

@@ -21,8 +21,9 @@ enum pf_rule_flag {
 	/* If the thread was interrupted here, the return address is ra_offset above the stack
 	 * pointer, or in the link register with the caller's stack pointer that far above. */
 	PF_CFI_BARE = 1 << 4,
-	PF_CFI_CLONED = 1 << 5, /* clone() has just returned: 0 means a new thread. */
-	PF_CFI_BEGINS = 1 << 6, /* If it has made a call, this is a thread's first frame. */
+	PF_CFI_CLONED = 1 << 5,	 /* clone() has just returned: 0 means a new thread. */
+	PF_CFI_BEGINS = 1 << 6,	 /* If it has made a call, this is a thread's first frame. */
+	PF_CFI_STACKED = 1 << 7, /* Its frame record is a copy. The true one is further up. */
 };
 
 #define PF_CFI_MAX_OPS 256

@@ -162,6 +162,24 @@ static enum pf_step step_from_bare(const struct pf_cfi_rule *rule, struct pf_reg
 	return PF_STEP_OK;
 }
 
+/*
+ * .NET replaces a running loop by code whose frame lies on top of the loop's old one. Its frame
+ * record has the caller's frame pointer, but no address in the caller. That is in the old record.
+ */
+static void find_true_record(struct pf_regs *regs, const struct pf_stack_copy *stack)
+{
+	const unsigned int word = regs->machine.word, fp = regs->machine.fp;
+	uint64_t at = regs->value[fp], callers, value;
+	if (!pf_regs_has(regs, fp) || !pf_stack_copy_read(stack, at, word, &callers))
+		return;
+	for (at += (uint64_t)2 * word; at < callers && pf_stack_copy_read(stack, at, word, &value);
+	     at += word)
+		if (value == callers) {
+			pf_regs_set(regs, fp, at);
+			return;
+		}
+}
+
 static enum pf_step step_by_guess(const struct pf_cfi_rule *rule, struct pf_regs *regs,
 				  const struct pf_stack_copy *stack)
 {
@@ -169,6 +187,8 @@ static enum pf_step step_by_guess(const struct pf_cfi_rule *rule, struct pf_regs
 		return PF_STEP_ROOT;
 	if (!regs->is_return && rule->flags & PF_CFI_BARE)
 		return step_from_bare(rule, regs, stack);
+	if (rule->flags & PF_CFI_STACKED)
+		find_true_record(regs, stack);
 	return rule->flags & PF_CFI_UNFRAMED ? PF_STEP_NO_RULE : pf_frame_pointer_step(regs, stack);
 }
 

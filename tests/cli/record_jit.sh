@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # flamegraph-record with real runtimes. PF_TEST_JDKS lists further JDK homes to try, with spaces
-# between; PF_TEST_PYTHON names a Python of version 3.12 or later.
+# between.
 # shellcheck source=tests/cli/record_lib.sh
 . "$(dirname "$0")/record_lib.sh"
 
@@ -193,26 +193,6 @@ test_nodes_hot_function_is_named_from_its_jitdump() {
 	rm profile/perf-*.map
 	collapse profile
 	assert_has folded ';node::Start;.*;(JS|LazyCompile):\*hot [^;]*hot\.js:1:[0-9]+_\[j\] '
-}
-
-test_pythons_functions_are_named() {
-	local python=${PF_TEST_PYTHON:-python3}
-	need_recorder
-	"$python" -c 'import sys; sys.activate_stack_trampoline("perf")' 2>/dev/null ||
-		skip "$python has no support for perf"
-	cat >hot.py <<-'END'
-		import time
-		def hot():
-		    while time.process_time() < 0.3:
-		        for i in range(10000):
-		            i * i
-		def outer():
-		    hot()
-		outer()
-	END
-	run 0 flamegraph-record -- "$python" hot.py
-	collapse profile
-	assert_has folded ';py::hot:[^;]*hot\.py_\[j\];'
 }
 
 run_tests

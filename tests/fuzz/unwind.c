@@ -45,7 +45,7 @@ static void step_generated(struct pf_cursor eh_frame, struct pf_regs regs,
 			   const struct pf_stack_copy *stack)
 {
 	struct pf_cfi_cache cache = { 0 };
-	struct pf_jit_code code = { regs.pc % 16, regs.pc / 8, regs.pc % 3, eh_frame };
+	struct pf_jit_code code = { regs.pc % 16, regs.pc / 8, regs.pc % 4, eh_frame };
 	pf_cfi_step(pf_cfi_find_generated(&cache, regs.machine.arch, &code, NULL), &regs, stack);
 	pf_cfi_cache_deinit(&cache);
 }

@@ -305,7 +305,23 @@ START_TEST(knows_pythons_trampolines_by_their_size)
 	ck_assert_int_eq(step_generated(PF_ARCH_X86_64, code, 5), PF_STEP_BAD);
 }
 
-PF_TEST_SUITE("cfi", follows_a_jitdumps_unwinding_record, knows_pythons_trampolines_by_their_size,
+START_TEST(leaves_both_frames_of_a_loop_that_dotnet_replaced)
+{
+	struct pf_cfi_cache cache = { 0 };
+	struct pf_jit_code code = { .role = PF_CODE_DOTNET_OSR };
+	reset(PF_ARCH_X86_64);
+	words[2] = words[9] = SP + 8 * 20;
+	regs.value[PF_X86_64_RBP] = SP + 8 * 2;
+	ck_assert_int_eq(pf_cfi_step(pf_cfi_find_generated(&cache, PF_ARCH_X86_64, &code, NULL),
+				     &regs, &stack),
+			 PF_STEP_OK);
+	assert_caller(110, SP + 8 * 11);
+	ck_assert_uint_eq(regs.value[PF_X86_64_RBP], SP + 8 * 20);
+	pf_cfi_cache_deinit(&cache);
+}
+
+PF_TEST_SUITE("cfi", leaves_both_frames_of_a_loop_that_dotnet_replaced,
+	      follows_a_jitdumps_unwinding_record, knows_pythons_trampolines_by_their_size,
 	      numbers_perfs_registers_as_dwarf_does, restores_saved_registers_and_keeps_the_others,
 	      keeps_a_register_that_the_epilogue_has_popped, reads_a_stack_of_the_other_byte_order,
 	      tells_why_a_walk_ends, evaluates_expressions, refuses_bad_expressions,
