@@ -104,7 +104,7 @@ static void add_function(struct pf_buf *name, struct pf_span symbol, bool signat
 		pf_buf_add(name, symbol.text, symbol.len);
 		return;
 	}
-	if (pf_string_starts(whole, "_Z") || pf_string_starts(whole, "_R")) {
+	if (pf_symbol_is_mangled(whole)) {
 		pf_demangle(whole, signatures, name);
 		return;
 	}

@@ -31,9 +31,9 @@ const char *pf_binary_source(struct pf_binary *binary, struct pf_diag *diag)
 bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t *address)
 {
 	const struct pf_elf *elf = binary->image->elf;
-	const struct pf_segment *found = NULL;
+	const struct pf_elf_segment *found = NULL;
 	for (size_t i = 0; i < elf->segments.len; i++) {
-		const struct pf_segment *segment = &elf->segments.items[i];
+		const struct pf_elf_segment *segment = &elf->segments.items[i];
 		if (offset - segment->offset < segment->size && (!found || !found->executable))
 			found = segment;
 	}

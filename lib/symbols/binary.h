@@ -1,5 +1,12 @@
 /*
- * Finding the ELF file that a recording ran, and naming addresses in it. Everything is loaded on
+ * Finding the ELF file that a recording ran, and naming addresses in it.
+ *
+ * A binary is one reader's handle on such a file. Its image is what all readers of the file share:
+ * symbols, DWARF, call-frame information and Go's table. An address is as the file's symbols count;
+ * an offset is a place in the file. A debug file has the symbols and DWARF that were stripped from
+ * a binary. A chain is the frames at one address: a function and the calls inlined into it.
+ *
+ * Everything is loaded on
  * first use. Binaries live in a cache that many readers and threads can share: each has a lock,
  * which the calls here take, because libdw's handles allow one user at a time.
  */

@@ -28,7 +28,7 @@ static uint64_t find_entries(const struct pf_elf *elf, struct pf_cursor *ret)
 static bool is_code(const struct pf_elf *elf, uint64_t start, uint64_t size)
 {
 	for (size_t i = 0; i < elf->segments.len; i++) {
-		const struct pf_segment *segment = &elf->segments.items[i];
+		const struct pf_elf_segment *segment = &elf->segments.items[i];
 		uint64_t offset = start - segment->address;
 		if (segment->executable && offset < segment->size && size <= segment->size - offset)
 			return size;

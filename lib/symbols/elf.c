@@ -25,7 +25,7 @@ struct pf_cursor pf_elf_contents(const struct pf_elf *elf, const struct pf_secti
 struct pf_cursor pf_elf_loaded(const struct pf_elf *elf, uint64_t address)
 {
 	for (size_t i = 0; i < elf->segments.len && !elf->hollow; i++) {
-		const struct pf_segment *segment = &elf->segments.items[i];
+		const struct pf_elf_segment *segment = &elf->segments.items[i];
 		uint64_t skip = address - segment->address;
 		if (skip < segment->size)
 			return pf_elf_bytes(elf, segment->offset + skip, segment->size - skip);
@@ -189,8 +189,8 @@ static bool read_segments(struct pf_elf *elf)
 			continue;
 		if (elf->hollow)
 			restore_segment(&header, &end);
-		struct pf_segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
-					      header.p_flags & PF_X };
+		struct pf_elf_segment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
+						  header.p_flags & PF_X };
 		if (!pf_array_push(&elf->segments, segment))
 			return false;
 	}

@@ -13,7 +13,7 @@
 #define PF_ELF_ID_MAX 64
 #define PF_ELF_ID_TEXT (2 * PF_ELF_ID_MAX + 1)
 
-struct pf_segment {
+struct pf_elf_segment {
 	uint64_t offset, address, size;
 	bool executable;
 };
@@ -30,7 +30,7 @@ struct pf_elf {
 	size_t section_names;
 	struct pf_build_id build_id;
 	char id_text[PF_ELF_ID_TEXT];
-	PF_ARRAY(struct pf_segment) segments;
+	PF_ARRAY(struct pf_elf_segment) segments;
 	GElf_Phdr dynamic, frame_index; /* PT_DYNAMIC and PT_GNU_EH_FRAME, or zero. */
 	bool hollow;			/* A debug file: its code was left out. */
 };

@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-struct hunt {
+struct lookup {
 	struct pf_probe probe;
 	const struct pf_elf *binary;
 	bool has_link;
@@ -14,10 +14,10 @@ struct hunt {
 	struct pf_buf warning;
 };
 
-static bool refuse(struct hunt *hunt, const char *path, const char *fault)
+static bool refuse(struct lookup *lookup, const char *path, const char *fault)
 {
-	if (hunt->expected && !hunt->warning.len)
-		pf_buf_printf(&hunt->warning, "the debug file %s %s", path, fault);
+	if (lookup->expected && !lookup->warning.len)
+		pf_buf_printf(&lookup->warning, "the debug file %s %s", path, fault);
 	return false;
 }
 
@@ -36,39 +36,39 @@ static bool has_checksum(const struct pf_elf *elf, uint32_t checksum)
 static bool judge(struct pf_probe *probe, const char *path, enum pf_elf_status status,
 		  const struct pf_elf *elf)
 {
-	struct hunt *hunt = probe->context;
-	const struct pf_elf *binary = hunt->binary;
+	struct lookup *lookup = probe->context;
+	const struct pf_elf *binary = lookup->binary;
 	struct pf_section section;
 	if (!elf)
-		return refuse(hunt, path, pf_elf_status_text(status));
+		return refuse(lookup, path, pf_elf_status_text(status));
 	if (elf->status.st_dev == binary->status.st_dev &&
 	    elf->status.st_ino == binary->status.st_ino)
 		return false;
 	if (binary->build_id.len && elf->build_id.len) {
 		if (!pf_build_id_equal(&binary->build_id, &elf->build_id))
-			return refuse(hunt, path, "is from another build (its build id differs)");
-	} else if (!hunt->has_link || !has_checksum(elf, hunt->checksum)) {
-		return refuse(hunt, path, "is from another build (its checksum differs)");
+			return refuse(lookup, path, "is from another build (its build id differs)");
+	} else if (!lookup->has_link || !has_checksum(elf, lookup->checksum)) {
+		return refuse(lookup, path, "is from another build (its checksum differs)");
 	}
-	if (!hunt->wants_dwarf || pf_elf_has_dwarf(elf, "info"))
+	if (!lookup->wants_dwarf || pf_elf_has_dwarf(elf, "info"))
 		return true;
-	if (!hunt->second_best.len && pf_elf_section_typed(elf, SHT_SYMTAB, &section))
-		pf_buf_add_string(&hunt->second_best, path);
+	if (!lookup->second_best.len && pf_elf_section_typed(elf, SHT_SYMTAB, &section))
+		pf_buf_add_string(&lookup->second_best, path);
 	return false;
 }
 
 /* The name in .gnu_debuglink, or NULL. */
-static const char *read_link(struct hunt *hunt)
+static const char *read_link(struct lookup *lookup)
 {
 	struct pf_section section;
-	if (!pf_elf_section_named(hunt->binary, ".gnu_debuglink", &section))
+	if (!pf_elf_section_named(lookup->binary, ".gnu_debuglink", &section))
 		return NULL;
-	struct pf_cursor cur = pf_elf_contents(hunt->binary, &section);
+	struct pf_cursor cur = pf_elf_contents(lookup->binary, &section);
 	const char *name = pf_cursor_string(&cur);
 	pf_cursor_take(&cur, -cur.pos & 3, 1);
-	hunt->checksum = pf_cursor_u32(&cur);
-	hunt->has_link = !cur.overrun;
-	return hunt->has_link ? name : NULL;
+	lookup->checksum = pf_cursor_u32(&cur);
+	lookup->has_link = !cur.overrun;
+	return lookup->has_link ? name : NULL;
 }
 
 static void try_beside(struct pf_probe *probe, const char *path, const char *name,
@@ -85,55 +85,55 @@ static void try_beside(struct pf_probe *probe, const char *path, const char *nam
 		pf_probe_debug_dirs(probe, dir, name, suffix);
 }
 
-static void try_name(struct hunt *hunt, const char *path, const char *name, const char *suffix)
+static void try_name(struct lookup *lookup, const char *path, const char *name, const char *suffix)
 {
-	try_beside(&hunt->probe, hunt->binary->path, name, suffix);
-	if (strcmp(path, hunt->binary->path) != 0)
-		try_beside(&hunt->probe, path, name, suffix);
-	pf_probe_debug_dirs(&hunt->probe, "", name, suffix);
+	try_beside(&lookup->probe, lookup->binary->path, name, suffix);
+	if (strcmp(path, lookup->binary->path) != 0)
+		try_beside(&lookup->probe, path, name, suffix);
+	pf_probe_debug_dirs(&lookup->probe, "", name, suffix);
 }
 
 /* A binary that was found in a container may have its debug file there too. */
-static void try_binary_root(struct hunt *hunt, const char *path)
+static void try_binary_root(struct lookup *lookup, const char *path)
 {
-	const char *found = hunt->binary->path, *id = hunt->binary->id_text;
+	const char *found = lookup->binary->path, *id = lookup->binary->id_text;
 	if (*id && pf_string_starts(found, "/proc/") && pf_string_ends(found, path))
-		pf_probe_path(&hunt->probe, "%.*s" PF_SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s.debug",
+		pf_probe_path(&lookup->probe, "%.*s" PF_SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s.debug",
 			      (int)(strlen(found) - strlen(path)), found, id, id + 2);
 }
 
 struct pf_elf *pf_search_debug_file(const struct pf_search *search, const struct pf_elf *elf,
 				    const char *path, struct pf_diag *diag)
 {
-	struct hunt hunt = { { search, diag, judge, &hunt }, elf, .wants_dwarf = true };
-	struct pf_probe *probe = &hunt.probe;
-	const char *link = read_link(&hunt);
+	struct lookup lookup = { { search, diag, judge, &lookup }, elf, .wants_dwarf = true };
+	struct pf_probe *probe = &lookup.probe;
+	const char *link = read_link(&lookup);
 	char short_id[PF_BUILD_ID_TEXT];
 	pf_build_id_format(&elf->build_id, short_id);
 
-	hunt.expected = true;
+	lookup.expected = true;
 	pf_probe_id_dirs(probe, elf->id_text, ".debug");
-	try_binary_root(&hunt, path);
+	try_binary_root(&lookup, path);
 	pf_probe_perf_cache(probe, short_id, "debug");
 	if (link)
-		try_name(&hunt, path, link, "");
-	hunt.expected = false;
+		try_name(&lookup, path, link, "");
+	lookup.expected = false;
 	if (elf->build_id.len) {
 		pf_probe_perf_cache(probe, short_id, "elf");
-		try_name(&hunt, path, pf_path_base(path), ".debug");
-		try_name(&hunt, path, pf_path_base(path), "");
+		try_name(&lookup, path, pf_path_base(path), ".debug");
+		try_name(&lookup, path, pf_path_base(path), "");
 	}
 	pf_probe_debuginfod(probe, elf->id_text, "debuginfo");
-	hunt.wants_dwarf = false;
-	if (hunt.second_best.len)
-		pf_probe_path(probe, "%s", hunt.second_best.data);
+	lookup.wants_dwarf = false;
+	if (lookup.second_best.len)
+		pf_probe_path(probe, "%s", lookup.second_best.data);
 
-	if (hunt.warning.failed || hunt.second_best.failed)
+	if (lookup.warning.failed || lookup.second_best.failed)
 		pf_diag_nomem(diag);
-	else if (!probe->found && hunt.warning.len)
-		pf_diag_warn(diag, "%s, so it is not used for %s", hunt.warning.data, path);
-	pf_buf_deinit(&hunt.warning);
-	pf_buf_deinit(&hunt.second_best);
+	else if (!probe->found && lookup.warning.len)
+		pf_diag_warn(diag, "%s, so it is not used for %s", lookup.warning.data, path);
+	pf_buf_deinit(&lookup.warning);
+	pf_buf_deinit(&lookup.second_best);
 	return probe->found;
 }
 
@@ -148,18 +148,18 @@ static bool judge_package(struct pf_probe *probe, const char *path, enum pf_elf_
 struct pf_elf *pf_search_package(const struct pf_search *search, const struct pf_elf *elf,
 				 const struct pf_elf *debug, const char *path, struct pf_diag *diag)
 {
-	struct hunt hunt = { { search, diag, judge_package }, elf };
+	struct lookup lookup = { { search, diag, judge_package }, elf };
 	/* The debug file may have been found by a link in a .build-id folder. */
 	PF_AUTO_FREE char *real = realpath((debug ?: elf)->path, NULL);
 	if (real) {
 		int len = (int)strlen(real);
-		pf_probe_path(&hunt.probe, "%s.dwp", real);
+		pf_probe_path(&lookup.probe, "%s.dwp", real);
 		if (pf_string_ends(real, ".debug"))
-			pf_probe_path(&hunt.probe, "%.*s.dwp", len - (int)strlen(".debug"), real);
-		try_beside(&hunt.probe, real, pf_path_base(path), ".dwp");
+			pf_probe_path(&lookup.probe, "%.*s.dwp", len - (int)strlen(".debug"), real);
+		try_beside(&lookup.probe, real, pf_path_base(path), ".dwp");
 	}
-	try_name(&hunt, path, pf_path_base(path), ".dwp");
-	return hunt.probe.found;
+	try_name(&lookup, path, pf_path_base(path), ".dwp");
+	return lookup.probe.found;
 }
 
 static bool judge_shared(struct pf_probe *probe, const char *path, enum pf_elf_status status,
