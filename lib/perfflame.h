@@ -154,6 +154,7 @@ enum pf_format {
 	PF_FORMAT_JFR,
 	PF_FORMAT_PPROF,   /* Since 0.2, as are those below. */
 	PF_FORMAT_PROFILE, /* A saved profile. */
+	PF_FORMAT_STACKS,  /* As bpftrace, BCC and DTrace print them. */
 };
 
 /* Its name on the command line, or NULL past the last format. Since 0.2. */

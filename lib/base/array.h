@@ -47,3 +47,12 @@ static inline void pf_ids_deinit(struct pf_ids *ids)
 	free(ids->items);
 	*ids = (struct pf_ids){ 0 };
 }
+
+static inline void pf_ids_reverse(uint32_t *ids, size_t count)
+{
+	for (size_t i = 0; i < count / 2; i++) {
+		uint32_t id = ids[i];
+		ids[i] = ids[count - 1 - i];
+		ids[count - 1 - i] = id;
+	}
+}

@@ -9,28 +9,9 @@
 #include "export/pprof_wire.h"
 #include "profile/events.h"
 #include "profile/labels.h"
+#include "profile/pprof_schema.h"
 
 #include <inttypes.h>
-
-enum {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE = 2,
-	PROFILE_MAPPING = 3,
-	PROFILE_LOCATION = 4,
-	PROFILE_FUNCTION = 5,
-	PROFILE_STRING = 6,
-	PROFILE_DURATION = 10,
-	PROFILE_PERIOD_TYPE = 11,
-	PROFILE_PERIOD = 12,
-	PROFILE_COMMENT = 13,
-};
-enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_TAG = 3 };
-enum { TAG_KEY = 1, TAG_TEXT = 2 };
-enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINES = 10 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 struct writer {
 	const struct pf_profile *profile;
@@ -274,6 +255,9 @@ static void write_recorded_types(struct writer *writer)
 	write_type(writer, PROFILE_PERIOD_TYPE, name, unit);
 	pf_wire_add_number(&writer->wire.fields, PROFILE_PERIOD,
 			   total.count ? total.weight / total.count : 0);
+	if (profile->has_clock && profile->activity.bin_ns)
+		pf_wire_add_number(&writer->wire.fields, PROFILE_TIME,
+				   (uint64_t)profile->start + profile->clock_offset);
 	pf_wire_add_number(&writer->wire.fields, PROFILE_DURATION, profile->activity.duration);
 	pf_buf_printf(&writer->entry, "event: %s", pf_profile_string(profile, profile->event));
 	pf_wire_add_number(&writer->wire.fields, PROFILE_COMMENT,

@@ -7,7 +7,10 @@
 #include "import/jfr_chunk.h"
 
 #define HEAD_SIZE 64
-#define EXPECTED "give perf.data, perf script text, folded stacks or JFR"
+#define EXPECTED                                                                                \
+	"give perf.data, a saved profile, perf script text, folded stacks, JFR, pprof, or the " \
+	"stacks of bpftrace, BCC or DTrace"
+#define GO_TEXT "the text form of a Go profile; fetch it without debug=1"
 
 struct pf_span pf_preview_head(struct pf_preview *preview, size_t want)
 {
@@ -38,6 +41,11 @@ static const char *recognise(struct pf_preview *preview)
 		{ "<!DOCTYPE", "a web page" },
 		{ "{", "JSON" },
 		{ "[{", "JSON" },
+		{ "heap profile: ", GO_TEXT },
+		{ "goroutine profile: ", GO_TEXT },
+		{ "threadcreate profile: ", GO_TEXT },
+		{ "--- contention:", GO_TEXT },
+		{ "--- mutex:", GO_TEXT },
 		{ "PK\003\004", "a zip archive" },
 		{ "\3757zXZ", "compressed with xz; only gzip and zstd are read" },
 		{ "BZh", "compressed with bzip2; only gzip and zstd are read" },

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "import/folded_doubt.h"
+#include "import/frame_kind.h"
 #include "import/lines.h"
 #include "import/options.h"
 #include "jit/java_name.h"
@@ -73,25 +74,11 @@ static bool is_java(const struct pf_frame_info *info)
 	       !memchr(name.text, '.', slash - name.text);
 }
 
-/* The frames that our own output adds to a stack keep their kinds. */
-static void classify_plain(struct pf_frame_info *info)
-{
-	struct pf_span name = { info->name, info->name_len };
-	if (pf_span_is(name, "[truncated]")) {
-		info->kind = PF_KIND_TRUNCATED;
-	} else if (pf_span_is(name, "[blocked]") || pf_span_is(name, "[preempted]")) {
-		info->kind = PF_KIND_OFF_CPU;
-	} else if (pf_span_is(name, "[unknown]") || pf_span_starts(name, "[unknown <")) {
-		info->kind = PF_KIND_UNKNOWN;
-		info->flags = PF_FRAME_UNNAMED;
-	}
-}
-
 static uint32_t make_frame(struct folded_reader *reader, struct pf_span text)
 {
 	struct pf_frame_info info = { text.text, text.len, .kind = PF_KIND_NATIVE };
 	if (!pf_frame_parse_suffix(&info))
-		classify_plain(&info);
+		pf_frame_classify_marker(&info);
 	pf_buf_truncate(&reader->scratch, 0);
 	if (is_java(&info) && pf_java_respell(&reader->scratch, info.name, info.name_len, true)) {
 		info.name = reader->scratch.data;

@@ -17,8 +17,12 @@ bool pf_folded_detect(struct pf_preview *preview);
 /* One column or two, as the options' format says, or else as every line does. */
 struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink);
 
+/* The stacks of bpftrace, BCC and DTrace, which have a line for each frame. */
+bool pf_stacks_detect(struct pf_preview *preview);
+struct pf_error *pf_stacks_read(struct pf_stream *stream, struct pf_sink *sink);
+
+bool pf_pprof_detect(struct pf_preview *preview);
+struct pf_error *pf_pprof_read(struct pf_stream *stream, struct pf_sink *sink);
+
 bool pf_jfr_detect(struct pf_preview *preview);
 struct pf_error *pf_jfr_read(struct pf_stream *stream, struct pf_sink *sink);
-
-/* The former name of pf_format_detect(), which the report still calls. */
-struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret);

@@ -33,6 +33,12 @@ struct script_reader {
 	struct pf_map chained_events; /* The indexes of those that have had a call chain. */
 };
 
+static const struct pf_script_causes causes = {
+	"perf script printed no name",
+	"give perf.data itself, or install the symbols and print it again",
+	"raise kernel.perf_event_max_stack and perf script --max-stack",
+};
+
 static void reader_deinit(struct script_reader *reader)
 {
 	pf_lines_deinit(&reader->lines);
@@ -297,6 +303,7 @@ struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
 	struct pf_survey survey;
 	PF_TRY(pf_survey_take(stream, &survey));
 	reader.layout = survey.layout;
+	reader.samples.stack.causes = &causes;
 	reader.samples.has_names = survey.layout.any_comm;
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));

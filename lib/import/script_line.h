@@ -31,6 +31,7 @@ struct pf_script_frame {
 	struct pf_span symbol; /* Without its offset. Empty if it is absent or unknown. */
 	struct pf_span module; /* Empty if it is absent or unknown. */
 	uint64_t address;
+	uint8_t kind;	 /* An enum pf_kind, if the text tells more than its module does. */
 	bool has_module; /* It is printed, if only as unknown. */
 	bool inlined;
 };

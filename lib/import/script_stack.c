@@ -2,12 +2,12 @@
 #include "import/script_stack.h"
 
 #include "base/limits.h"
+#include "import/frame_kind.h"
 #include "import/native_name.h"
 #include "profile/view.h"
 
 /* kernel.perf_event_max_stack and perf script's --max-stack, unless they were changed. */
 #define DEFAULT_MAX_DEPTH 127
-#define KERNEL_START UINT64_C(0xffff000000000000)
 /* What perf's DWARF unwinder leaves where it ran out of stack. */
 #define BROKEN_UNWIND UINT64_MAX
 
@@ -56,32 +56,15 @@ void pf_script_stack_deinit(struct pf_script_stack *stack)
 	pf_buf_deinit(&stack->scratch);
 }
 
-/* Brackets mark the kernel and its modules, but also these parts of a process. */
-static bool is_user_region(const char *module)
-{
-	static const char *const regions[] = { "[vdso",	    "[vsyscall]", "[heap]",
-					       "[stack",    "[anon",	  "[uprobes]",
-					       "[vectors]", "[sigpage]",  "[JIT" };
-	for (size_t i = 0; i < PF_ARRAY_SIZE(regions); i++)
-		if (pf_string_starts(module, regions[i]))
-			return true;
-	return false;
-}
-
 static enum pf_kind kind_of(const char *module, const struct pf_script_frame *frame)
 {
-	const char *base = pf_path_base(module);
-	if (is_user_region(module))
-		return PF_KIND_NATIVE;
-	if (*module == '[' || pf_string_ends(base, "vmlinux") ||
-	    pf_string_starts(base, "vmlinux-") || pf_string_ends(base, ".ko") ||
-	    strstr(base, ".ko.") || strcmp(base, "kcore") == 0)
-		return PF_KIND_KERNEL;
-	if (pf_code_name_is_module(module))
-		return PF_KIND_COMPILED;
+	if (frame->kind != PF_KIND_UNKNOWN)
+		return frame->kind;
 	if (!*module && !frame->symbol.len)
 		return PF_KIND_UNKNOWN;
-	return frame->address >= KERNEL_START && *module != '/' ? PF_KIND_KERNEL : PF_KIND_NATIVE;
+	if (pf_code_name_is_module(module))
+		return PF_KIND_COMPILED;
+	return pf_module_is_kernel(module, frame->address) ? PF_KIND_KERNEL : PF_KIND_NATIVE;
 }
 
 uint32_t pf_script_stack_recall(const struct pf_script_stack *stack, struct pf_span line)
@@ -168,9 +151,8 @@ static uint32_t name_unknown(struct pf_script_stack *stack, const struct pf_scri
 	keep_frame(stack, place(stack, site,
 				pf_frame_unnamed(profile, module, kind, site->address,
 						 !has_offset(site), stack->sink->opts->flags)));
-	return pf_quality_cause(&profile->quality, PF_FLAW_UNNAMED, module,
-				"perf script printed no name",
-				"give perf.data itself, or install the symbols and print it again");
+	return pf_quality_cause(&profile->quality, PF_FLAW_UNNAMED, module, stack->causes->unnamed,
+				stack->causes->unnamed_remedy);
 }
 
 /* Adds the frames of @key to named. Returns the cause if they have no name. */
@@ -258,7 +240,7 @@ static uint32_t find_truncation(struct pf_script_stack *stack)
 		return 0;
 	return pf_quality_cause(quality, PF_FLAW_TRUNCATED, NULL,
 				"the call chain reached the depth limit",
-				"raise kernel.perf_event_max_stack and perf script --max-stack");
+				stack->causes->depth_remedy);
 }
 
 struct pf_error *pf_script_stack_build(struct pf_script_stack *stack, struct pf_sample *sample)

@@ -8,9 +8,16 @@
 #include "jit/code_name.h"
 #include "stages/sink.h"
 
-/* Zero it and set sink. */
+/* The words for flaws, which depend on who printed the frames. */
+struct pf_script_causes {
+	const char *unnamed, *unnamed_remedy;
+	const char *depth_remedy;
+};
+
+/* Zero it, and set sink and causes. */
 struct pf_script_stack {
 	struct pf_sink *sink;
+	const struct pf_script_causes *causes;
 	PF_ARRAY(struct pf_script_step) steps; /* The sample's frame lines, leaf first. */
 	size_t max_depth; /* The recorder's limit on a chain, if the text tells it. */
 	bool saw_position;

@@ -1,4 +1,4 @@
-/* Trying each of the first lines against both text grammars. */
+/* Trying each of the first lines against the grammars of text. */
 #include "import/survey.h"
 
 #include "import/folded_line.h"
@@ -123,6 +123,10 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 		if (!line.text)
 			break;
 		line = pf_span_trim_end(line);
+		if (line.len && !pf_span_starts(line, "#"))
+			pf_stacks_signs_add(
+				&ret->stacks,
+				pf_span_skip(line, pf_span_starts(line, "^C@") ? 2 : 0));
 		if (pf_folded_is_comment(line) && !pf_script_is_hashed_header(line, false))
 			continue;
 		if (!ret->lines || !is_appendage(&shapes, line))

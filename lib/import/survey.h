@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/stream.h"
+#include "import/stacks_line.h"
 
 /* Which fields the headers of perf script text have. */
 struct pf_script_layout {
@@ -23,6 +24,7 @@ struct pf_survey {
 	size_t binary;	/* They hold several control bytes. */
 	bool partial;	/* There is more than was seen. */
 	struct pf_script_layout layout;
+	struct pf_stacks_signs stacks;
 };
 
 /* @stream stays unread. */

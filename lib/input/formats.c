@@ -35,7 +35,8 @@ static const struct pf_format_ops formats[] = {
 	{ PF_FORMAT_PROFILE, "profile", "a saved profile", detect_saved,
 	  .sample_writer = "pf_reader_save" },
 	{ PF_FORMAT_JFR, "jfr", "JFR", pf_jfr_detect, pf_jfr_read },
-	{ PF_FORMAT_PPROF, "pprof", "pprof", .write = write_pprof },
+	{ PF_FORMAT_PPROF, "pprof", "pprof", pf_pprof_detect, pf_pprof_read, .write = write_pprof },
+	{ PF_FORMAT_STACKS, "stacks", "a tracer's stacks", pf_stacks_detect, pf_stacks_read },
 	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect, pf_script_read,
 	  .sample_writer = "pf_reader_write_script" },
 	{ PF_FORMAT_FOLDED, "folded", "folded text", pf_folded_detect, pf_folded_read,
@@ -82,8 +83,6 @@ struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_st
 {
 	if (format->resolve)
 		return format->resolve(stream, sink, where);
-	if (!format->read)
-		return pf_error_usage("%s cannot be read", format->noun);
 	pf_import_note_unresolved(sink, format->noun);
 	return format->read(stream, sink);
 }
@@ -103,9 +102,4 @@ struct pf_error *pf_profile_write(const struct pf_profile *profile,
 	if (!format->write)
 		return pf_error_usage("the format %s cannot be written", format->name);
 	return format->write(profile, &whole, out);
-}
-
-struct pf_error *pf_import_detect(struct pf_stream *stream, enum pf_format *ret)
-{
-	return pf_format_detect(stream, ret);
 }

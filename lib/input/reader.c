@@ -331,7 +331,7 @@ static struct pf_error *list_part(void *context, struct pf_sink *sink)
 	const struct listing *listing = context;
 	struct pf_profile *profile = sink->profile;
 	PF_TRY(read_part(listing->reader, sink));
-	if (profile->events.len && !profile->events.items[0].unit)
+	if (profile->events.len == 1 && !profile->events.items[0].unit)
 		profile->events.items[0].total = profile->now.total;
 	if (listing->reader->part_name)
 		pf_output_printf(listing->out, "# %s\n", listing->reader->part_name);

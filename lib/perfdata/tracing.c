@@ -123,13 +123,11 @@ static struct pf_error *add_lines(struct pf_buf *text, struct pf_cursor format,
 				  const struct pf_pattern *pattern, bool common)
 {
 	const char *line = (const char *)format.data, *limit = line + format.len;
-	uint64_t work = 0;
 	for (const char *end; (end = memchr(line, '\n', limit - line)); line = end + 1) {
 		size_t len = end - line;
 		bool is_field = false;
 		if (len <= MAX_FIELD_LINE && (memmem(line, len, " common_", 8) != NULL) == common)
-			PF_TRY(pf_pattern_match(pattern, (struct pf_span){ line, len }, &work,
-						&is_field));
+			PF_TRY(pf_pattern_match(pattern, (struct pf_span){ line, len }, &is_field));
 		if (is_field)
 			pf_buf_add(text, line, len + 1);
 	}

@@ -177,16 +177,6 @@ struct pf_error *pf_filter_matches(const struct pf_filter *filter, enum pf_rule 
 {
 	*ret = false;
 	for (size_t i = 0; i < filter->rules[rule].len && !*ret; i++)
-		PF_TRY(pf_pattern_match(filter->rules[rule].items[i].pattern, name, NULL, ret));
+		PF_TRY(pf_pattern_match(filter->rules[rule].items[i].pattern, name, ret));
 	return NULL;
-}
-
-uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed)
-{
-	struct pf_time_spans spans = { 0 };
-	if (filter)
-		pf_error_destroy(pf_filter_place_times(filter, -1, &spans));
-	uint64_t next = pf_time_spans_next_edge(&spans, elapsed);
-	free(spans.items);
-	return next;
 }

@@ -24,5 +24,3 @@ bool pf_filter_reshapes(const struct pf_filter *filter);
 /* Whether any pattern of @rule matches @name. */
 struct pf_error *pf_filter_matches(const struct pf_filter *filter, enum pf_rule rule,
 				   struct pf_span name, bool *ret);
-/* pf_time_spans_next_edge() for the ranges that are given in seconds. */
-uint64_t pf_filter_next_edge(const struct pf_filter *filter, uint64_t elapsed);

@@ -112,10 +112,9 @@ static struct pf_error *failure(const struct pf_pattern *pattern, int code, stru
 }
 
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
-				  uint64_t *work, bool *matched)
+				  bool *matched)
 {
 	PF_CLEANUP(attempt_deinit) struct attempt attempt = { 0 };
-	(void)work;
 	PF_TRY(attempt_init(&attempt, pattern));
 	/* The JIT's stack is small; the interpreter takes over when it is not enough. */
 	int code = PCRE2_ERROR_JIT_STACKLIMIT;

@@ -15,7 +15,7 @@ PF_DEFINE_CLEANUP(pf_pattern)
 
 /* Fails when the match takes too many steps: that is not taken for "no match". */
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
-				  uint64_t *work, bool *matched);
+				  bool *matched);
 /* Whether the pattern has the group whose number or name is the @len bytes at @name. */
 bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len);
 /* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */

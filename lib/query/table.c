@@ -69,7 +69,6 @@ static bool match_pasted_name(const struct pf_groups *groups, const char *text, 
 static struct pf_error *match_groups(const struct pf_groups *groups, const char *text, bool *wanted)
 {
 	PF_CLEANUP(pf_pattern_cleanup) struct pf_pattern *pattern = NULL;
-	uint64_t work = 0;
 	bool found = false;
 	if (match_pasted_name(groups, text, wanted))
 		return NULL;
@@ -77,7 +76,7 @@ static struct pf_error *match_groups(const struct pf_groups *groups, const char 
 	for (uint32_t id = 1; id < groups->list.len; id++) {
 		const struct pf_group *group = &groups->list.items[id];
 		if (group->is_used)
-			PF_TRY(pf_pattern_match(pattern, group->function, &work, &wanted[id]));
+			PF_TRY(pf_pattern_match(pattern, group->function, &wanted[id]));
 		found |= wanted[id];
 	}
 	return found ? NULL : pf_error_empty("no function matches '%s'", text);

@@ -71,7 +71,7 @@ struct pf_error *pf_budgets_add(struct pf_budgets *budgets, const char *const *r
 /* @matches remembers, by string id, what the pattern has said of each name. */
 static struct pf_error *stack_matches(const struct pf_pattern *pattern,
 				      const struct pf_profile *profile, struct pf_stack stack,
-				      uint8_t *matches, uint64_t *work, bool *ret)
+				      uint8_t *matches, bool *ret)
 {
 	*ret = false;
 	for (size_t i = 0; i < stack.depth && !*ret; i++) {
@@ -79,7 +79,7 @@ static struct pf_error *stack_matches(const struct pf_pattern *pattern,
 		*ret = matches[name] == MATCH_YES;
 		if (matches[name] == MATCH_UNTRIED)
 			PF_TRY(pf_pattern_match(pattern, pf_span_interned(&profile->strings, name),
-						work, ret));
+						ret));
 		matches[name] = *ret ? MATCH_YES : MATCH_NO;
 	}
 	return NULL;
@@ -95,15 +95,14 @@ struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf
 {
 	PF_AUTO_FREE uint8_t *matches = calloc(pf_intern_count(&profile->strings), 1);
 	struct pf_check check = { .known = is_compared || !budget->is_growth };
-	uint64_t weight = 0, work = 0;
+	uint64_t weight = 0;
 	if (!matches)
 		return pf_error_nomem();
 	for (uint32_t id = 0; id < profile->now.len; id++) {
 		bool matched = false;
 		if (profile->now.items[id].count)
 			PF_TRY(stack_matches(budget->pattern, profile,
-					     pf_profile_stack(profile, id), matches, &work,
-					     &matched));
+					     pf_profile_stack(profile, id), matches, &matched));
 		weight += matched ? profile->now.items[id].weight : 0;
 		check.matched |= matched;
 	}

@@ -39,7 +39,7 @@ struct pf_error *pf_sink_declare(struct pf_sink *sink, const char *name, const c
 	if (events->len == PF_MAX_EVENTS)
 		return pf_error_create("more than the limit of %zu events", PF_MAX_EVENTS);
 	if (sink->by_samples && !unit)
-		return pf_error_create("--weight samples: folded text has only weights");
+		return pf_error_create("--weight samples: this input has only weights");
 	struct pf_event event = { pf_intern_bytes(strings, pf_intern_add_string(strings, name)) };
 	if (unit)
 		event.unit = sink->by_samples ?

@@ -14,7 +14,7 @@ static void list_events(const struct pf_events *events, bool chosen, struct pf_b
 			continue;
 		pf_buf_add_string(text, text->len ? ", " : "");
 		pf_text_add_printable(text, event->name);
-		if (!chosen)
+		if (!chosen && event->unit)
 			pf_buf_printf(text, " (%" PRIu64 " samples)", event->total.count);
 	}
 }
@@ -137,12 +137,14 @@ struct pf_error *pf_sink_finish(struct pf_sink *sink)
 		return explain_empty(sink, pf_buf_text(&others), lost);
 	PF_TRY(name_profile(sink));
 	pf_sink_count_lost(profile, lost);
+	PF_AUTO_BUF struct pf_buf shown = { 0 };
+	list_events(&profile->events, true, &shown);
 	if (others.len && !sink->opts->event)
-		pf_diag_note(sink->diag, "showing %s; --event can choose %s",
-			     pf_profile_string(profile, profile->event), others.data);
+		pf_diag_note(sink->diag, "showing %s; --event can choose %s", pf_buf_text(&shown),
+			     others.data);
 	if (sink->opts->event && may_overlap(&sink->profile->events))
 		pf_diag_note(sink->diag, "showing the sum of %s; an index chooses just one",
-			     pf_profile_string(profile, profile->event));
+			     pf_buf_text(&shown));
 	profile->is_absolute = pf_sink_flag(sink, PF_READ_ABSOLUTE);
 	if (sink->diag && sink->diag->damage)
 		pf_quality_note_damage(quality, pf_error_message(sink->diag->damage));
