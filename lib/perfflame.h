@@ -194,6 +194,8 @@ enum pf_read_flag {
 	/* In a diff that the profile is part of, twice the work is +100 points. Since 0.2. */
 	PF_READ_ABSOLUTE = 1 << 21,
 	PF_READ_HOST = 1 << 22, /* Since 0.2. */
+	/* Do not stitch a recording folder that asks for it. Since 0.2. */
+	PF_READ_NO_STITCH = 1 << 23,
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */

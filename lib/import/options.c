@@ -46,6 +46,7 @@ void pf_import_note_unresolved(const struct pf_sink *sink, const char *input)
 	const struct pf_reader_opts *opts = sink->opts;
 	note(sink, opts->unwind != PF_UNWIND_AUTO, "--unwind", input);
 	note(sink, opts->flags & PF_READ_STITCH, "--stitch", input);
+	note(sink, opts->flags & PF_READ_NO_STITCH, "--no-stitch", input);
 	note(sink, opts->map_dir, "--map-dir", input);
 	note(sink, opts->kallsyms, "--kallsyms", input);
 	note(sink, opts->vmlinux, "--vmlinux", input);

@@ -15,7 +15,7 @@
 #include <errno.h>
 
 #define READ_SIZE ((size_t)1 << 20)
-#define KNOWN_FLAGS (2 * PF_READ_HOST - 1)
+#define KNOWN_FLAGS (2 * PF_READ_NO_STITCH - 1)
 
 static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 {
@@ -25,6 +25,8 @@ static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 				      pf_version());
 	if ((opts->flags & PF_READ_OFF_CPU) && (opts->flags & PF_READ_WALL))
 		return pf_error_usage("--off-cpu and --wall exclude each other");
+	if ((opts->flags & PF_READ_STITCH) && (opts->flags & PF_READ_NO_STITCH))
+		return pf_error_usage("--stitch and --no-stitch exclude each other");
 	const char *places[] = { opts->symfs, opts->map_dir, opts->kallsyms, opts->vmlinux };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(places); i++)
 		if (places[i] && access(places[i], R_OK) != 0)
