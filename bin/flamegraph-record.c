@@ -14,6 +14,7 @@
 #define TOP_ROWS 5
 #define LOG_WIDTH 120
 #define GRAPH "flamegraph.svg"
+#define SAVED "profile.flame"
 
 struct request {
 	struct pf_recorder_opts opts;
@@ -174,16 +175,51 @@ static struct pf_reader_opts choose_reading(const struct request *request, const
 	return opts;
 }
 
+/* It says nothing, as whoever reads the saved profile hears the same. */
+static struct pf_error *save_folder(struct pf_reader_opts opts, const char *dir,
+				    struct pf_saved *saved)
+{
+	struct pf_reader *reader = NULL;
+	struct pf_output *out = NULL;
+	char *path;
+	if (asprintf(&path, "%s/" SAVED, dir) < 0)
+		pf_cli_need(NULL);
+	opts.log = NULL;
+	struct pf_error *err = pf_reader_create(dir, &opts, &reader);
+	if (!err)
+		err = pf_reader_save(reader, saved);
+	if (!err)
+		err = pf_output_create(path, &out);
+	if (!err)
+		err = pf_saved_write(saved, out);
+	if (!err)
+		err = pf_output_commit(out);
+	pf_output_destroy(out);
+	pf_reader_destroy(reader);
+	free(path);
+	return err;
+}
+
+/* The recording is read once, into the saved profile, unless that fails. */
 static struct pf_error *read_folder(const struct request *request, const char *dir,
 				    struct pf_profile **ret)
 {
 	const struct pf_reader_opts opts = choose_reading(request, dir);
 	struct pf_reader *reader = NULL;
-	struct pf_error *err = pf_reader_create(dir, &opts, &reader);
+	struct pf_saved *saved = NULL;
+	struct pf_error *unsaved = pf_saved_create(&saved) ?: save_folder(opts, dir, saved);
+	struct pf_error *err = unsaved ? pf_reader_create(dir, &opts, &reader) :
+					 pf_reader_create_saved(saved, dir, &opts, &reader);
 	if (!err)
 		err = pf_reader_read(reader, ret);
-	pf_reader_destroy(reader);
 	pf_cli_end_progress();
+	if (unsaved && !err) {
+		log_message((void *)request, PF_LOG_WARNING, pf_error_message(unsaved));
+		pf_cli_log(NULL, PF_LOG_WARNING, "so the folder has no " SAVED);
+	}
+	pf_error_destroy(unsaved);
+	pf_reader_destroy(reader);
+	pf_saved_destroy(saved);
 	return err;
 }
 

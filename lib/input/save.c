@@ -61,11 +61,14 @@ static bool save_sample(void *context, const struct pf_sample *sample)
 
 static struct pf_error *write_part(struct saving *saving, struct pf_sink *sink)
 {
+	const struct pf_reader *reader = saving->reader;
 	const struct pf_buf *messages = &saving->messages;
+	struct pf_part_opts opts = { reader->parts.data ? 0 :
+							  pf_stream_stat(reader->stream)->st_size,
+				     pf_sink_flag(sink, PF_READ_ADDRS) };
 	pf_part_writer_destroy(PF_TAKE(saving->writer));
 	pf_buf_truncate(&saving->messages, 0);
-	PF_TRY(pf_part_writer_create(sink->profile, pf_sink_flag(sink, PF_READ_ADDRS),
-				     &saving->saved->file, &saving->writer));
+	PF_TRY(pf_part_writer_create(sink->profile, opts, &saving->saved->file, &saving->writer));
 	PF_TRY(pf_reader_feed(saving->reader, sink));
 	PF_TRY(pf_sink_flush(sink));
 	PF_TRY(PF_TAKE(saving->failure));
@@ -129,9 +132,9 @@ struct pf_error *pf_reader_save(struct pf_reader *reader, struct pf_saved *saved
 	if (reader->parts.data && reader->parts.data == (const uint8_t *)saved->file.data)
 		return pf_error_usage("a saved profile cannot be added to itself");
 	PF_TRY(pf_saved_close_part(saved));
-	PF_TRY(pf_error_prefix(pf_reader_open(reader), "%s", reader->name));
 	opts->flags = (opts->flags & ~VIEW_FLAGS) | PF_READ_FULL_DETAIL;
 	opts->weight = opts->field_frame = NULL;
+	PF_TRY(pf_error_prefix(pf_reader_open(reader), "%s", reader->name));
 	if (reader->parts.data && !opts->filter && !opts->event && !reader->diag.damage &&
 	    !(opts->flags & PF_READ_STRICT))
 		PF_TRY(copy_parts(reader->parts, saved, &copied));

@@ -180,9 +180,10 @@ struct pf_error *pf_store_finish(struct pf_store *folder)
 	PF_AUTO_STRINGS struct pf_strings names = { 0 };
 	PF_TRY(pf_dir_list(folder->path, "*", &names));
 	/* The results are made afterwards. */
-	json_auto_t *files = json_pack("[s]", PF_FOLDER_GRAPH);
+	json_auto_t *files = json_pack("[ss]", PF_FOLDER_GRAPH, PF_FOLDER_SAVED);
 	for (size_t i = 0; i < names.len; i++)
 		if (is_ours(names.items[i]) && strcmp(names.items[i], PF_FOLDER_GRAPH) != 0 &&
+		    strcmp(names.items[i], PF_FOLDER_SAVED) != 0 &&
 		    json_array_append_new(files, json_string(names.items[i])) != 0)
 			return pf_error_nomem();
 	if (json_object_set(folder->manifest, "files", files) != 0)

@@ -8,6 +8,8 @@ lib_libcore_la_SOURCES += \
 	lib/profile/values.h \
 	lib/profile/view.c \
 	lib/profile/view.h \
+	lib/saved/binaries.c \
+	lib/saved/binaries.h \
 	lib/saved/chunk.c \
 	lib/saved/chunk.h \
 	lib/saved/fields.c \
@@ -25,3 +27,13 @@ lib_libcore_la_SOURCES += \
 	lib/saved/writer.h \
 	lib/tasks/values.c \
 	lib/tasks/values.h
+
+dist_doc_DATA += docs/flame-format.md docs/saved-profiles.md
+dist_example_DATA += docs/examples/own_stacks.c
+
+# Tests
+UNIT_TESTS += tests/unit/saved_format tests/unit/saved_round_trip
+CLI_TESTS += tests/cli/saved.sh tests/cli/script_output.sh
+EXTRA_DIST += tests/bench/saved tests/data/saved tests/helpers/read_flame.py
+FUZZ_TARGETS += tests/fuzz/saved
+tests_fuzz_saved_LDADD = $(FUZZ_LDADD)

@@ -17,6 +17,7 @@ struct pf_part {
 	uint64_t samples;
 	struct pf_error *damage; /* Why the part ends early, or NULL. */
 	struct pf_packer packer;
+	struct pf_part_binaries *binaries; /* Its reader may set this, to improve its names. */
 };
 
 /* Whether @bytes start as a saved profile does. */

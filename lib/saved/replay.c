@@ -5,6 +5,10 @@
 #include "profile/labels.h"
 #include "saved/fields.h"
 
+/* Samples are made some at a time, so that what they will need can be fetched ahead. */
+#define BLOCK ((size_t)256)
+#define AHEAD ((size_t)6)
+
 struct replay {
 	struct pf_part *part;
 	struct pf_sink *sink;
@@ -196,24 +200,23 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 		sample->comm = pf_intern_add_string(&replay->sink->profile->strings, "[unknown]");
 }
 
-/* Copies the stack in @row to replay->frames, to be changed. */
-static struct pf_error *copy_frames(struct replay *replay, size_t row)
+/* Copies the stack of @sample to replay->frames, to be changed. */
+static struct pf_error *copy_frames(struct replay *replay, const struct pf_sample *sample)
 {
-	uint32_t stack = 0;
-	PF_TRY(pf_part_stacks_get(&replay->stacks, row, &stack));
 	replay->frames.len = 0;
-	return pf_stack_append(pf_profile_stack(replay->sink->profile, stack), &replay->frames) ?
+	return pf_stack_append(pf_profile_stack(replay->sink->profile, sample->stack),
+			       &replay->frames) ?
 		       NULL :
 		       pf_error_nomem();
 }
 
 /* Folded text has no threads, so the labels at the root of the stack stand for one. */
-static struct pf_error *add_folded(struct replay *replay, struct pf_sample *sample, size_t stack)
+static struct pf_error *add_folded(struct replay *replay, struct pf_sample *sample)
 {
 	struct pf_profile *profile = replay->sink->profile;
 	const struct pf_ids *frames = &replay->frames;
 	size_t taken = 0;
-	PF_TRY(copy_frames(replay, stack));
+	PF_TRY(copy_frames(replay, sample));
 	if (frames->len > 1) {
 		uint32_t name = pf_profile_frame(profile, frames->items[0])->name;
 		sample->cpu = pf_label_cpu(pf_span_interned(&profile->strings, name));
@@ -232,8 +235,7 @@ static struct pf_error *add_folded(struct replay *replay, struct pf_sample *samp
 }
 
 static struct pf_error *add_with_values(struct replay *replay, struct pf_sample *sample,
-					size_t stack, const struct pf_field_value *values,
-					size_t count)
+					const struct pf_field_value *values, size_t count)
 {
 	struct pf_sink *sink = replay->sink;
 	uint32_t leaf = 0;
@@ -246,64 +248,110 @@ static struct pf_error *add_with_values(struct replay *replay, struct pf_sample 
 					    &has_fields));
 	if ((!has_fields && pf_sink_needs_stacks(sink)) || !pf_sink_admit(sink, sample))
 		return NULL;
-	PF_TRY(copy_frames(replay, stack));
-	if (leaf && !pf_array_push(&replay->frames, leaf))
+	if (!leaf)
+		return pf_sink_add(sink, sample);
+	PF_TRY(copy_frames(replay, sample));
+	if (!pf_array_push(&replay->frames, leaf))
 		return pf_error_nomem();
 	return pf_sink_add_frames(sink, sample, replay->frames.items, replay->frames.len);
 }
 
-static struct pf_error *add_sample(struct replay *replay, const struct pf_rows *rows, size_t index,
-				   const struct pf_field_value *values)
+/* Whether the innermost frame that is code has no name. It may have got one since it was saved. */
+static bool ends_unnamed(const struct pf_profile *profile, uint32_t id)
 {
-#define CELL(column) rows->columns[PF_COL_SAMPLE_##column].items[index]
-	struct pf_sink *sink = replay->sink;
-	uint32_t event = replay->events.items[CELL(EVENT)];
-	if (!event || (replay->only_waits && !CELL(WAIT)))
-		return NULL;
-	struct pf_sample sample = {
-		.time = optional(CELL(TIME)),
-		.cpu = optional(CELL(CPU)),
-		.tally = { CELL(COUNT), CELL(WEIGHT) },
-		.event = event - 1,
-		.truncated = replay->causes.items[CELL(TRUNCATED)],
-		.unnamed = replay->causes.items[CELL(UNNAMED)],
-		.type = CELL(WAIT) ? PF_SAMPLE_WAIT : PF_SAMPLE_POINT,
-		.decimals = CELL(DECIMALS),
-		.stitched = CELL(STITCHED),
+	struct pf_stack stack = pf_profile_stack(profile, id);
+	for (size_t i = stack.depth; i--;) {
+		const struct pf_frame *frame = pf_profile_frame(profile, pf_stack_frame(stack, i));
+		if (pf_kind_is_code(frame->kind))
+			return frame->flags & PF_FRAME_UNNAMED;
+	}
+	return true;
+}
+
+#define CELL(column, index) rows->columns[PF_COL_SAMPLE_##column].items[index]
+
+/* The row's stack is the profile's by now. A sample that is left out gets PF_NO_EVENT. */
+static void make_sample(struct replay *replay, const struct pf_rows *rows, size_t i,
+			struct pf_sample *sample)
+{
+	*sample = (struct pf_sample){
+		.time = optional(CELL(TIME, i)),
+		.cpu = optional(CELL(CPU, i)),
+		.tally = { CELL(COUNT, i), CELL(WEIGHT, i) },
+		.event = replay->only_waits && !CELL(WAIT, i) ?
+				 PF_NO_EVENT :
+				 replay->events.items[CELL(EVENT, i)] - 1,
+		.stack = CELL(STACK, i),
+		.truncated = replay->causes.items[CELL(TRUNCATED, i)],
+		.unnamed = replay->causes.items[CELL(UNNAMED, i)],
+		.type = CELL(WAIT, i) ? PF_SAMPLE_WAIT : PF_SAMPLE_POINT,
+		.decimals = CELL(DECIMALS, i),
+		.stitched = CELL(STITCHED, i),
 	};
-	take_thread(replay, CELL(THREAD), &sample);
-	if (values && (CELL(VALUES) || !sink->goal.is_saving))
-		return add_with_values(replay, &sample, CELL(STACK), values, CELL(VALUES));
-	if (pf_unlikely(!sink->profile->events.items[sample.event].unit) && !sample.comm &&
-	    pf_sink_needs_thread(sink))
-		return add_folded(replay, &sample, CELL(STACK));
-	if (!pf_sink_admit(sink, &sample))
+	take_thread(replay, CELL(THREAD, i), sample);
+	if (sample->unnamed && replay->part->binaries &&
+	    !ends_unnamed(replay->sink->profile, sample->stack))
+		sample->unnamed = 0;
+}
+
+static struct pf_error *add_sample(struct replay *replay, struct pf_sample *sample,
+				   const struct pf_field_value *values, size_t count)
+{
+	struct pf_sink *sink = replay->sink;
+	if (sample->event == PF_NO_EVENT)
 		return NULL;
-	PF_TRY(pf_part_stacks_get(&replay->stacks, CELL(STACK), &sample.stack));
-	return pf_sink_add(sink, &sample);
-#undef CELL
+	if (values && (count || !sink->goal.is_saving))
+		return add_with_values(replay, sample, values, count);
+	if (pf_unlikely(!sink->profile->events.items[sample->event].unit) && !sample->comm &&
+	    pf_sink_needs_thread(sink))
+		return add_folded(replay, sample);
+	return pf_stage_add(sink->first, sample);
+}
+
+/* Adds @count rows from @first on. Sets *@lacks_values if it cannot go on for want of those. */
+static struct pf_error *add_block(struct replay *replay, struct pf_rows *rows, size_t first,
+				  size_t count, bool *lacks_values)
+{
+	struct pf_sink *sink = replay->sink;
+	const struct pf_stage *expecting = pf_stage_expecting(sink->first);
+	struct pf_sample samples[BLOCK];
+	/* The stacks of an event that is not shown need not be spelled out. */
+	for (size_t i = first; i < first + count; i++)
+		if (!replay->events.items[CELL(EVENT, i)] || !pf_sink_needs_stacks(sink))
+			CELL(STACK, i) = 0;
+	PF_TRY(pf_part_stacks_get(&replay->stacks, &CELL(STACK, first), count));
+	for (size_t i = 0; i < count; i++)
+		make_sample(replay, rows, first + i, &samples[i]);
+	for (size_t i = 0; i < count && !sink->stopped; i++) {
+		const struct pf_field_value *values = NULL;
+		if (expecting && i + 2 * AHEAD < count)
+			expecting->type->expect(expecting, &samples[i + AHEAD],
+						&samples[i + 2 * AHEAD]);
+		if (replay->needs_values &&
+		    !(values = pf_part_fields_take(&replay->fields, CELL(VALUES, first + i)))) {
+			*lacks_values = true;
+			break;
+		}
+		PF_TRY(add_sample(replay, &samples[i], values, CELL(VALUES, first + i)));
+	}
+	return NULL;
 }
 
 /* Sets *@fault if the chunk cannot be used from some row on. */
 static struct pf_error *add_batch(struct replay *replay, const struct pf_flame_chunk *chunk,
 				  struct pf_rows *rows, struct pf_error **fault)
 {
+	bool lacks_values = false;
 	if (chunk->table == PF_TABLE_VALUES && !replay->needs_values)
 		return NULL;
 	if ((*fault = pf_part_unpack(replay->part, chunk, rows)))
 		return NULL;
 	if (chunk->table == PF_TABLE_VALUES)
 		return pf_part_fields_queue(&replay->fields, rows);
-	for (size_t i = 0; i < rows->count && !replay->sink->stopped; i++) {
-		const struct pf_field_value *values = NULL;
-		if (replay->needs_values &&
-		    !(values = pf_part_fields_take(&replay->fields,
-						   rows->columns[PF_COL_SAMPLE_VALUES].items[i]))) {
-			*fault = pf_error_at(chunk->offset, "a sample's values are missing");
-			return NULL;
-		}
-		PF_TRY(add_sample(replay, rows, i, values));
-	}
+	for (size_t i = 0; i < rows->count && !lacks_values && !replay->sink->stopped; i += BLOCK)
+		PF_TRY(add_block(replay, rows, i, pf_min(BLOCK, rows->count - i), &lacks_values));
+	if (lacks_values)
+		*fault = pf_error_at(chunk->offset, "a sample's values are missing");
 	return NULL;
 }
 

@@ -130,7 +130,8 @@ struct pf_error *pf_saved_add_sample(struct pf_saved *saved, const struct pf_sam
 	PF_TRY(pf_profile_check(profile));
 	if (!saved->writer) {
 		profile->start = PF_ABSENT;
-		PF_TRY(pf_part_writer_create(profile, false, &saved->file, &saved->writer));
+		PF_TRY(pf_part_writer_create(profile, (struct pf_part_opts){ 0 }, &saved->file,
+					     &saved->writer));
 	}
 	/* The caller's samples may come in any order. */
 	if (whole.time && (profile->start == PF_ABSENT || sample.time < profile->start))

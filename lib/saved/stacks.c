@@ -12,10 +12,17 @@
 #define FREE_FRAMES ((uint64_t)1 << 29)
 #define FRAMES_PER_BYTE 1024
 
+#define AHEAD 8
+
+/* Some frames in the pool. Equal lists lie at the same place. */
+struct location {
+	uint32_t first, count;
+};
+
 void pf_part_stacks_deinit(struct pf_part_stacks *stacks)
 {
 	pf_ids_deinit(&stacks->strings);
-	pf_intern_deinit(&stacks->locations);
+	pf_ids_deinit(&stacks->pool);
 	free(stacks->calls.items);
 	pf_ids_deinit(&stacks->calls_by_row);
 	pf_ids_deinit(&stacks->frames);
@@ -75,31 +82,59 @@ static bool view_location(struct pf_part_stacks *stacks, size_t row)
 		if (id && !pf_array_push(&stacks->frames, id))
 			return false;
 	}
+	if (part->binaries)
+		pf_part_binaries_improve(part->binaries, part, row, stacks->profile,
+					 &stacks->frames);
 	return true;
 }
 
-/* @locations has the view of each row of the part's. */
-static bool merge_calls(struct pf_part_stacks *stacks, const uint32_t *locations)
+static bool view_locations(struct pf_part_stacks *stacks, struct location *locations)
 {
-	const struct pf_part *part = stacks->part;
-	size_t rows = pf_part_rows(part, PF_TABLE_STACKS);
+	const struct pf_ids *frames = &stacks->frames;
+	struct pf_ids *pool = &stacks->pool;
+	PF_CLEANUP(pf_intern_deinit) struct pf_intern lists = { 0 };
+	PF_CLEANUP(pf_ids_deinit) struct pf_ids firsts = { 0 }; /* By the id of a list. */
+	if (!pf_array_push(&firsts, 0))
+		return false;
+	for (size_t row = 1; row <= pf_part_rows(stacks->part, PF_TABLE_LOCATIONS); row++) {
+		if (!view_location(stacks, row))
+			return false;
+		uint32_t id = pf_intern_add(&lists, frames->items, frames->len * sizeof(uint32_t));
+		if (id == firsts.len) {
+			if (!pf_array_push(&firsts, pool->len) ||
+			    !pf_array_reserve(pool, pool->len + frames->len))
+				return false;
+			memcpy(pool->items + pool->len, frames->items,
+			       frames->len * sizeof(uint32_t));
+			pool->len += frames->len;
+		}
+		locations[row] = (struct location){ firsts.items[id], frames->len };
+	}
+	return !lists.failed;
+}
+
+static bool merge_calls(struct pf_part_stacks *stacks, const struct location *locations)
+{
+	const struct pf_rows *table = &stacks->part->tables[PF_TABLE_STACKS];
+	const uint64_t *callers = table->columns[PF_COL_STACK_CALLER].items;
+	const uint64_t *places = table->columns[PF_COL_STACK_LOCATION].items;
 	PF_CLEANUP(pf_map_deinit) struct pf_map known = { 0 };
 	if (!pf_array_extend(&stacks->calls, 1) ||
-	    !pf_array_extend(&stacks->calls_by_row, rows + 1))
+	    !pf_array_extend(&stacks->calls_by_row, table->count))
 		return false;
 	uint32_t *by_row = stacks->calls_by_row.items;
-	for (size_t row = 1; row <= rows; row++) {
-		struct pf_call call = {
-			by_row[pf_part_cell(part, PF_TABLE_STACKS, PF_COL_STACK_CALLER, row)],
-			locations[pf_part_cell(part, PF_TABLE_STACKS, PF_COL_STACK_LOCATION, row)],
-		};
-		uint64_t key = (uint64_t)call.caller << 32 | call.location;
-		by_row[row] = call.location ? pf_map_get(&known, key) : call.caller;
-		if (by_row[row] || !call.location)
+	for (size_t row = 1; row < table->count; row++) {
+		if (row + AHEAD < table->count)
+			pf_map_prefetch(&known, (uint64_t)by_row[callers[row + AHEAD]] << 32 |
+							locations[places[row + AHEAD]].first);
+		struct location location = locations[places[row]];
+		struct pf_call call = { by_row[callers[row]], location.first };
+		uint64_t key = (uint64_t)call.caller << 32 | call.first;
+		by_row[row] = location.count ? pf_map_get(&known, key) : call.caller;
+		if (by_row[row] || !location.count)
 			continue;
-		size_t depth = stacks->calls.items[call.caller].depth +
-			       pf_intern_len(&stacks->locations, call.location) / sizeof(uint32_t);
-		call.depth = pf_min(depth, PF_MAX_DEPTH + 1);
+		call.depth = pf_min((size_t)stacks->calls.items[call.caller].depth + location.count,
+				    PF_MAX_DEPTH + 1);
 		by_row[row] = stacks->calls.len;
 		if (!pf_array_push(&stacks->calls, call) || !pf_map_set(&known, key, by_row[row]))
 			return false;
@@ -110,31 +145,19 @@ static bool merge_calls(struct pf_part_stacks *stacks, const uint32_t *locations
 struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks)
 {
 	const struct pf_part *part = stacks->part;
-	size_t rows = pf_part_rows(part, PF_TABLE_LOCATIONS);
-	PF_AUTO_FREE uint32_t *locations = calloc(rows + 1, sizeof(*locations));
-	if (!locations ||
-	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_TABLE_STRINGS) + 1))
-		return pf_error_nomem();
+	PF_AUTO_FREE struct location *locations =
+		calloc(pf_part_rows(part, PF_TABLE_LOCATIONS) + 1, sizeof(*locations));
 	stacks->allowance = FREE_FRAMES + FRAMES_PER_BYTE * (uint64_t)part->bytes.len;
-	for (size_t row = 1; row <= rows; row++) {
-		if (!view_location(stacks, row))
-			return pf_error_nomem();
-		locations[row] = pf_intern_add(&stacks->locations, stacks->frames.items,
-					       stacks->frames.len * sizeof(uint32_t));
-	}
-	if (stacks->locations.failed || !merge_calls(stacks, locations))
+	if (!locations ||
+	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_TABLE_STRINGS) + 1) ||
+	    !view_locations(stacks, locations) || !merge_calls(stacks, locations))
 		return pf_error_nomem();
 	return pf_profile_check(stacks->profile);
 }
 
-struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, size_t row, uint32_t *ret)
+static struct pf_error *spell_stack(struct pf_part_stacks *stacks, struct pf_call *leaf)
 {
-	struct pf_call *calls = stacks->calls.items,
-		       *leaf = &calls[stacks->calls_by_row.items[row]];
-	if (pf_likely(leaf->stack || !leaf->depth)) {
-		*ret = leaf->stack;
-		return NULL;
-	}
+	const struct pf_call *calls = stacks->calls.items;
 	if (leaf->depth > PF_MAX_DEPTH)
 		return pf_error_create("a stack is deeper than the limit of %zu frames",
 				       PF_MAX_DEPTH);
@@ -142,13 +165,31 @@ struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, size_t row, u
 		return pf_error_create("the stacks are past the limit for a file of this size");
 	if (!pf_array_reserve(&stacks->frames, leaf->depth))
 		return pf_error_nomem();
+	uint32_t *stack = stacks->frames.items;
 	for (const struct pf_call *call = leaf; call != calls; call = &calls[call->caller]) {
-		const uint32_t *frames = pf_intern_bytes(&stacks->locations, call->location);
-		for (size_t i = calls[call->caller].depth; i < call->depth; i++)
-			stacks->frames.items[i] = *frames++;
+		const uint32_t *frames = stacks->pool.items + call->first;
+		for (size_t i = calls[call->caller].depth, end = call->depth; i < end; i++)
+			stack[i] = *frames++;
 	}
-	PF_TRY(pf_profile_add_stack(stacks->profile, stacks->frames.items, leaf->depth,
-				    &leaf->stack));
-	*ret = leaf->stack;
+	return pf_profile_add_stack(stacks->profile, stack, leaf->depth, &leaf->stack);
+}
+
+/* Each step misses the processor's cache, so it is taken for all the rows before the next. */
+struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, uint64_t *rows, size_t count)
+{
+	struct pf_call *calls = stacks->calls.items;
+	for (size_t i = 0; i < count; i++) {
+		rows[i] = stacks->calls_by_row.items[rows[i]];
+		pf_prefetch_line(&calls[rows[i]]);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (!calls[rows[i]].stack)
+			pf_prefetch_line(&calls[calls[rows[i]].caller]);
+	for (size_t i = 0; i < count; i++) {
+		struct pf_call *leaf = &calls[rows[i]];
+		if (!leaf->stack && leaf->depth)
+			PF_TRY(spell_stack(stacks, leaf));
+		rows[i] = leaf->stack;
+	}
 	return NULL;
 }

@@ -2,25 +2,23 @@
  * for. */
 #pragma once
 
-#include "base/map.h"
-#include "profile/profile.h"
-#include "saved/part.h"
+#include "saved/binaries.h"
 
 /* A row of the part's stacks, or several that look the same in this view. */
 struct pf_call {
-	uint32_t caller;   /* An index in calls; 0 at the root. */
-	uint32_t location; /* An id in locations. */
-	uint32_t depth;	   /* It stops counting past PF_MAX_DEPTH. */
-	uint32_t stack;	   /* Its id in the profile, once a sample has needed it. */
+	uint32_t caller; /* An index in calls; 0 at the root. */
+	uint32_t first;	 /* Where its own frames are in the pool. */
+	uint32_t depth;	 /* It stops counting past PF_MAX_DEPTH. */
+	uint32_t stack;	 /* Its id in the profile, once a sample has needed it. */
 };
 
 /* Zero it and set the first three. */
 struct pf_part_stacks {
 	const struct pf_part *part;
 	struct pf_profile *profile;
-	uint32_t flags;		    /* enum pf_read_flag */
-	struct pf_ids strings;	    /* By row: the profile's id, once it has been needed. */
-	struct pf_intern locations; /* Lists of frame ids. */
+	uint32_t flags;	       /* enum pf_read_flag */
+	struct pf_ids strings; /* By row: the profile's id, once it has been needed. */
+	struct pf_ids pool;    /* The frames of each distinct location. */
 	PF_ARRAY(struct pf_call) calls;
 	struct pf_ids calls_by_row;
 	struct pf_ids frames;
@@ -33,5 +31,5 @@ struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks);
 void pf_part_stacks_deinit(struct pf_part_stacks *stacks);
 /* The profile's id for the string in @row. */
 uint32_t pf_part_stacks_string(struct pf_part_stacks *stacks, size_t row);
-/* The profile's id for the stack in @row. */
-struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, size_t row, uint32_t *ret);
+/* Replaces each of @count rows of the stacks by the profile's id for it. */
+struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, uint64_t *rows, size_t count);

@@ -28,7 +28,7 @@ _Static_assert(PF_FLAME_FUNCTION_FLAGS ==
 
 struct pf_part_writer {
 	const struct pf_profile *profile;
-	bool addresses;
+	struct pf_part_opts opts;
 	struct pf_buf *file;
 	struct pf_error *failure; /* The first; from then on rows are dropped. */
 	struct pf_packer packer;
@@ -252,7 +252,7 @@ static size_t add_values(struct pf_part_writer *writer, uint32_t id)
 	size_t count = pf_intern_len(&writer->profile->values, id) / sizeof(*values);
 	for (size_t i = 0; i < count; i++) {
 		struct pf_field_value value = values[i];
-		if (!writer->addresses && is_address(writer->profile, &value))
+		if (!writer->opts.addresses && is_address(writer->profile, &value))
 			value = (struct pf_field_value){ value.field, PF_VALUE_WITHHELD };
 		if (pf_value_is_text(value.type))
 			value.number = string_row(writer, value.number);
@@ -272,8 +272,8 @@ static void add_origin(struct pf_part_writer *writer)
 		(profile->quality.tells_losses ? PF_FLAME_TELLS_LOSSES : 0) |
 			(profile->has_clock ? PF_FLAME_HAS_CLOCK : 0) |
 			(profile->quality.throttled ? PF_FLAME_THROTTLED : 0) |
-			(writer->addresses ? PF_FLAME_HAS_ADDRESSES : 0),
-		word_row(writer, pf_version()));
+			(writer->opts.addresses ? PF_FLAME_HAS_ADDRESSES : 0),
+		word_row(writer, pf_version()), writer->opts.input_size);
 	if (profile->events.len)
 		event_row(writer, profile->events.len - 1);
 }
@@ -350,7 +350,7 @@ struct pf_error *pf_part_writer_finish(struct pf_part_writer *writer)
 	return PF_TAKE(writer->failure);
 }
 
-struct pf_error *pf_part_writer_create(const struct pf_profile *profile, bool addresses,
+struct pf_error *pf_part_writer_create(const struct pf_profile *profile, struct pf_part_opts opts,
 				       struct pf_buf *file, struct pf_part_writer **ret)
 {
 	uint32_t version = htole32(PF_FLAME_VERSION);
@@ -360,7 +360,7 @@ struct pf_error *pf_part_writer_create(const struct pf_profile *profile, bool ad
 	if (!writer)
 		return pf_error_nomem();
 	writer->profile = profile;
-	writer->addresses = addresses;
+	writer->opts = opts;
 	writer->file = file;
 	*ret = writer;
 	return NULL;

@@ -5,11 +5,14 @@
 
 struct pf_part_writer;
 
-/*
- * The part is appended to @file. The samples' ids are those of @profile, which may go on growing.
- * Absolute addresses are left out, unless @addresses.
+struct pf_part_opts {
+	uint64_t input_size; /* Of the file that is being saved; 0 if there is none. */
+	bool addresses;	     /* Keep absolute addresses. */
+};
+
+/* The part is appended to @file. The samples' ids are those of @profile, which may go on growing.
  */
-struct pf_error *pf_part_writer_create(const struct pf_profile *profile, bool addresses,
+struct pf_error *pf_part_writer_create(const struct pf_profile *profile, struct pf_part_opts opts,
 				       struct pf_buf *file, struct pf_part_writer **ret);
 void pf_part_writer_destroy(struct pf_part_writer *writer);
 PF_DEFINE_CLEANUP(pf_part_writer)
