@@ -85,6 +85,8 @@ lib_libcore_la_SOURCES += \
 	lib/profile/profile.h \
 	lib/profile/quality.c \
 	lib/profile/quality.h \
+	lib/profile/remedy.c \
+	lib/profile/remedy.h \
 	lib/profile/rules.h \
 	lib/profile/sample.c \
 	lib/profile/sample.h \

@@ -29,6 +29,17 @@ json_t *pf_manifest_read(const char *folder)
 	return manifest;
 }
 
+json_t *pf_manifest_of(const char *file, uint64_t began)
+{
+	PF_AUTO_FREE char *folder = pf_path_dir(file);
+	json_auto_t *manifest = folder ? pf_manifest_read(folder) : NULL;
+	json_int_t from, until;
+	bool is_own = pf_folder_roles(pf_path_base(file)) & PF_ROLE_RECORDING;
+	if (began && json_unpack(manifest, "{s:[I,I]}", PF_MANIFEST_SPAN, &from, &until) == 0)
+		is_own = from <= (json_int_t)began && (json_int_t)began <= until;
+	return is_own ? json_incref(manifest) : NULL;
+}
+
 struct pf_error *pf_manifest_check(const char *folder)
 {
 	json_auto_t *manifest = NULL;

@@ -22,6 +22,11 @@
 
 /* The manifest in @folder, for json_decref(); NULL if there is none that can be read. */
 json_t *pf_manifest_read(const char *folder);
+/*
+ * The same if it is that of the recording at @file, and not of another in its folder. @began is
+ * when that recording began, by its samples' clock, or 0 if it does not say.
+ */
+json_t *pf_manifest_of(const char *file, uint64_t began);
 /* Fails if @folder has a manifest from a later version. */
 struct pf_error *pf_manifest_check(const char *folder);
 /* Replaces the manifest in @folder, whole or not at all. */

@@ -41,6 +41,7 @@ enum pf_record_type {
 
 enum pf_record_misc {
 	PF_MISC_MODE = 7,
+	PF_MISC_MAPS_TIMEOUT = 1 << 12,
 	PF_MISC_MMAP_DATA = 1 << 13,
 	PF_MISC_COMM_EXEC = 1 << 13,
 	PF_MISC_FORK_EXEC = 1 << 13,

@@ -24,6 +24,7 @@ void pf_profile_destroy(struct pf_profile *profile)
 	pf_intern_deinit(&profile->frames);
 	pf_intern_deinit(&profile->stacks);
 	pf_intern_deinit(&profile->values);
+	pf_map_deinit(&profile->containers);
 	free(profile->now.items);
 	free(profile->before.items);
 	free(profile->runs.items);

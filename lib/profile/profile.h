@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "profile/events.h"
 #include "profile/frame.h"
 #include "profile/quality.h"
@@ -65,10 +66,11 @@ struct pf_profile {
 	unsigned int decimals; /* 0 unless folded text had fractions. */
 	unsigned int jobs;     /* How many threads an output may use. 0 stands for one. */
 	bool is_diff;
-	bool is_absolute;	 /* In a diff, both sides are measured against the total before. */
-	bool is_compat;		 /* The names are stackcollapse-perf.pl's, suffixes included. */
-	uint32_t host, format;	 /* String ids: where the input was recorded, and what it was. */
-	struct pf_intern values; /* See profile/values.h. */
+	bool is_absolute;	  /* In a diff, both sides are measured against the total before. */
+	bool is_compat;		  /* The names are stackcollapse-perf.pl's, suffixes included. */
+	uint32_t host, format;	  /* String ids: where the input was recorded, and what it was. */
+	struct pf_intern values;  /* See profile/values.h. */
+	struct pf_map containers; /* By pid: the string id of its container's name. */
 	struct pf_wait_view off_cpu, wall;
 	struct pf_quality quality;
 	struct pf_activity activity;

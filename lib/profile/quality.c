@@ -2,6 +2,7 @@
 #include "profile/quality.h"
 
 #include "base/text.h"
+#include "profile/remedy.h"
 
 #include <inttypes.h>
 
@@ -28,7 +29,8 @@ uint32_t pf_quality_cause(struct pf_quality *quality, enum pf_flaw flaw, const c
 			  const char *reason, const char *remedy)
 {
 	PF_AUTO_BUF struct pf_buf key = { 0 };
-	pf_buf_printf(&key, "%c%s%c%s%c%s", 'a' + flaw, module ? module : "", 0, reason, 0, remedy);
+	pf_buf_printf(&key, "%c%s%c%s%c", 'a' + flaw, module ? module : "", 0, reason, 0);
+	(quality->by_recorder ? pf_remedy_add_for_recorder : pf_buf_add_string)(&key, remedy);
 	if (key.failed || !pf_array_reserve(&quality->causes, quality->causes.len + 1)) {
 		quality->keys.failed = true;
 		return 0;

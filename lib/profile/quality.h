@@ -32,6 +32,7 @@ struct pf_quality {
 	uint64_t stitched;
 	bool tells_losses; /* The format would have reported lost samples. */
 	bool throttled;	   /* The kernel paused sampling at times. */
+	bool by_recorder;  /* flamegraph-record made the input, so remedies are put in its terms. */
 	bool damaged;
 	char *damage;			  /* Where and how, for the first fault; or NULL. */
 	PF_ARRAY(struct pf_cause) causes; /* By id - 1. */

@@ -49,10 +49,14 @@ bin_flamegraph_record_LDADD = $(COMMAND_LDADD)
 
 CLI_TESTS += \
 	tests/cli/record.sh \
-	tests/cli/record_jit.sh
+	tests/cli/record_jit.sh \
+	tests/cli/record_safety.sh \
+	tests/cli/record_services.sh
 EXTRA_DIST += \
 	tests/cli/record_lib.sh \
 	tests/programs/mock_async_profiler.c \
+	tests/programs/service.c \
+	tests/programs/signal_at.c \
 	tests/programs/spin_sleep.c
 
 dist_man_MANS += docs/flamegraph-record.1

@@ -1,5 +1,4 @@
 /* The backend that records with perf: whom it attaches to, and what is gathered while it runs. */
-#include "base/file.h"
 #include "folder/manifest.h"
 #include "jit/process.h"
 #include "record/attach.h"
@@ -9,6 +8,7 @@
 #include "record/recorder.h"
 #include "record/runtimes.h"
 #include "record/sleepers.h"
+#include "symbols/host.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -31,16 +31,6 @@ struct pf_perf_session {
 	uint64_t from, counting, until; /* By pf_clock_now(). */
 	long max_stack;
 };
-
-/* A setting under /proc/sys/kernel, or 0. */
-static long read_setting(const char *name)
-{
-	char path[64];
-	PF_AUTO_BUF struct pf_buf text = { 0 };
-	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
-	pf_error_destroy(pf_file_read(path, 64, &text));
-	return strtol(pf_buf_text(&text), NULL, 10);
-}
 
 static const char *without_perf(const struct pf_recorder *recorder)
 {
@@ -125,7 +115,7 @@ static bool is_forbidden(uint32_t pid)
 static struct pf_error *explain_refusal(const struct pf_recorder *recorder)
 {
 	const struct pf_targets *targets = &recorder->targets;
-	long level = read_setting("perf_event_paranoid");
+	long level = pf_host_setting("perf_event_paranoid");
 	int needed = targets->all_cpus ? 0 : pf_recorder_off_cpu(recorder) ? 1 : 2;
 	for (size_t i = 0; i < targets->named.len; i++)
 		if (is_forbidden(targets->named.items[i]))
@@ -309,7 +299,7 @@ static void announce(struct pf_recorder *recorder)
 static struct pf_error *start(struct pf_recorder *recorder)
 {
 	struct pf_perf_session *session = recorder->perf;
-	session->max_stack = read_setting("perf_event_max_stack");
+	session->max_stack = pf_host_setting("perf_event_max_stack");
 	PF_TRY(pf_gatherer_create(&recorder->folder, &recorder->targets, &recorder->diag,
 				  &session->gatherer));
 	struct pf_error *err = attach_jvms(recorder)	    ?:

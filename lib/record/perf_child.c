@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "folder/folder.h"
+#include "record/tail.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -57,6 +58,22 @@ static off_t size_of(const char *path)
 	return stat(path, &st) == 0 ? st.st_size : 0;
 }
 
+static struct pf_error *note_sample(void *context, const struct pf_record *record, uint64_t offset)
+{
+	(void)offset;
+	*(bool *)context |= record->type == PF_RECORD_SAMPLE;
+	return NULL;
+}
+
+/* perf heeds its control socket only when it has nothing to write, which a busy host puts off. */
+static bool has_sample(struct pf_tail **tail, const char *file)
+{
+	bool found = false;
+	pf_error_destroy(*tail ? pf_tail_read(*tail, note_sample, &found) :
+				 pf_tail_create(file, tail));
+	return found;
+}
+
 /* Succeeds if perf is counting, and also if it has ended: perf->child.pid tells which. */
 static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf_perf_plan *plan,
 				     unsigned int features)
@@ -70,6 +87,7 @@ static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf
 	PF_TRY(spawn(perf, plan, features));
 	send(perf->control, request, strlen(request), MSG_NOSIGNAL);
 	off_t size = 0;
+	PF_CLEANUP(pf_tail_cleanup) struct pf_tail *tail = NULL;
 	for (uint64_t changed = pf_clock_now(); pf_clock_now() - changed < START_NS;) {
 		char ack[8];
 		if (poll(&(struct pollfd){ perf->interrupts, POLLIN }, 1, STEP_MS) > 0)
@@ -78,7 +96,8 @@ static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf
 		bool counting = features & PF_PERF_CONTROL ?
 					recv(perf->control, ack, sizeof(ack), MSG_DONTWAIT) > 0 :
 					size && poll(NULL, 0, SETTLE_MS) <= 0;
-		if (pf_child_wait(&perf->child, false) || counting)
+		if (pf_child_wait(&perf->child, false) || counting ||
+		    (size && has_sample(&tail, file)))
 			return NULL;
 		off_t before = size;
 		size = size_of(file);

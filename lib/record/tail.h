@@ -14,6 +14,7 @@ typedef struct pf_error *pf_tail_fn(void *context, const struct pf_record *recor
 /* perf must have written the header of the file at @path by now. */
 struct pf_error *pf_tail_create(const char *path, struct pf_tail **ret);
 void pf_tail_destroy(struct pf_tail *tail);
+PF_DEFINE_CLEANUP(pf_tail)
 /* Calls @emit for each of the kernel's records that the file has gained. */
 struct pf_error *pf_tail_read(struct pf_tail *tail, pf_tail_fn *emit, void *context);
 /* The same once perf has ended. It is an error if perf did not finish the file. */

@@ -7,7 +7,7 @@
 #include "resolve/go_caller.h"
 #include "resolve/walk.h"
 
-/* kernel.perf_event_max_stack, unless the recording says otherwise. */
+/* kernel.perf_event_max_stack, unless it was changed. */
 #define DEFAULT_MAX_STACK 127
 #define DEFAULT_LBR_DEPTH 32
 /* Kernels that knew only a smaller attr counted the markers towards that limit too. */
@@ -164,12 +164,14 @@ static void follow_branches(struct chain *chain)
 			       "record with --call-graph fp or dwarf");
 }
 
-static bool is_at_limit(const struct pf_record *record, size_t addresses)
+static bool is_at_limit(const struct chain *chain)
 {
-	const struct pf_attr *attr = record->attr;
+	const struct pf_attr *attr = chain->record->attr;
+	size_t addresses = chain->addresses,
+	       limit = attr->max_stack ?: *chain->worker->context->depth_limit;
 	if (attr->size < ATTR_SIZE_WITH_MAX_STACK)
-		addresses = record->sample.chain.count;
-	return addresses == (attr->max_stack ? attr->max_stack : DEFAULT_MAX_STACK);
+		addresses = chain->record->sample.chain.count;
+	return limit && addresses == limit;
 }
 
 static void blame_limit(struct pf_worker *worker, const struct pf_attr *attr)
@@ -199,7 +201,7 @@ static void follow_chain(struct chain *chain)
 			mark_truncated(chain->worker,
 				       "the deferred part of the call chain never came",
 				       "record with --call-graph fp, without defer");
-	} else if (pf_unlikely(is_at_limit(record, chain->addresses))) {
+	} else if (pf_unlikely(is_at_limit(chain))) {
 		blame_limit(chain->worker, record->attr);
 	}
 	push_ip(chain);

@@ -13,9 +13,10 @@ struct pf_resolve_context {
 	const struct pf_reader_opts *opts;
 	const struct pf_header *header;
 	struct pf_search search;
-	uint32_t details;   /* enum pf_detail */
-	uint64_t file_time; /* When the input was last written; 0 for a live pipe. */
-	bool is_live;	    /* The recording is still being made, so its side files may grow. */
+	const uint32_t *depth_limit; /* See tasks/depth_limit.h. It changes only while they rest. */
+	uint32_t details;	     /* enum pf_detail */
+	uint64_t file_time;	     /* When the input was last written; 0 for a live pipe. */
+	bool is_live; /* The recording is still being made, so its side files may grow. */
 	unsigned int jobs;
 	struct pf_pool *pool;
 	struct pf_catalog *catalog;

@@ -137,6 +137,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		.details = pf_details_shown(opts->flags),
 		.file_time = S_ISREG(st->st_mode) ? pf_file_time(st) : 0,
 		.jobs = pf_opts_jobs(opts->jobs),
+		.depth_limit = &pass->intake.depth.limit,
 		.catalog = &pass->catalog,
 		.notes = &pass->notes,
 		.diag = &pass->notes.diag,
@@ -155,6 +156,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		where->folder,
 		context->file_time,
 		{ drain, take_announcement, pass },
+		.path = context->file_time ? where->path : NULL,
 		.tasks = { .destroy_generated = pf_generated_destroy, .keep_all = where->maps },
 	};
 	PF_TRY(pf_intake_init(&pass->intake));
@@ -168,6 +170,8 @@ static struct pf_error *read_all(struct pass *pass)
 		struct pf_block *spent;
 		PF_TRY(pf_perfdata_next(pass->data, pf_intake_take, &pass->intake,
 					&pass->intake.sink->stopped, &spent, &ended));
+		if (ended && pass->intake.notes.is_own)
+			PF_TRY(pf_switches_end_records(&pass->intake));
 		/* The side files of a live recording grow, so only one thread at a time can use
 		 * them. */
 		PF_TRY(submit(pass, spent, ended || pass->context.is_live));

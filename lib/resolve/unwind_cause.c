@@ -1,5 +1,6 @@
 /* Why a walk ended before the thread's root, and what would cure that. */
 #include "resolve/walk.h"
+#include "tasks/first_waits.h"
 
 #include <stdio.h>
 
@@ -77,6 +78,11 @@ static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 			     "the code has neither call-frame information nor a frame pointer",
 			     "build it with -fasynchronous-unwind-tables, or give its debug file "
 			     "with --debug-dir");
+	if (step == PF_STEP_NO_REGISTER && pf_is_first_wait(walk->record))
+		return cause(walk, module,
+			     "the wait began before the recording, and /proc does not show the "
+			     "frame pointer",
+			     "");
 	if (step == PF_STEP_NO_REGISTER)
 		return cause(walk, module, "a register that unwinding needs is not known",
 			     "record with --call-graph dwarf and without --user-regs");

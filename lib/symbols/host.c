@@ -1,6 +1,8 @@
 /* Reading /proc, /sys and our own address space. */
 #include "symbols/host.h"
 
+#include "symbols/elf.h"
+
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -32,6 +34,14 @@ bool pf_host_is(const char *release, const char *hostname)
 	struct utsname host;
 	return release && uname(&host) == 0 && strcmp(release, host.release) == 0 &&
 	       (!hostname || strcmp(hostname, host.nodename) == 0);
+}
+
+long pf_host_setting(const char *name)
+{
+	char path[64];
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	return read_file(path, MAX_NOTES, &text, NULL) ? strtol(pf_buf_text(&text), NULL, 10) : 0;
 }
 
 uint64_t pf_host_boot_time(void)

@@ -1,12 +1,17 @@
 /* What the running system can tell, for recordings that were made on it. */
 #pragma once
 
-#include "symbols/elf.h"
+#include "base/build_id.h"
+#include "base/diag.h"
+
+struct pf_elf;
 
 /* The build id in a file of notes under /sys. Empty if there is none. */
 struct pf_build_id pf_host_build_id(const char *path, struct pf_diag *diag);
 /* Whether the running kernel has this @release; and this @hostname, unless that is NULL. */
 bool pf_host_is(const char *release, const char *hostname);
+/* The number in the file @name of /proc/sys/kernel, or 0. */
+long pf_host_setting(const char *name);
 /* When the system started, in nanoseconds since the epoch. */
 uint64_t pf_host_boot_time(void);
 /* A @time of the monotonic clock in nanoseconds since the epoch. */

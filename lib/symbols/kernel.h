@@ -14,6 +14,7 @@ struct pf_kernel_request {
 	uint64_t anchor_address; /* Where that symbol was at run time; 0 if it was hidden. */
 	uint64_t recorded_until; /* In ns since the epoch; 0 for a live pipe. */
 	const char *folder;	 /* The folder that holds the recording, or NULL. */
+	bool is_foreign;	 /* The folder's kallsyms was cut down for another recording. */
 	uint64_t end; /* Of the kernel's mapping, or 0. Old recordings have nonsense here. */
 	const char *kallsyms, *vmlinux; /* Files that the user named, or NULL. Borrowed. */
 	uint32_t details;		/* enum pf_detail */

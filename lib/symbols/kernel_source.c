@@ -56,7 +56,7 @@ static void find_list(const struct pf_kernel *kernel, enum pf_list_origin origin
 	char id[PF_BUILD_ID_TEXT];
 	if (origin == PF_LIST_NAMED && kernel->request.kallsyms)
 		pf_buf_add_string(path, kernel->request.kallsyms);
-	else if (origin == PF_LIST_FOLDER && request->folder)
+	else if (origin == PF_LIST_FOLDER && request->folder && !request->is_foreign)
 		find_list_in_folder(request->folder, path);
 	else if (origin == PF_LIST_HOST &&
 		 (is_running_kernel(request, diag) || (is_anonymous(request) && request->end)))

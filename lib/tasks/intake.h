@@ -11,9 +11,11 @@
 #include "perfdata/header.h"
 #include "stages/sink.h"
 #include "tasks/batch.h"
+#include "tasks/depth_limit.h"
 #include "tasks/fields.h"
 #include "tasks/losses.h"
 #include "tasks/modules.h"
+#include "tasks/recorder_notes.h"
 #include "tasks/values.h"
 #include "tasks/wait_plan.h"
 
@@ -39,16 +41,18 @@ struct pf_switches {
 	struct pf_wait_stage *stage;
 	uint64_t last_time;
 	uint64_t sampled;
+	bool has_begun; /* The waits from before the recording have been told. */
 	uint32_t event; /* Of the waits and the ticks. */
 };
 
-/* Set the first five, and zero the rest. */
+/* Set the first six, and zero the rest. */
 struct pf_intake {
 	const struct pf_header *header;
 	struct pf_sink *sink;
 	const char *folder; /* That holds the recording, or NULL. */
 	uint64_t file_time; /* When the input was last written; 0 for a live pipe. */
 	struct pf_intake_hooks hooks;
+	const char *path; /* Of the recording, or NULL. */
 
 	struct pf_batch *batch; /* The one being filled. Its taker sets it. */
 	uint64_t time;		/* Of the last record. */
@@ -58,6 +62,9 @@ struct pf_intake {
 	struct pf_kernel_image kernel;
 	bool is_started, is_stitching, measures_waits;
 	bool saves_waits; /* It measures them beside the recorded events, as a derived one. */
+	bool told_maps_timeout;
+	struct pf_recorder_notes notes;
+	struct pf_depth_limit depth;
 	struct pf_switches switches;
 	struct pf_fields fields;
 	struct pf_value_reader values;
@@ -100,5 +107,7 @@ struct pf_error *pf_intake_queue(struct pf_intake *intake, const struct pf_sampl
 
 /* Sees every record first. Samples are its alone, unless the intake saves waits. */
 struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_record *record);
+/* Call it before the last batch goes: threads that all slept throughout leave no record. */
+struct pf_error *pf_switches_end_records(struct pf_intake *intake);
 /* Ends the waits that are still open. Fails if the recording proved not to tell of waits. */
 struct pf_error *pf_switches_finish(struct pf_intake *intake);

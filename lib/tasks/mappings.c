@@ -1,6 +1,8 @@
 /* What the records of mappings do to the address spaces. */
 #include "tasks/intake.h"
+
 #include "tasks/moved_text.h"
+#include <inttypes.h>
 
 /* A file's time and the samples' clock are not read at the same instant. */
 #define CLOCK_SLACK_NS (PF_NS_PER_S / 100)
@@ -89,11 +91,27 @@ static struct pf_error *map_kernel(struct pf_intake *intake, const struct pf_rec
 	return NULL;
 }
 
+/* perf marks the last mapping that it read of a process if it ran out of time. */
+static void tell_maps_timeout(struct pf_intake *intake, const struct pf_record *record)
+{
+	if (!intake->told_maps_timeout)
+		pf_diag_warn(intake->sink->diag,
+			     "perf timed out on the mappings of process %" PRIu32
+			     " (/proc/PID/maps), so the rest "
+			     "of them get no names; record with %s",
+			     record->pid,
+			     intake->notes.is_own ? "--perf-option=--proc-map-timeout=600000" :
+						    "perf record --proc-map-timeout 60000");
+	intake->told_maps_timeout = true;
+}
+
 struct pf_error *pf_intake_map(struct pf_intake *intake, const struct pf_record *record)
 {
 	enum pf_mode mode = record->misc & PF_MISC_MODE;
 	if (record->type == PF_RECORD_KSYMBOL)
 		return add_mapping(intake, &intake->tasks.kernel, PF_MODULE_SYMBOL, record);
+	if (record->misc & PF_MISC_MAPS_TIMEOUT)
+		tell_maps_timeout(intake, record);
 	if (mode == PF_MODE_GUEST_KERNEL || mode == PF_MODE_GUEST_USER ||
 	    (record->misc & PF_MISC_MMAP_DATA))
 		return NULL;

@@ -13,6 +13,8 @@ struct pf_error *pf_intake_init(struct pf_intake *intake)
 	struct pf_sink *sink = intake->sink;
 	struct pf_record kernel = { .pid = PF_NO_ID, .mapping.path = PF_KERNEL_NAME };
 	sink->profile->quality.tells_losses = true;
+	PF_TRY(pf_recorder_notes_read(intake->path, intake->header, sink->profile, &intake->notes));
+	pf_depth_limit_init(&intake->depth, intake->path, intake->header, intake->notes.max_stack);
 	intake->measures_waits =
 		pf_sink_flag(sink, PF_READ_OFF_CPU | PF_READ_WALL) && pf_sink_needs_stacks(sink);
 	intake->saves_waits = sink->goal.is_saving && !sink->opts->event;

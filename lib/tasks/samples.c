@@ -74,10 +74,23 @@ static bool may_be_shown(const struct pf_intake *intake, const struct pf_sample 
 	       pf_filter_takes_pid(intake->sink->opts->filter, sample->pid);
 }
 
+/* The workers read the limit, so it changes only while they rest. */
+static struct pf_error *review_depth_limit(struct pf_intake *intake, const struct pf_record *record)
+{
+	uint32_t limit = pf_depth_limit_review(&intake->depth, record);
+	if (limit != intake->depth.limit) {
+		PF_TRY(intake->hooks.drain(intake->hooks.context));
+		intake->depth.limit = limit;
+	}
+	return NULL;
+}
+
 struct pf_error *pf_intake_queue(struct pf_intake *intake, const struct pf_sample *sample,
 				 const struct pf_thread *thread, const struct pf_record *record)
 {
 	const struct pf_sink *sink = intake->sink;
+	if (record && pf_unlikely(record->sample.chain.count >= intake->depth.watch))
+		PF_TRY(review_depth_limit(intake, record));
 	struct pf_raw_sample *raw = pf_batch_add(intake->batch, sample);
 	if (!raw)
 		return pf_error_nomem();

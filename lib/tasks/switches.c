@@ -4,6 +4,7 @@
  */
 #include "perfdata/deferred.h"
 #include "stages/waits.h"
+#include "tasks/first_waits.h"
 #include "tasks/intake.h"
 
 /* The bits of sched_switch's prev_state that are set unless the thread could have run on. */
@@ -153,6 +154,22 @@ static struct pf_error *prepare(struct pf_intake *intake)
 	return switches->stage ? pf_intake_start(intake) : pf_error_nomem();
 }
 
+static struct pf_error *take_again(void *context, const struct pf_record *record)
+{
+	return pf_switches_take(context, record);
+}
+
+/* Once, before the first switch or sample, which is at @time. */
+static struct pf_error *take_first_waits(struct pf_intake *intake, uint64_t time)
+{
+	struct pf_switches *switches = &intake->switches;
+	switches->has_begun = true;
+	if (!intake->notes.is_own || switches->plan.source != PF_WAITS_SWITCHES)
+		return NULL;
+	return pf_first_waits_replay(intake->folder, intake->header, switches->plan.stacks, time,
+				     intake->sink->diag, take_again, intake);
+}
+
 struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_record *record)
 {
 	struct pf_switches *switches = &intake->switches;
@@ -169,6 +186,8 @@ struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_reco
 	PF_TRY(prepare(intake));
 	if (!switches->stage)
 		return NULL;
+	if (pf_unlikely(!switches->has_begun))
+		PF_TRY(take_first_waits(intake, record->time));
 	if (has_time)
 		begin(intake, record);
 	struct pf_thread *thread = pf_tasks_thread(&intake->tasks, record->pid, record->tid);
@@ -178,6 +197,14 @@ struct pf_error *pf_switches_take(struct pf_intake *intake, const struct pf_reco
 		return take_sample(intake, thread, record);
 	return switches->plan.source == PF_WAITS_SWITCHES ? take_switch(intake, thread, record) :
 							    NULL;
+}
+
+struct pf_error *pf_switches_end_records(struct pf_intake *intake)
+{
+	if (intake->switches.has_begun || !(intake->measures_waits || intake->saves_waits))
+		return NULL;
+	PF_TRY(prepare(intake));
+	return intake->switches.stage ? take_first_waits(intake, UINT64_MAX) : NULL;
 }
 
 /* What only the records can show. */

@@ -50,3 +50,33 @@ with_each_jdk() {
 		(cd "$(mktemp -d -p "$PWD")" && echo "${home:-the default JDK}:" && PATH=${home:+$home/bin:}$PATH "$@")
 	done
 }
+
+# service PATH FUNCTION [CC-OPTION]...: builds tests/programs/service.c, to spin in FUNCTION.
+service() {
+	need_recorder
+	need cc
+	local built="$scratch/service-${*:2}"
+	built=${built//[ ,=]/_}
+	[ -e "$built" ] || cc -O1 -g -fomit-frame-pointer -pthread "-Dwork=$2" "${@:3}" -o "$built" "$top/tests/programs/service.c"
+	mkdir -p "$(dirname "$1")"
+	cp "$built" "$1"
+}
+
+are_ready() {
+	[ -e ready ] && [ "$(wc -l <ready)" -ge "$1" ]
+}
+
+# start COUNT COMMAND...: runs it, with its descendants, until the test ends; sets $pid and waits for COUNT services.
+start() {
+	rm -f ready
+	setsid "${@:2}" &
+	pid=$!
+	groups+=("-$pid")
+	trap 'kill -KILL -- "${groups[@]}" 2>/dev/null || true' EXIT
+	await are_ready "$1"
+}
+
+stop_all() {
+	kill -KILL -- "${groups[@]}"
+	wait 2>/dev/null
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# Whatever happens to flamegraph-record, its folder holds the earlier recording or a whole new one.
+# shellcheck disable=SC2016 # The mock's shell expands what is in single quotes.
+# shellcheck source=tests/cli/record_lib.sh
+. "$(dirname "$0")/record_lib.sh"
+
+earlier() {
+	service old before
+	service new after
+	[ -e "$scratch/earlier" ] || flamegraph-record --unwind fp -o "$scratch/earlier" -- ./old 100 2>/dev/null
+	rm -rf profile
+	cp -a "$scratch/earlier" profile
+}
+
+# Prints "before" or "after", having checked that the recording is whole without the programs.
+outcome() {
+	local place=profile name
+	mkdir -p nothing
+	collapse-stacks --strict --no-inline --symfs nothing profile >folded 2>folded.err || fail "$(cat folded.err)"
+	[ ! -e profile/.finished/recording.json ] || place=profile/.finished
+	name=$(grep -Eo ';(before|after)\b' folded | sort -u | tr -d ';\n')
+	assert_has "$place/flamegraph.svg" "$name"
+	echo "$name"
+}
+
+# The recorder raises the signal itself, as it is about to make the call that marks the stage.
+signal_at() {
+	[ -e "$scratch/signal_at.so" ] || cc -shared -fPIC -o "$scratch/signal_at.so" "$top/tests/programs/signal_at.c" -ldl
+	local status=0
+	SIGNAL=$(kill -l "$1") SIGNAL_AT=$2 LD_PRELOAD=$scratch/signal_at.so \
+		flamegraph-record --unwind fp -j 1 -- ./new 60 2>err || status=$?
+	[ -e signalled ] || fail "the stage $2 was not reached (status $status): $(cat err)"
+	rm signalled
+}
+
+test_any_signal_at_any_stage() {
+	! grep -aq __asan_init "$build/bin/flamegraph-record" || skip "nothing can be preloaded under a sanitizer"
+	local signal stage found
+	# Claiming, starting perf, recording, gathering, drawing, committing, moving up, tidying.
+	for stage in mkdirat:.unfinished memfd_create:perf-log openat:binary- openat:vdso.so rename:flamegraph.svg \
+		renameat:.finished renameat:perf.data renameat:.unfinished; do
+		for signal in INT TERM HUP QUIT PIPE KILL; do
+			earlier
+			signal_at $signal $stage
+			found=$(outcome)
+			case $signal,$stage in
+			QUIT,* | PIPE,* | *,renameat:perf.data | *,renameat:.unfinished) assert_eq "$signal $stage $found" "$signal $stage after" ;;
+			KILL,* | *,mkdirat:* | *,memfd_create:*) assert_eq "$signal $stage $found" "$signal $stage before" ;;
+			*,openat:binary-) [[ $found == before || $found == after ]] || fail "$signal $stage: $found" ;;
+			*) assert_eq "$signal $stage $found" "$signal $stage after" ;;
+			esac
+		done
+		# After SIGKILL, the next recorder clears up.
+		run 0 flamegraph-record --unwind fp -- ./old 60
+		assert_eq "$(outcome) $(find profile -name '.?*')" 'before '
+	done
+}
+
+test_a_run_without_samples_keeps_the_earlier_recording() {
+	earlier
+	run 0 flamegraph-record -F 1 -- true
+	assert_has err 'the earlier recording in profile is kept'
+	diff -r "$scratch/earlier" profile
+}
+
+test_a_closed_pipe_does_not_end_it() {
+	earlier
+	flamegraph-record -- ./new 100 2>&1 | true
+	assert_eq "$(outcome)" after
+}
+
+test_a_full_disk_keeps_the_earlier_recording() {
+	earlier
+	unshare --user --map-root-user --mount mount -t tmpfs none . 2>/dev/null || skip "no file system can be mounted here"
+	mkdir small
+	unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=$(($(du -sk profile | cut -f1) + 48))k none small &&
+		cp -r profile small && ! flamegraph-record -o small/profile --unwind fp -F 9000 -- ./new 400 2>err &&
+		diff -r profile small/profile' || fail "$(cat err)"
+	grep -q 'not permitted' err && skip "perf may not record in a user namespace here"
+	assert_has err 'No space left|disk full'
+}
+
+# Puts first on PATH a perf that refuses the options that match the pattern.
+perf_without() {
+	mkdir -p mock
+	printf '#!/bin/sh\nfor word; do case $word in %s) exit 129 ;; esac; done\necho "$*" >words\nexec %s "$@"\n' "$1" "$real_perf" >mock/perf
+	chmod +x mock/perf
+}
+
+test_each_feature_of_perf_is_found_on_its_own() {
+	service srv real
+	local real_perf lacking feature
+	real_perf=$(command -v perf)
+	need_perf cpu-clock --user-callchains -z --buildid-mmap
+	for lacking in -z --buildid-mmap --mmap-pages; do
+		perf_without "$lacking*"
+		PATH=$PWD/mock:$PATH run 0 flamegraph-record -o "profile$lacking" -- ./srv 60
+		for feature in -z --buildid-mmap --mmap-pages --control; do
+			[ "$feature" = "$lacking" ] || assert_has words " $feature"
+		done
+	done
+	service srv never_ran
+	collapse profile--buildid-mmap
+	assert_has folded '^srv;_start;.*;main;serve;real'
+}
+
+test_perfs_warnings_are_passed_on() {
+	service srv real
+	mkdir mock
+	printf '#!/bin/sh\necho "Lowering default frequency rate" >&2\nexec %s "$@"\n' "$(command -v perf)" >mock/perf
+	chmod +x mock/perf
+	PATH=$PWD/mock:$PATH run 0 flamegraph-record -- ./srv 60
+	assert_has err 'warning: perf says: Lowering default frequency rate'
+	assert_lacks err 'Woken up|Events enabled'
+}
+
+test_progress_shows_only_on_a_terminal() {
+	need script
+	service srv real
+	script -qec 'flamegraph-record --duration 1.2 -- ./srv 600000 >/dev/null' /dev/null >shown
+	assert_has shown '[01] of 1.2 s, [0-9]+ samples, [0-9.]+ MiB'
+	run 0 flamegraph-record --duration 0.7 -- ./srv 600000
+	assert_lacks err 'MiB'
+}
+
+run_tests

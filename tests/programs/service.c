@@ -1,0 +1,91 @@
+/*
+ * service MILLISECONDS [MODE]: spins in main;serve;work for that much CPU time, having made the
+ *file "ready". -Dwork=NAME gives a twin of the same layout. The modes:
+ *
+ *	threads	two more threads sleep throughout, in nap and in listen_in
+ *	jit	the spinning is in generated code, which /tmp/perf-PID.map calls "generated"
+ *	deep	the spinning is below 40 KB of stack
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noinline))
+
+static volatile unsigned long sink;
+
+KEPT void work(void)
+{
+	for (volatile long i = 0; i < 200000; i++)
+		sink += i;
+}
+
+KEPT void descend(void)
+{
+	volatile char ballast[40000];
+	ballast[0] = 1;
+	work();
+	sink += ballast[0];
+}
+
+KEPT void serve(void (*step)(void), long milliseconds)
+{
+	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+		step();
+	sink++;
+}
+
+KEPT void *nap(void *unused)
+{
+	sleep(1000);
+	return unused;
+}
+
+KEPT void *listen_in(void *unused)
+{
+	int ends[2];
+	char byte;
+	if (pipe(ends) == 0)
+		sink += read(ends[0], &byte, 1);
+	return unused;
+}
+
+/* x86-64: push %rbp; mov %rsp,%rbp; mov $0x10000,%ecx; 1: dec %ecx; jne 1b; pop %rbp; ret */
+static void (*generate(void))(void)
+{
+	static const char code[] = "\x55\x48\x89\xe5\xb9\x00\x00\x01\x00\xff\xc9\x75\xfc\x5d\xc3";
+	char path[64];
+	void *at = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			-1, 0);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
+	FILE *map = fopen(path, "w");
+	if (at == MAP_FAILED || !map)
+		exit(1);
+	fprintf(map, "%lx %zx generated\n", (unsigned long)at, sizeof(code));
+	fclose(map);
+	return (void (*)(void))memcpy(at, code, sizeof(code));
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 2 ? argv[2] : "";
+	void (*step)(void) = strcmp(mode, "jit") == 0  ? generate() :
+			     strcmp(mode, "deep") == 0 ? descend :
+							 work;
+	pthread_t thread;
+	if (strcmp(mode, "threads") == 0) {
+		pthread_create(&thread, NULL, nap, NULL);
+		pthread_create(&thread, NULL, listen_in, NULL);
+	}
+	FILE *ready = fopen("ready", "a");
+	if (ready) {
+		fputs("yes\n", ready);
+		fclose(ready);
+	}
+	serve(step, strtol(argv[1], NULL, 10));
+	return 0;
+}
