@@ -12,6 +12,7 @@ import { blend, MATCH_COLOR } from "./colors.js";
  * @property {number} color
  * @property {number} heat Its colour in the heat map, where a mix of all kinds would be mud.
  * @property {boolean} isStriking
+ * @property {boolean} isWaiting
  */
 
 const HEAT_COLOR = 0xf59438;
@@ -72,7 +73,7 @@ export class Layers {
     return this.used.map((layer) => {
       if (layer < PLAIN_LAYERS) {
         const color = layer === MATCH_LAYER ? MATCH_COLOR : burst;
-        return { color, heat: color, isStriking: true };
+        return { color, heat: color, isStriking: true, isWaiting: false };
       }
       const category = (layer - PLAIN_LAYERS) % this.categories.length;
       const own = this.categories[category].color;
@@ -80,7 +81,7 @@ export class Layers {
       const [color, heat] = [own, category === this.offCpu ? own : HEAT_COLOR].map((plain) =>
         blend([plain, paper], [1, dimming]),
       );
-      return { color, heat, isStriking: false };
+      return { color, heat, isStriking: false, isWaiting: category === this.offCpu };
     });
   }
 }

@@ -15,6 +15,8 @@ import { Memo } from "./view.js";
 /** In pixels. */
 const STRIP_HEIGHT = 44;
 const LANE_HEIGHT = 18;
+/** Up to this width the tool bars wrap and the table goes below, which leaves less height. */
+const NARROW = 800;
 /** The part of the window's height that the lanes may take, and so may the heat map. */
 const OPEN_PART = 0.25;
 
@@ -55,7 +57,7 @@ export class Timeline {
     this.lanes.element.hidden = !state.lanes;
     this.heat.element.hidden = !state.heatMap;
     const width = Math.max(this.ruler.clientWidth, 1);
-    const room = Math.floor(innerHeight * OPEN_PART);
+    const room = Math.floor((innerHeight * OPEN_PART) / (innerWidth > NARROW ? 1 : 2));
     this.axis = parseRange(this.samples, state.axis.split(","), []) ?? this.samples.whole;
     const layers = this.sortIntoLayers(view);
     this.hasBursts = layers.hasBursts;

@@ -18,6 +18,9 @@ const LEAST_HEAT_COLUMN = 1.5;
 const MOST_HEAT_ROWS = 100;
 /** A match or a burst colours a cell of the heat map as if it were so many times as heavy. */
 const EMPHASIS = 4;
+/** Strengths of colour in the heat map. */
+const LEAST_HEAT = 0.12;
+const WAITING_BEHIND_WORK = 0.45;
 
 /** @param {number} value @param {number} least @param {number} most */
 export function clamp(value, least, most) {
@@ -140,6 +143,26 @@ export class BarTrack extends Track {
   }
 }
 
+/** Each cell's colour, and its strength from 0 to 1.
+ * @param {Density} density @param {(Layer | null)[]} layers Null for those to leave out. */
+function shadeCells(density, layers) {
+  const parts = layers.flatMap((layer, i) => (layer ? { ...layer, cells: density.cellsOf(0, i) } : []));
+  const totals = new Float64Array(density.cells);
+  for (const { cells } of parts) cells.forEach((value, cell) => (totals[cell] += value));
+  const busy = totals.filter(Boolean).sort();
+  const most = busy[Math.floor(0.99 * (busy.length - 1))];
+  const heats = parts.map(({ heat }) => heat);
+  const colors = new Int32Array(density.cells);
+  const strengths = totals.map((total, cell) => {
+    if (!total) return 0;
+    const weights = parts.map(({ cells, isStriking }) => cells[cell] * (isStriking ? EMPHASIS : 1));
+    const striking = weights.reduce((sum, weight, i) => sum + (parts[i].isStriking ? weight : 0), 0);
+    colors[cell] = blend(heats, weights);
+    return LEAST_HEAT + (1 - LEAST_HEAT) * Math.min(Math.max(total, striking) / most, 1);
+  });
+  return { colors, strengths };
+}
+
 /** A column for each second, and the fraction of the second from the top down. */
 export class HeatTrack extends Track {
   /** The ticks of a column, and of one of its cells. */
@@ -193,29 +216,25 @@ export class HeatTrack extends Track {
     return `M${a} ${top}H${b}V0H${d}V${bottom}H${c}V${height}H${a}z`;
   }
 
-  /** A cell has the mixed colour of its layers, the stronger the more weight it holds.
+  /** A cell has the mixed colour of its work, the stronger the more of it there is. Waiting lies
+   * behind that, on a scale of its own, or idle threads would drown all else.
    * @param {Density} density @param {Layer[]} layers @param {Theme} theme */
   paint(density, layers, theme) {
     const rows = this.period / this.cell;
     const image = new ImageData(density.cells / rows, rows);
-    const totals = density.totals(0);
-    const busy = totals.filter(Boolean).sort();
-    const most = busy[Math.floor(0.99 * (busy.length - 1))];
-    const cells = layers.map((_, layer) => density.cellsOf(0, layer));
-    const colors = layers.map(({ heat }) => heat);
-    const weights = layers.map(() => 0);
-    totals.forEach((total, cell) => {
-      if (!total) return;
-      let striking = 0;
-      layers.forEach(({ isStriking }, layer) => {
-        weights[layer] = cells[layer][cell] * (isStriking ? EMPHASIS : 1);
-        if (isStriking) striking += weights[layer];
-      });
-      const strength = 0.12 + 0.88 * Math.min(Math.max(total, striking) / most, 1);
-      const color = blend([blend(colors, weights), theme.paper], [strength, 1 - strength]);
+    const [waiting, work] = [true, false].map((isWaiting) =>
+      shadeCells(density, layers.map((layer) => (layer.isWaiting === isWaiting ? layer : null))),
+    );
+    const faintness = work.strengths.some(Boolean) ? WAITING_BEHIND_WORK : 1;
+    for (let cell = 0; cell < density.cells; cell++) {
+      const front = work.strengths[cell];
+      const behind = (1 - front) * faintness * waiting.strengths[cell];
+      if (!front && !behind) continue;
+      const colors = [work.colors[cell], waiting.colors[cell], theme.paper];
+      const color = blend(colors, [front, behind, 1 - front - behind]);
       const at = 4 * ((cell % rows) * image.width + Math.floor(cell / rows));
       image.data.set([color >> 16, (color >> 8) & 255, color & 255, 255], at);
-    });
+    }
     const source = html("canvas", { width: image.width, height: image.height });
     source.getContext("2d")?.putImageData(image, 0, 0);
     const scale = this.width / (this.axis[1] - this.axis[0]);
