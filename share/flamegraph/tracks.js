@@ -146,7 +146,9 @@ export class BarTrack extends Track {
 /** Each cell's colour, and its strength from 0 to 1.
  * @param {Density} density @param {(Layer | null)[]} layers Null for those to leave out. */
 function shadeCells(density, layers) {
-  const parts = layers.flatMap((layer, i) => (layer ? { ...layer, cells: density.cellsOf(0, i) } : []));
+  const parts = layers.flatMap((layer, i) =>
+    layer ? { ...layer, cells: density.cellsOf(0, i) } : [],
+  );
   const totals = new Float64Array(density.cells);
   for (const { cells } of parts) cells.forEach((value, cell) => (totals[cell] += value));
   const busy = totals.filter(Boolean).sort();
@@ -156,7 +158,10 @@ function shadeCells(density, layers) {
   const strengths = totals.map((total, cell) => {
     if (!total) return 0;
     const weights = parts.map(({ cells, isStriking }) => cells[cell] * (isStriking ? EMPHASIS : 1));
-    const striking = weights.reduce((sum, weight, i) => sum + (parts[i].isStriking ? weight : 0), 0);
+    const striking = weights.reduce(
+      (sum, weight, i) => sum + (parts[i].isStriking ? weight : 0),
+      0,
+    );
     colors[cell] = blend(heats, weights);
     return LEAST_HEAT + (1 - LEAST_HEAT) * Math.min(Math.max(total, striking) / most, 1);
   });
@@ -223,7 +228,10 @@ export class HeatTrack extends Track {
     const rows = this.period / this.cell;
     const image = new ImageData(density.cells / rows, rows);
     const [waiting, work] = [true, false].map((isWaiting) =>
-      shadeCells(density, layers.map((layer) => (layer.isWaiting === isWaiting ? layer : null))),
+      shadeCells(
+        density,
+        layers.map((layer) => (layer.isWaiting === isWaiting ? layer : null)),
+      ),
     );
     const faintness = work.strengths.some(Boolean) ? WAITING_BEHIND_WORK : 1;
     for (let cell = 0; cell < density.cells; cell++) {
