@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +89,10 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 	struct tables tables;
 	reserve_standard_streams();
 	setvbuf(stderr, NULL, _IOLBF, 0);
+#ifdef M_MMAP_THRESHOLD
+	/* glibc would raise it, and then keep the memory of every table that has been outgrown. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
 	/* A write past the limit on file size then fails, and is reported like any other. */
 	signal(SIGXFSZ, ignore_signal);
 	/* It is no option to getopt, for which "--comp" is short for --compat. */

@@ -78,11 +78,12 @@ static bool grow(struct pf_intern *table)
 			at = (at + 1) & index->mask;
 		index->slots[at] = old->slots[i];
 	}
-	if (table->is_shared)
-		index->older = old;
+	index->older = table->is_shared ? old : NULL;
+	__atomic_store_n(&table->index, index, __ATOMIC_RELEASE);
+	if (index->older)
+		pf_pages_discard(old->slots, (old->mask + 1) * sizeof(struct slot));
 	else
 		free(old);
-	__atomic_store_n(&table->index, index, __ATOMIC_RELEASE);
 	return true;
 }
 
@@ -138,16 +139,8 @@ uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len)
 	return pf_intern_add_hashed(table, bytes, len, pf_intern_hash(bytes, len));
 }
 
-uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t len, uint64_t hash)
+uint32_t pf_intern_append(struct pf_intern *table, const void *bytes, size_t len)
 {
-	if (!len)
-		return 0;
-	if ((!table->index || table->entries.len >= table->index->mask / 4 * 3) && !grow(table))
-		return fail(table);
-	size_t at;
-	uint32_t id = probe(table->index, bytes, len, hash, &at);
-	if (id)
-		return id;
 	if (len >= INT32_MAX || table->entries.len >= INT32_MAX)
 		return fail(table);
 	struct pf_interned *entry = pf_arena_alloc(&table->arena, sizeof(*entry) + len + 1);
@@ -157,9 +150,37 @@ uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t
 	entry->len = len;
 	memcpy(entry->bytes, bytes, len);
 	entry->bytes[len] = '\0';
+	return entry->id;
+}
+
+/* Finds the bytes, or else indexes them as the entry @id, or as a new one if that is 0. */
+static inline uint32_t find_or_index(struct pf_intern *table, const void *bytes, size_t len,
+				     uint32_t hash, uint32_t id)
+{
+	if ((!table->index || table->indexed >= table->index->mask / 4 * 3) && !grow(table))
+		return fail(table);
+	size_t at;
+	uint32_t found = probe(table->index, bytes, len, hash, &at);
+	if (found || (!id && !(id = pf_intern_append(table, bytes, len))))
+		return found;
 	struct slot *slot = &table->index->slots[at];
 	slot->hash = hash;
-	slot->id = entry->id;
-	__atomic_store_n(&slot->entry, entry, __ATOMIC_RELEASE);
-	return entry->id;
+	slot->id = id;
+	__atomic_store_n(&slot->entry, table->entries.items[id - 1], __ATOMIC_RELEASE);
+	table->indexed++;
+	return id;
+}
+
+uint32_t pf_intern_add_hashed(struct pf_intern *table, const void *bytes, size_t len, uint64_t hash)
+{
+	return len ? find_or_index(table, bytes, len, hash, 0) : 0;
+}
+
+void pf_intern_index_all(struct pf_intern *table)
+{
+	for (size_t i = table->entries.len; i-- && table->indexed < table->entries.len;) {
+		const struct pf_interned *entry = table->entries.items[i];
+		find_or_index(table, entry->bytes, entry->len,
+			      pf_intern_hash(entry->bytes, entry->len), entry->id);
+	}
 }

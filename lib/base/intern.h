@@ -11,6 +11,7 @@
 struct pf_intern {
 	PF_ARRAY(const struct pf_interned *) entries; /* By id - 1. */
 	struct pf_intern_index *index;
+	size_t indexed; /* Entries. */
 	struct pf_arena arena;
 	bool failed;
 	bool is_shared; /* Other threads look up bytes while the owner adds; see pf_intern_index().
@@ -24,6 +25,9 @@ struct pf_interned {
 
 void pf_intern_deinit(struct pf_intern *table);
 uint32_t pf_intern_add(struct pf_intern *table, const void *bytes, size_t len);
+/* Gives new bytes an id at less cost. They cannot be found until pf_intern_index_all(). */
+uint32_t pf_intern_append(struct pf_intern *table, const void *bytes, size_t len);
+void pf_intern_index_all(struct pf_intern *table);
 /* 0 if the bytes are not in the table. */
 uint32_t pf_intern_find(const struct pf_intern *table, const void *bytes, size_t len);
 

@@ -26,3 +26,11 @@ static inline void *pf_pages_zalloc(size_t size)
 		return NULL;
 	return memset(pf_pages_advise(memory, size), 0, size);
 }
+
+/* Gives back most of a table that a reader may still look into. It then reads as zeros, in part. */
+static inline void pf_pages_discard(void *memory, size_t size)
+{
+	size_t page = sysconf(_SC_PAGESIZE), skip = -(uintptr_t)memory % page;
+	if (size >= skip + page)
+		madvise((char *)memory + skip, (size - skip) / page * page, MADV_DONTNEED);
+}

@@ -49,7 +49,7 @@ static uint32_t move_stack(struct transfer *transfer, uint32_t id)
 		struct pf_stack stack = pf_profile_stack(transfer->from, id);
 		uint32_t labels = move_frames(transfer, stack, 0, stack.label_count);
 		uint32_t body = move_frames(transfer, stack, stack.label_count, stack.depth);
-		transfer->stacks[id] = pf_stack_label(&transfer->to->stacks, labels, body);
+		transfer->stacks[id] = pf_stack_label(&transfer->to->stacks, labels, body, false);
 	}
 	return transfer->stacks[id];
 }
@@ -61,6 +61,7 @@ static struct pf_error *transfer_init(struct transfer *transfer, struct pf_profi
 	transfer->from = from;
 	if (to == from)
 		return pf_error_usage("a profile cannot be combined with itself");
+	pf_intern_index_all(&to->stacks);
 	transfer->frames = calloc(pf_intern_count(&from->frames), sizeof(uint32_t));
 	transfer->stacks = calloc(pf_intern_count(&from->stacks), sizeof(uint32_t));
 	return transfer->frames && transfer->stacks ? NULL : pf_error_nomem();

@@ -28,25 +28,19 @@ uint32_t pf_stack_intern(struct pf_intern *stacks, const uint32_t *frames, size_
 					intern_pages(stacks, frames, depth);
 }
 
-uint32_t pf_stack_label(struct pf_intern *stacks, uint32_t labels, uint32_t body)
+uint32_t pf_stack_label(struct pf_intern *stacks, uint32_t labels, uint32_t body, bool is_new)
 {
+	const uint32_t pair[] = { PF_STACK_PAIR, labels, body };
 	if (!labels || !body)
 		return labels ?: body;
 	if (*(const uint32_t *)pf_intern_bytes(stacks, body) != PF_STACK_PAIR)
-		return intern_words(stacks, (const uint32_t[]){ PF_STACK_PAIR, labels, body }, 3);
+		return (is_new ? pf_intern_append : pf_intern_add)(stacks, pair, sizeof(pair));
 	PF_CLEANUP(pf_ids_deinit) struct pf_ids frames = { 0 };
 	if (pf_stack_append(pf_stack_get(stacks, labels), &frames) &&
 	    pf_stack_append(pf_stack_get(stacks, body), &frames))
 		return pf_stack_intern(stacks, frames.items, frames.len);
 	stacks->failed = true;
 	return 0;
-}
-
-void pf_stack_expect_label(const struct pf_intern *stacks, uint32_t labels, uint32_t body)
-{
-	const uint32_t pair[] = { PF_STACK_PAIR, labels, body };
-	pf_prefetch_line(pf_intern_bytes(stacks, body));
-	pf_intern_prefetch_slot(stacks->index, pf_intern_hash(pair, sizeof(pair)));
 }
 
 bool pf_stack_append(struct pf_stack stack, struct pf_ids *frames)

@@ -57,7 +57,10 @@ static struct pf_chain_table *grow(struct pf_chain_cache *cache, struct pf_chain
 		if (value)
 			put(table, old->entries[i].check ^ value, value);
 	}
-	return cache->table = table;
+	cache->table = table;
+	if (old)
+		pf_pages_discard(old->entries, old_count * sizeof(*entries));
+	return table;
 }
 
 void pf_chain_cache_add(struct pf_chain_cache *cache, struct pf_chain_digest digest,

@@ -1,6 +1,7 @@
 /* The frames that stand in front of a stack: its host, CPU and thread, and [truncated]. */
 #include "base/map.h"
 #include "profile/labels.h"
+#include "stages/labelled.h"
 #include "stages/sink.h"
 
 #include <ctype.h>
@@ -17,7 +18,7 @@ struct label_stage {
 	struct pf_intern ids; /* Of a name, a pid and a tid, if those are shown. */
 	PF_ARRAY(struct thread_labels) threads; /* By that id, or else by the name's. */
 	struct pf_map cpu_frames;
-	struct pf_map labelled; /* By the ids of the labels and of the body. */
+	struct pf_labelled labelled;
 };
 
 static void label_deinit(struct pf_stage *stage)
@@ -26,7 +27,7 @@ static void label_deinit(struct pf_stage *stage)
 	pf_intern_deinit(&labeller->ids);
 	free(labeller->threads.items);
 	pf_map_deinit(&labeller->cpu_frames);
-	pf_map_deinit(&labeller->labelled);
+	pf_labelled_deinit(&labeller->labelled);
 }
 
 /* Leaves out the numbers that tell a pool's threads apart: "pool-1-thread-3" is "pool-thread". */
@@ -135,10 +136,11 @@ static uint32_t find_labels(struct label_stage *labeller, struct thread_labels *
 	return labels;
 }
 
-static uint32_t label_stack(struct pf_profile *profile, uint32_t labels, uint32_t body)
+static uint32_t label_stack(struct label_stage *labeller, uint32_t labels, uint32_t body)
 {
+	struct pf_profile *profile = labeller->stage.sink->profile;
 	if (labels || body)
-		return pf_stack_label(&profile->stacks, labels, body);
+		return pf_labelled_add(&labeller->labelled, &profile->stacks, labels, body);
 	uint32_t unknown = pf_profile_intern_unnamed(profile, NULL, PF_KIND_UNKNOWN, NULL);
 	return pf_stack_intern(&profile->stacks, &unknown, 1);
 }
@@ -151,13 +153,10 @@ static struct pf_error *label_add(struct pf_stage *stage, struct pf_sample *samp
 	if (!thread)
 		return pf_error_nomem();
 	uint32_t labels = find_labels(labeller, thread, sample);
-	uint64_t key = (uint64_t)labels << 32 | sample->stack;
-	uint32_t stack = pf_map_get(&labeller->labelled, key);
+	uint32_t stack = pf_labelled_find(&labeller->labelled, labels, sample->stack);
 	if (pf_unlikely(!stack)) {
-		stack = label_stack(profile, labels, sample->stack);
+		stack = label_stack(labeller, labels, sample->stack);
 		PF_TRY(pf_profile_check(profile));
-		if (!pf_map_set(&labeller->labelled, key, stack))
-			return pf_error_nomem();
 	}
 	sample->stack = stack;
 	return pf_stage_add(stage->next, sample);
@@ -176,12 +175,11 @@ static void label_expect(const struct pf_stage *stage, const struct pf_sample *n
 {
 	const struct label_stage *labeller = (const struct label_stage *)stage;
 	const struct pf_profile *profile = stage->sink->profile;
-	uint32_t labels = guess_labels(labeller, near);
-	uint32_t stack = pf_map_get(&labeller->labelled, (uint64_t)labels << 32 | near->stack);
-	pf_map_prefetch(&labeller->labelled,
-			(uint64_t)guess_labels(labeller, far) << 32 | far->stack);
+	uint32_t stack =
+		pf_labelled_find(&labeller->labelled, guess_labels(labeller, near), near->stack);
+	pf_labelled_prefetch(&labeller->labelled, guess_labels(labeller, far), far->stack);
 	if (!stack)
-		pf_stack_expect_label(&profile->stacks, labels, near->stack);
+		pf_prefetch_line(pf_intern_bytes(&profile->stacks, near->stack));
 	else if (stack < profile->now.len)
 		pf_prefetch_line(&profile->now.items[stack]);
 }

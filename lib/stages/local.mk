@@ -4,6 +4,8 @@ lib_libcore_la_SOURCES += \
 	lib/stages/choose.c \
 	lib/stages/finish.c \
 	lib/stages/label.c \
+	lib/stages/labelled.c \
+	lib/stages/labelled.h \
 	lib/stages/reshape.c \
 	lib/stages/sink.c \
 	lib/stages/sink.h \
