@@ -27,14 +27,19 @@ const PLAIN_LAYERS = 2;
  * @param {import("./decode.js").Profile} profile */
 export function categorizeStacks({ tree, names, colors }) {
   const categoryAt = (/** @type {number} */ stack, /** @type {number} */ frame) => {
-    const tier = tree.tiers[tree.origin[stack] + tree.depth[frame]] ?? 0;
-    return names.categories[tree.name[frame] + tier];
+    const name = tree.name[frame];
+    const tier = names.tiers[name] > 1 ? tree.tiers[tree.origin[stack] + tree.depth[frame]] : 0;
+    return names.categories[name + tier];
   };
-  return Uint8Array.from(tree.leaf, (leaf, stack) => {
+  const categories = new Uint8Array(tree.stacks);
+  for (let stack = 0; stack < tree.stacks; stack++) {
+    const leaf = tree.leaf[stack];
+    const own = categoryAt(stack, leaf);
     // An allocated class or a field's value ends a stack, but is not where the time goes.
-    const isNote = categoryAt(stack, leaf) === colors.label && tree.depth[leaf] > 1;
-    return categoryAt(stack, isNote ? tree.parent[leaf] : leaf);
-  });
+    const isNote = own === colors.label && tree.depth[leaf] > 1;
+    categories[stack] = isNote ? categoryAt(stack, tree.parent[leaf]) : own;
+  }
+  return categories;
 }
 
 /** Sorts the stacks into layers. From the bottom: matches, bursts, the rest, and what is dimmed. */

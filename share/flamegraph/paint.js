@@ -66,7 +66,8 @@ export class Painting {
     const widths = [];
     for (const row of layout.rows) {
       for (const frame of row.frames) {
-        if (layout.widthOf(frame) >= LEAST_ELEMENT) widths.push(layout.widthOf(frame));
+        const width = layout.widthOf(frame);
+        if (width >= LEAST_ELEMENT) widths.push(width);
       }
     }
     const cutoff =
@@ -104,7 +105,7 @@ export class Painting {
   /** Slivers of one colour that touch are painted as one. @param {Row} row */
   paintRow(row) {
     const { layout } = this;
-    let run = { color: 0, left: 0, right: 0 };
+    const run = { color: 0, left: 0, right: 0 };
     for (const frame of row.frames) {
       const color = this.coloring.colorOf(frame);
       const left = layout.leftOf(frame);
@@ -118,7 +119,9 @@ export class Painting {
         run.right = left + width;
       } else {
         this.addSliver(row, run);
-        run = { color, left, right: left + width };
+        run.color = color;
+        run.left = left;
+        run.right = left + width;
       }
     }
     this.addSliver(row, run);

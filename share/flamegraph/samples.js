@@ -72,7 +72,10 @@ export class Samples {
    * @param {Float64Array} count @param {Float64Array} weight */
   addPoints(range, chosen, count, weight) {
     const { firsts, ticks, lanes, counts, weights } = this.points;
-    const [from, to] = range.map((tick) => tick - this.timing.start);
+    // Whole numbers of 32 bits keep the loop quick.
+    const { start, end } = this.timing;
+    const from = Math.min(Math.max(range[0], start), end) - start;
+    const to = Math.min(Math.max(range[1], start), end) - start;
     for (let stack = 0; stack < this.stacks; stack++) {
       for (let i = firsts[stack]; i < firsts[stack + 1] && ticks[i] < to; i++) {
         if (ticks[i] < from || (chosen && !chosen[lanes[i]])) continue;

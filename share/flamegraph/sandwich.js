@@ -20,7 +20,7 @@ export class Sandwich extends Scene {
     const start = paths.start.map((at, stack) => at + levels[stack]);
     const inwards = paths.length.map((length, stack) => length - levels[stack]);
     const outwards = levels.map((level) => level + 1);
-    const tree = new Tree(stacks.length, 2 * stacks.length, paths.tiers);
+    const tree = new Tree(4 * stacks.length, 2 * stacks.length, paths.tiers);
     /** Functions of one name and several kinds are one frame here. @type {typeof arrange} */
     const merging = (order, keys, first, end) =>
       tree.top ? arrange(order, keys, first, end) : [{ first, end, name: marks.indexOf(1) }];

@@ -93,6 +93,7 @@ export class Scene {
   waits(frame) {
     const { tree, profile } = this;
     return (
+      this.selection.hasWaiting &&
       10 * tree.total("running", frame) < tree.total("width", frame) &&
       !profile.colors.categories[profile.names.categories[tree.name[frame]]].isNote
     );

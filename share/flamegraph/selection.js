@@ -66,16 +66,16 @@ export class Selection {
     this.isDiff = before !== null;
     this.count = sumOf(count);
     this.weight = sumOf(weight);
-    this.countBefore = sumOf(countBefore);
-    this.weightBefore = sumOf(weightBefore);
+    this.countBefore = before ? sumOf(countBefore) : 0;
+    this.weightBefore = before ? sumOf(weightBefore) : 0;
     /** What shares are shares of. */
     this.whole = Math.max(this.weight, profile.total);
     this.wholeBefore = this.isDiff ? Math.max(this.weightBefore, profile.total) : 0;
     const width = this.isDiff ? this.widthsOfDiff(weight, weightBefore) : weight;
-    const running = width.slice();
-    for (let stack = 0; stack < tree.stacks; stack++) {
-      if (this.isWaiting(stack)) running[stack] = 0;
-    }
+    this.hasWaiting = names.categories.includes(profile.colors.offCpu);
+    const running = this.hasWaiting
+      ? width.map((value, i) => (this.isWaiting(i) ? 0 : value))
+      : width;
     /** @type {import("./tree.js").Columns} */
     this.columns = { count, weight, countBefore, weightBefore, width, running };
   }

@@ -34,7 +34,11 @@ export class Timeline {
     this.memo = new Memo();
     this.categories = categorizeStacks(profile);
     /** The categories that the timeline has a colour for. */
-    this.shownCategories = new Set(this.categories);
+    this.shownCategories = new Set(
+      [...profile.colors.categories.keys()].filter((category) =>
+        this.categories.includes(category),
+      ),
+    );
     this.ruler = html("div", { class: "area ruler" });
     this.strip = new BarTrack("strip", "Activity over time");
     this.lanes = new BarTrack("lanes", "Activity of the busiest threads");

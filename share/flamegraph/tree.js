@@ -9,6 +9,11 @@
 
 const FRAME_FIELDS = /** @type {const} */ (["name", "parent", "depth", "after", "first", "end"]);
 
+/** @param {Float64Array} values @param {Int32Array} order @param {Float64Array} sums */
+function addUp(values, order, sums) {
+  for (let i = 1; i < sums.length; i++) sums[i] = sums[i - 1] + values[order[i - 1]];
+}
+
 export class Tree {
   /**
    * @param {number} frames How many to make room for at first.
@@ -32,6 +37,8 @@ export class Tree {
     this.origin = new Int32Array(stacks);
     this.step = new Int8Array(stacks);
     this.sums = /** @type {Columns} */ ({});
+    /** @type {Float64Array[]} */
+    this.buffers = [];
     /** What the sums are sums of. @type {Columns | null} */
     this.columns = null;
     this.frames = 1;
@@ -86,11 +93,13 @@ export class Tree {
   /** Gives the stacks their amounts, in place of any that they had. @param {Columns} columns */
   weigh(columns) {
     if (columns === this.columns) return this;
-    const { source, stacks } = this;
+    // Outside a diff most columns are one and the same, and are added up once.
+    const distinct = [...new Set(Object.values(columns))];
+    distinct.forEach((values, i) => {
+      addUp(values, this.source, (this.buffers[i] ??= new Float64Array(this.stacks + 1)));
+    });
     for (const key of /** @type {Column[]} */ (Object.keys(columns))) {
-      const values = columns[key];
-      const sums = (this.sums[key] ??= new Float64Array(stacks + 1));
-      for (let i = 0; i < stacks; i++) sums[i + 1] = sums[i] + values[source[i]];
+      this.sums[key] = this.buffers[distinct.indexOf(columns[key])];
     }
     this.columns = columns;
     return this;

@@ -16,6 +16,10 @@ import { keeping, Selection } from "./selection.js";
  * @typedef {import("./samples.js").Range} Range
  */
 
+/** The parts of a state that move frames, and those that do so if frames are sorted by width. */
+const RESHAPING = ["hide", "exclude", "byWidth"];
+const REWEIGHING = ["from", "to", "before", "thread"];
+
 /** Keeps the last result of each of several computations. */
 export class Memo {
   constructor() {
@@ -87,8 +91,9 @@ export class View {
   with(changes) {
     const { profile, memo, state } = this;
     const wanted = { ...state, ...changes };
-    if ("reverse" in changes || !(this.graph.zoom || this.within))
-      return new View(profile, wanted, memo);
+    const reshaping = state.byWidth ? [...RESHAPING, ...REWEIGHING] : RESHAPING;
+    const follows = (this.graph.zoom || this.within) && reshaping.some((key) => key in changes);
+    if (!follows) return new View(profile, wanted, memo);
     const other = this.within ? this.treeFrom(!state.reverse) : this.tree;
     const plain = new View(profile, { ...wanted, zoom: null, within: null, function: null }, memo);
     const follow = (

@@ -169,6 +169,18 @@ test("merging from the leaf keeps to the zoom, and back again", () =>
     assert.equal(await addressOf(page), "#zoom=b");
   }));
 
+test("a zoom stays on its frame when others move or go", () =>
+  view(`${PLAIN}#zoom=lock&nth=2`, async (page) => {
+    await press(page, "w");
+    assert.equal(await addressOf(page), "#zoom=lock&bywidth=1");
+    await frameNamed(page, "m ").hover();
+    await press(page, "h");
+    assert.equal(await frameNamed(page, "lock \\(20 samples.*100.00% of zoom").count(), 1);
+    await frameNamed(page, "lock ").hover();
+    await press(page, "x");
+    assert.match(await addressOf(page), /^#zoom=b&/);
+  }));
+
 test("Enter acts on the frame, and not on the last button", () =>
   view(PLAIN, async (page) => {
     await page.click("text=By width");

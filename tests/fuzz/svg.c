@@ -17,7 +17,9 @@ static void set_options(struct pf_style *style, char *lines)
 
 static struct pf_error *draw(const struct pf_style *style, const char *path)
 {
-	struct pf_reader_opts opts = { sizeof(opts), .flags = PF_READ_KEEP_ORDER, .jobs = 1 };
+	struct pf_reader_opts opts = { sizeof(opts),
+				       .flags = PF_READ_KEEP_ORDER | PF_READ_KEEP_SAMPLES,
+				       .jobs = 1 };
 	PF_CLEANUP(pf_profile_cleanup) struct pf_profile *profile = NULL;
 	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
 	struct pf_reader *reader = NULL;

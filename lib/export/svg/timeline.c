@@ -71,7 +71,8 @@ static bool survey_row(struct pf_graph *graph, struct survey *survey, size_t row
 	survey->threads[thread].total += weight;
 	timeline->first_time = pf_min(timeline->first_time, time);
 	if (pf_samples_value(samples, PF_COLUMN_TYPE, row) == PF_SAMPLE_WAIT) {
-		timeline->last_time = pf_max(timeline->last_time, time + pf_min(weight, INT64_MAX));
+		uint64_t end = time + pf_max(pf_min(weight, INT64_MAX), 1);
+		timeline->last_time = pf_max(timeline->last_time, end);
 		return true;
 	}
 	uint64_t previous = survey->latest[thread];
