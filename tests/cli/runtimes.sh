@@ -108,10 +108,10 @@ test_erlang_behind_a_wrapper() {
 	assert_stacks 50 'job:main/1_\[j\];job:boot/2_\[j\];job:hot/2_\[j\]' '(erts_sched_1|1_scheduler)'
 }
 
+# shellcheck disable=SC2016 # The quoted variables are for other shells.
 test_a_runtime_that_refuses_its_switch_is_not_given_it() {
 	need_recorder
 	mkdir bin
-	# shellcheck disable=SC2016 # It is a script.
 	printf '%s\n' '#!/bin/sh' 'case "$* $ERL_AFLAGS" in *JPperf*) exit "$REFUSAL";; esac; exit 9' >bin/erl
 	chmod +x bin/erl
 	REFUSAL=0 PATH=$PWD/bin:$PATH flamegraph-record -- sh -c 'echo "<$ERL_AFLAGS>"' >out 2>err || true
