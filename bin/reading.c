@@ -46,6 +46,7 @@ const struct pf_cli_option pf_input_options[] = {
 	{ "unwind", "MODE", "how to find the callers (default: auto)", CHOICE(opts.unwind),
 	  .choices = pf_cli_unwind_modes },
 	{ "stitch", NULL, "complete cut stacks from whole ones", FLAG(PF_READ_STITCH) },
+	{ "no-stitch", NULL, "do not do that for a recording folder", FLAG(PF_READ_NO_STITCH) },
 	{ "compat", NULL, "match stackcollapse-perf.pl byte for byte", FLAG(PF_READ_COMPAT) },
 	{ "absolute", NULL, "count a diff in points of the total before, not by shares", FLAG(PF_READ_ABSOLUTE) },
 	{ "strict", NULL, "fail on damaged input", FLAG(PF_READ_STRICT) },

@@ -51,6 +51,8 @@ lib_libcore_la_SOURCES += \
 	lib/jit/jvm_names.c \
 	lib/jit/jvm_read.c \
 	lib/jit/jvm_threads.c \
+	lib/resolve/jvm.h \
+	lib/resolve/jvm_threads.c \
 	lib/unwind/aarch64_emulate.c \
 	lib/unwind/aarch64_emulate.h \
 	lib/unwind/hotspot.c \
@@ -66,6 +68,7 @@ UNIT_TESTS += \
 
 CLI_TESTS += \
 	tests/cli/jvm_agent.sh \
+	tests/cli/jvm_record.sh \
 	tests/cli/jvm_walk.sh
 
 FUZZ_TARGETS += \
@@ -87,6 +90,9 @@ dist_doc_DATA += docs/java-internals.md
 EXTRA_DIST += \
 	tests/cli/jvm_lib.sh \
 	tests/data/jvm \
+	tests/bench/Store.java \
+	tests/bench/tomcat \
+	tests/programs/java/Busy.java \
 	tests/programs/java/Churn.java \
 	tests/programs/java/Demo.java \
 	tests/programs/java/Ladder.flags \

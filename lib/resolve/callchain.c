@@ -5,6 +5,7 @@
 #include "perfdata/deferred.h"
 #include "perfdata/offcpu.h"
 #include "resolve/go_caller.h"
+#include "resolve/jvm.h"
 #include "resolve/walk.h"
 
 /* kernel.perf_event_max_stack, unless it was changed. */
@@ -221,5 +222,7 @@ void pf_trace_sample(struct pf_worker *worker, const struct pf_record *record)
 		follow_branches(&chain);
 	} else {
 		follow_chain(&chain);
+		if (pf_unlikely(worker->process->may_have_jvm_log))
+			pf_jvm_check_chain(worker, record, record->sample.chain);
 	}
 }

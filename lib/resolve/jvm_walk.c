@@ -1,12 +1,19 @@
 /*
  * The unwinder of a JVM's generated code: runs the HotSpot walker, names its frames, leaves out
- * those that --unwind vm does not show, and says why a walk ended early.
+ * those that --unwind vm does not show, and says why a walk ended early. For a chain of frame
+ * pointers, which the kernel has walked, it only tells whether that is whole.
  */
+#include "resolve/jvm.h"
 #include "resolve/walk.h"
 #include "unwind/hotspot.h"
 
+#define MAX_BARRIERS 8
+
 struct jvm_state {
 	struct pf_runtime_state state;
+	const struct pf_jvm_log *log;
+	uint64_t barriers[MAX_BARRIERS];
+	size_t barrier_count;
 	struct pf_hotspot_walker walker; /* It has no log if the process cannot be walked. */
 	uint32_t announcements;		 /* Of side files, when the log was last looked for. */
 };
@@ -39,23 +46,27 @@ static void miss_log(const struct pf_resolve_context *context, uint32_t pid)
 			pid, pid);
 }
 
-static void find_log(struct pf_generated *generated, struct jvm_state *jvm)
+static void find_log(struct pf_generated *generated, struct jvm_state *jvm, bool walks)
 {
 	struct pf_jit *jit = pf_generated_lock(generated);
 	struct pf_jvm_log *log = jit ? pf_jvm_log_of(jit) : NULL;
 	enum pf_jvm_note obstacle;
-	if (!log)
+	if (log && log->has_machine) {
+		jvm->log = log;
+		jvm->barrier_count = pf_hotspot_find_barriers(log, jvm->barriers, MAX_BARRIERS);
+	}
+	if (walks && !log)
 		miss_log(generated->context, generated->process->pid);
-	else if (pf_hotspot_can_walk(log, &obstacle))
+	else if (log && pf_hotspot_can_walk(log, &obstacle))
 		jvm->walker.log = log;
-	else if (log->has_machine)
+	else if (walks && log->has_machine)
 		pf_jvm_log_note(log, obstacle);
 	jvm->announcements = generated->announcements;
 	pf_generated_unlock(generated);
 }
 
 /* NULL without memory. */
-static struct jvm_state *find_state(const struct pf_worker *worker)
+static struct jvm_state *find_state(const struct pf_worker *worker, bool walks)
 {
 	struct pf_generated *generated = worker->process->generated;
 	struct pf_runtime_state **link = &generated->states[worker->index];
@@ -65,19 +76,19 @@ static struct jvm_state *find_state(const struct pf_worker *worker)
 	if (!jvm && (jvm = calloc(1, sizeof(*jvm)))) {
 		jvm->state.destroy = destroy_state;
 		*link = &jvm->state;
-		find_log(generated, jvm);
+		find_log(generated, jvm, walks);
 	} else if (!jvm) {
 		pf_diag_nomem(worker->context->diag);
 	} else if (!jvm->walker.log &&
 		   (worker->context->is_live || jvm->announcements != generated->announcements)) {
-		find_log(generated, jvm);
+		find_log(generated, jvm, walks);
 	}
 	return jvm;
 }
 
 static struct pf_runtime_state *claim(struct pf_walk *walk)
 {
-	struct jvm_state *jvm = find_state(walk->worker);
+	struct jvm_state *jvm = find_state(walk->worker, true);
 	const struct pf_jvm_log *log = jvm ? jvm->walker.log : NULL;
 	bool is_ours = log &&
 		       walk->regs.machine.arch == pf_arch_from_elf(log->machine.elf_machine) &&
@@ -179,3 +190,65 @@ static enum pf_step leave(struct pf_walk *walk, struct pf_runtime_state *state)
 }
 
 const struct pf_runtime_unwinder pf_jvm_unwinder = { claim, leave };
+
+static bool is_c_library(const char *name)
+{
+	return pf_string_starts(name, "libc.") || pf_string_starts(name, "libc-") ||
+	       pf_string_starts(name, "libpthread") || pf_string_starts(name, "ld-musl");
+}
+
+/*
+ * Beyond its last generated frame, a whole chain has the JVM's launcher, or a function that the C
+ * library called to start the thread. What follows that may be junk.
+ */
+static bool reaches_root(struct pf_worker *worker, const struct jvm_state *jvm,
+			 const struct pf_record *record, struct pf_words chain, size_t first)
+{
+	struct pf_space_view *view = &worker->user;
+	bool caller_is_libc = false;
+	for (size_t i = chain.count; i-- > first;) {
+		uint64_t address = pf_record_word(record, chain, i);
+		if (address - view->start >= view->len)
+			pf_worker_look(worker, view, address);
+		const struct pf_module *module = view->module;
+		if (pf_hotspot_owns(jvm->log, address))
+			return false;
+		const char *name = module ? pf_path_base(module->path) : NULL;
+		if (name &&
+		    (pf_string_starts(name, "libjli.") || (caller_is_libc && !is_c_library(name))))
+			return true;
+		caller_is_libc = name && is_c_library(name);
+	}
+	return false;
+}
+
+void pf_jvm_check_chain(struct pf_worker *worker, const struct pf_record *record,
+			struct pf_words chain)
+{
+	struct jvm_state *jvm = find_state(worker, false);
+	struct pf_trace *trace = &worker->trace;
+	size_t first = 0;
+	if (!jvm || !jvm->log)
+		return;
+	while (first < chain.count && pf_record_word(record, chain, first++) != PF_CONTEXT_USER)
+		;
+	for (size_t i = first + 1; jvm->barrier_count && i < chain.count; i++) {
+		uint64_t address = pf_record_word(record, chain, i);
+		for (size_t k = 0; k < jvm->barrier_count; k++) {
+			if (address != jvm->barriers[k])
+				continue;
+			/* The carrier's frames follow, as if they had called these. */
+			for (; i < chain.count && trace->words.len > 1; i++)
+				trace->words.len -= pf_record_word(record, chain, i) != 0;
+			trace->truncated =
+				pf_worker_blame(worker, NULL, stops[PF_HOTSPOT_VIRTUAL].reason,
+						stops[PF_HOTSPOT_VIRTUAL].remedy);
+			return;
+		}
+	}
+	if (!trace->truncated && first < chain.count &&
+	    !reaches_root(worker, jvm, record, chain, first))
+		trace->truncated = pf_worker_blame(
+			worker, NULL, "the chain of frame pointers breaks in code that keeps none",
+			"record with flamegraph-record --unwind vm");
+}

@@ -1,6 +1,7 @@
 /* One pass over a recording: sets up its parts, and feeds them chunk by chunk. */
 #include "base/file.h"
 #include "base/opts.h"
+#include "resolve/jvm.h"
 #include "resolve/listing.h"
 #include "resolve/pipeline.h"
 
@@ -13,6 +14,7 @@ struct pass {
 	struct pf_kernel_names kernel;
 	struct pf_stray_sites strays;
 	struct pf_pipeline pipeline;
+	struct pf_java_names java_names;
 	size_t prepared_modules;
 	uint32_t last_tag;
 	uint64_t waited_ns; /* What the calling thread spent on other things than records. */
@@ -29,6 +31,7 @@ static void pass_deinit(struct pass *pass)
 	pf_module_names_destroy(pass->strays.names);
 	pf_kernel_destroy(pass->kernel.kernel);
 	pf_catalog_deinit(&pass->catalog);
+	pf_buf_deinit(&pass->java_names.text);
 	pf_notes_deinit(&pass->notes);
 	pf_pool_destroy(pass->context.pool);
 }
@@ -92,6 +95,11 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 					  const struct pf_record *record)
 {
 	struct pass *pass = context;
+	if (!process->may_have_jvm_log && pf_jvm_is_sign(process, record->mapping.path)) {
+		PF_TRY(drain(pass));
+		PF_TRY(prepare_process(pass, process));
+		process->may_have_jvm_log = true;
+	}
 	if (!pf_jit_is_announcement(record->mapping.path))
 		return NULL;
 	/* Earlier samples must not see the file sooner or later as the workers happen to run. */
@@ -105,6 +113,13 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 	process->generated->side_files = PF_SIDE_FILES_UNKNOWN;
 	pf_generated_unlock(process->generated);
 	return NULL;
+}
+
+static uint32_t name_thread(void *context, const struct pf_thread *thread, uint64_t time)
+{
+	struct pass *pass = context;
+	return pf_jvm_thread_name(&pass->java_names, &pass->intake.sink->profile->strings, thread,
+				  time);
 }
 
 static struct pf_error *make_strays(struct pass *pass)
@@ -155,7 +170,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		sink,
 		where->folder,
 		context->file_time,
-		{ drain, take_announcement, pass },
+		{ drain, take_announcement, pass, name_thread },
 		.path = context->file_time ? where->path : NULL,
 		.tasks = { .destroy_generated = pf_generated_destroy, .keep_all = where->maps },
 	};

@@ -27,6 +27,8 @@ struct pf_intake_hooks {
 	struct pf_error *(*mapped)(void *context, struct pf_process *process,
 				   const struct pf_record *record);
 	void *context;
+	/* Of a process that may have a JVM's log: the string id of Java's name, or 0. */
+	uint32_t (*name_thread)(void *context, const struct pf_thread *thread, uint64_t time);
 };
 
 /* What the record of the kernel's own mapping tells. */

@@ -33,6 +33,7 @@ struct pf_error *pf_recorder_notes_read(const char *path, const struct pf_header
 		.is_own = manifest,
 		.is_foreign = !manifest && pf_folder_holds(folder, PF_FOLDER_MANIFEST),
 		.has_cgroup = json_object_get(manifest, PF_MANIFEST_CGROUP),
+		.wants_stitching = json_is_true(json_object_get(manifest, PF_MANIFEST_STITCH)),
 		.max_stack = max_stack > 0 && max_stack <= UINT32_MAX ? max_stack : 0,
 	};
 	profile->quality.by_recorder = ret->is_own;

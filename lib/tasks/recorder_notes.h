@@ -8,8 +8,9 @@
 /* All zero for a recording that it did not make, even one that lies in its folder. */
 struct pf_recorder_notes {
 	bool is_own;
-	bool is_foreign;    /* The folder's manifest is that of another recording. */
-	bool has_cgroup;    /* Only the threads of one cgroup were sampled. */
+	bool is_foreign; /* The folder's manifest is that of another recording. */
+	bool has_cgroup; /* Only the threads of one cgroup were sampled. */
+	bool wants_stitching;
 	uint32_t max_stack; /* 0 if it was not noted. */
 };
 

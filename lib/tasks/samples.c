@@ -5,6 +5,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static bool wants_stitching(const struct pf_intake *intake)
+{
+	return pf_sink_flag(intake->sink, PF_READ_STITCH) ||
+	       (intake->notes.wants_stitching && !pf_sink_flag(intake->sink, PF_READ_NO_STITCH));
+}
+
 struct pf_error *pf_intake_start(struct pf_intake *intake)
 {
 	const struct pf_header *header = intake->header;
@@ -15,20 +21,26 @@ struct pf_error *pf_intake_start(struct pf_intake *intake)
 		sink->profile->has_clock = true;
 		sink->profile->clock_offset = (int64_t)(header->wall_time - header->clock_time);
 	}
-	if (!pf_sink_flag(sink, PF_READ_STITCH) || !pf_sink_needs_stacks(sink))
+	if (!pf_sink_needs_stacks(sink) || !wants_stitching(intake))
 		return NULL;
 	for (size_t i = 0; i < header->attrs.len; i++)
 		intake->is_stitching |=
 			(header->attrs.items[i]->sample_type & PF_FIELD_STACK_USER) != 0;
 	if (intake->is_stitching)
 		return pf_sink_prepend(sink, &pf_stitch_stage) ? NULL : pf_error_nomem();
-	pf_diag_note(sink->diag,
-		     "--stitch does nothing: it needs --call-graph dwarf's stack copies");
+	if (pf_sink_flag(sink, PF_READ_STITCH))
+		pf_diag_note(sink->diag,
+			     "--stitch does nothing: it needs --call-graph dwarf's stack copies");
 	return NULL;
 }
 
-static uint32_t thread_name(struct pf_intake *intake, struct pf_thread *thread)
+static uint32_t thread_name(struct pf_intake *intake, struct pf_thread *thread, uint64_t time)
 {
+	if (pf_unlikely(thread->process->may_have_jvm_log)) {
+		uint32_t name = intake->hooks.name_thread(intake->hooks.context, thread, time);
+		if (name)
+			return name;
+	}
 	if (pf_unlikely(!thread->comm)) {
 		char name[16] = "swapper";
 		if (thread->tid)
@@ -44,7 +56,7 @@ struct pf_sample pf_intake_sample(struct pf_intake *intake, struct pf_thread *th
 	uint64_t fields = record->attr->sample_type;
 	return (struct pf_sample){
 		.event = record->attr->index,
-		.comm = thread_name(intake, thread),
+		.comm = thread_name(intake, thread, record->time),
 		.time = fields & PF_FIELD_TIME ? (int64_t)record->time : PF_ABSENT,
 		.pid = fields & PF_FIELD_TID ? (int64_t)thread->process->pid : PF_ABSENT,
 		.tid = fields & PF_FIELD_TID ? (int64_t)record->tid : PF_ABSENT,

@@ -23,6 +23,8 @@ struct pf_process {
 	/* The first thing that it mapped. Set before any sample can be in that. */
 	_Atomic(const struct pf_module *) program;
 
+	_Atomic(bool) may_have_jvm_log; /* It is set while no worker runs. */
+
 	/* The rest is for the thread that follows the records. */
 	uint32_t comm;			   /* A string id: the name of its main thread. */
 	uint64_t version, epoch;	   /* See struct pf_snapshot. */
@@ -30,6 +32,7 @@ struct pf_process {
 	uint64_t first_batch;		   /* The number of the batch that had its first sample. */
 	struct pf_process *next_retired;
 	size_t users;
+	bool has_libjvm;
 	bool may_generate_code; /* It has mapped something other than a file with a build id. */
 	struct pf_space *space;
 	PF_ARRAY(struct pf_mapping) history; /* All that it mapped; only for --print-maps. */

@@ -42,6 +42,19 @@ test_stacks_agree_with_the_converter() {
 	agrees "$data/ap-lock.jfr.gz" "$data/ap-lock.total.collapsed" lock
 }
 
+test_native_memory_and_other_perf_events_have_their_own_names() {
+	agrees "$data/ap-native.jfr.gz" "$data/ap-native.collapsed" page-faults
+	agrees "$data/ap-native.jfr.gz" "$data/ap-native.total.collapsed" nativemem
+	agrees "$data/ap-native.jfr.gz" "$data/ap-native.leak.collapsed" nativemem-live
+	run 0 collapse-stacks --list-events "$data/ap-native.jfr.gz"
+	assert_lacks out cpu
+}
+
+test_version_1_is_read() {
+	run 0 collapse-stacks "$data/version1.jfr"
+	assert_eq "$(cat out)" 'main;Shop.total_[0] 3'
+}
+
 test_the_rest_of_the_corpus_agrees_too() {
 	local jvm=$shared/corpus/jvm
 	need_shared

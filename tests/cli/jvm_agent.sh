@@ -6,10 +6,18 @@
 chain='acme\.Engine\.caller_\[j\];acme\.Engine\.middle_\[i\];acme\.Engine\.hotInlined_\[i\]'
 quick=(-Xcheck:jni -XX:TieredStopAtLevel=1 Demo 0)
 
-test_it_needs_only_libc_and_exports_only_its_entry_points() {
+# All of these are in glibc 2.17 and in musl. Check any other in both before you add it.
+portable='__errno_location|__stack_chk_(fail|guard)|__tls_get_addr|access|bcmp|bsearch|calloc|clock_gettime|close'
+portable+='|dl(addr|close|open|sym)|dprintf|fcntl|free|get(euid|pid)|lseek|malloc|mem(chr|cmp|cpy|move|set)|m(un)?map'
+portable+='|open|pipe2|pthread_mutex_(un)?lock|qsort|read|realloc|v?snprintf|syscall|unlink|write'
+portable+='|str(cmp|cpy|cspn|dup|error|len|ncmp|rchr|spn)'
+
+test_it_takes_only_plain_functions_of_any_libc_and_exports_only_its_entry_points() {
 	need_jvm
 	need readelf nm
-	assert_eq "$(readelf -d "$agent" | grep NEEDED | grep -cEv 'lib(c|dl|pthread)\.so|ld-linux')" 0
+	! grep -aq '__gcov\|__ubsan' "$agent" || skip "the agent is instrumented"
+	assert_eq "$(readelf -d "$agent" | grep -c NEED)" 0
+	assert_eq "$(nm -D --undefined-only "$agent" | awk '{ print $2 }' | grep -Evx "$portable")" ""
 	assert_eq "$(nm -D --defined-only "$agent" | awk '{ print $3 }' | xargs)" "Agent_OnAttach Agent_OnLoad"
 }
 
@@ -131,7 +139,7 @@ is_computing() {
 }
 
 has_no_agent_thread() {
-	! grep -qx perfflame "/proc/$pid"/task/*/comm
+	! grep -qsx perfflame "/proc/$pid"/task/*/comm
 }
 
 record_attached() {

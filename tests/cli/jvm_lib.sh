@@ -14,14 +14,14 @@ export CLASSPATH=$scratch/classes
 need_jvm() {
 	need java javac
 	need_loadable_agent
-	[ -d "$CLASSPATH" ] || javac -J-XX:TieredStopAtLevel=1 -d "$CLASSPATH" \
-		"$sources"/{Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
+	[ -d "$CLASSPATH" ] || javac -J-XX:TieredStopAtLevel=1 -nowarn -source 8 -target 8 -d "$CLASSPATH" \
+		"$sources"/{Busy,Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
 }
 
 need_walks() {
 	need_perf
 	need_jvm
-	[ "$(uname -m)" = x86_64 ] || skip "the JVM's stacks are walked only on x86-64"
+	[[ $(uname -m) =~ x86_64|aarch64 ]] || skip "the JVM's stacks are walked only on x86-64 and aarch64"
 }
 
 # record_java PERF-OPTIONS JAVA-ARGUMENT...: into perf.data, with the agent's files beside it.

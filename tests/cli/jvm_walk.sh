@@ -56,7 +56,7 @@ test_vm_calls_exceptions_handles_and_virtual_threads() {
 }
 
 ladder() {
-	local rung rungs=('main_\[0\]' 'deoptimized_\[j\]' 'start_\[0\]' 'Top\.<clinit>_\[0\]' 'loop_\[0\]') root=^java
+	local rung rungs=('main_\[0\]' 'deoptimized_\[j\]' 'start_\[0\]' 'Top\.<clinit>_\[0\]' 'loop_\[0\]') root=^main
 	for rung in "${rungs[@]}"; do
 		root+=";Ladder.$rung"
 	done
@@ -64,9 +64,9 @@ ladder() {
 	fold
 	assert_between "$(share out "$root" 'Ladder\.loop_')" 97 100
 	# No whole stack skips a rung.
-	assert_eq "$(weight out '^java;Ladder.*;Ladder.Step.\.next')" \
+	assert_eq "$(weight out '^main;Ladder.*;Ladder.Step.\.next')" \
 		"$(weight out "$root;Ladder\.first_\[.\];Ladder\.second_\[0\];Ladder\.third_\[.\];Ladder\.inlined_\[.\];Ladder.Step.\.next")"
-	assert_eq "$(weight out '^java;Ladder.*;Ladder\.second_')" "$(weight out "$root;Ladder\.first_\[.\];Ladder\.second_")"
+	assert_eq "$(weight out '^main;Ladder.*;Ladder\.second_')" "$(weight out "$root;Ladder\.first_\[.\];Ladder\.second_")"
 }
 
 test_frames_that_are_half_built_skip_no_caller() {
@@ -141,9 +141,9 @@ compiler() {
 	record_java "-k mono -F 1000 -z --call-graph dwarf,65528" -XX:+PreserveFramePointer \
 		-Djava.io.tmpdir="$PWD" Compile 1 "$top/tests/bench/Compile.java"
 	fold
-	assert_between "$(share out '^java;Compile\.main_.*com\.sun\.tools' '^java;.*com\.sun\.tools')" 97 100
-	assert_between "$(share out ';Interpreter[; ]' '^java;')" 0 2
-	assert_between "$(share out '\[anon\]' '^java;')" 0 0.5
+	assert_between "$(share out '^main;Compile\.main_.*com\.sun\.tools' '^main;.*com\.sun\.tools')" 97 100
+	assert_between "$(share out ';Interpreter[; ]' '^main;')" 0 2
+	assert_between "$(share out '\[anon\]' '^main;')" 0 0.5
 	"$build/tests/helpers/java_frames" fp perf.data >chains
 	"$build/tests/helpers/java_frames" vmx perf.data | paste -d '|' chains - | awk -F'|' '
 		$1 ~ /^call_stub;/ && $2 ~ /^call_stub;/ {

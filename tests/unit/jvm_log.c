@@ -311,7 +311,64 @@ START_TEST(damage_is_named_and_what_came_before_is_kept)
 	pf_test_jvm_deinit(&jvm);
 }
 
-PF_TEST_SUITE("jvm_log", a_scope_ends_at_its_pc, options_add_lines_and_signatures_or_drop_inlining,
+static void add_naming(uint64_t time, uint32_t tid, enum pf_jvm_thread_event event, uint64_t age,
+		       const char *name)
+{
+	struct pf_buf fields = { 0 };
+	PF_TEST_VARINTS(&fields, time, tid, event, age);
+	pf_test_jvm_string(&fields, name);
+	pf_test_jvm_record(&bytes, PF_JVM_THREAD, &fields);
+}
+
+/* The answer must be the same up to the time that it gives. */
+static const char *thread_at(uint32_t tid, uint64_t time)
+{
+	struct pf_jvm_thread found = pf_jvm_find_thread(&jvm.log, tid, time);
+	ck_assert_uint_gt(found.until, time);
+	ck_assert_ptr_eq(pf_jvm_find_thread(&jvm.log, tid, found.until - 1).name, found.name);
+	return found.name ?: "none";
+}
+
+START_TEST(a_thread_has_the_name_of_its_time)
+{
+	begin(false, 0);
+	jvm.request.pid = 1;
+	add_naming(T0, 2, PF_JVM_THREAD_FOUND, 0, "main");
+	add_naming(T0 + 5000 * MS, 3, PF_JVM_THREAD_STARTED, 0, "worker");
+	add_naming(T0 + 6010 * MS, 3, PF_JVM_THREAD_RENAMED, 10 * MS, "job");
+	add_naming(T0 + 7000 * MS, 3, PF_JVM_THREAD_RESTLESS, 0, "request 17");
+	add_naming(T0 + 8000 * MS, 3, PF_JVM_THREAD_ENDED, 0, "last");
+	add_naming(T0 + 20000 * MS, 3, PF_JVM_THREAD_STARTED, 0, "successor");
+	assert_ok(feed());
+	ck_assert_str_eq(thread_at(2, 1), "main");
+	ck_assert_str_eq(thread_at(4, T0), "none");
+	static const struct {
+		uint64_t ms;
+		const char *name;
+	} expected[] = { { 0, "none" },	    { 4990, "worker" },	    { 5999, "worker" },
+			 { 6000, "job" },   { 7000, "none" },	    { 8010, "last" },
+			 { 12000, "none" }, { 19990, "successor" }, { 99999, "successor" } };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(expected); i++)
+		ck_assert_str_eq(thread_at(3, T0 + expected[i].ms * MS), expected[i].name);
+	pf_test_jvm_deinit(&jvm);
+}
+
+START_TEST(a_containers_tids_count_only_where_the_recorder_matched_them)
+{
+	begin(true, 0);
+	jvm.request.pid = 500;
+	add_naming(T0, 2, PF_JVM_THREAD_FOUND, 0, "main");
+	assert_ok(feed());
+	ck_assert_str_eq(thread_at(2, T0), "none");
+	PF_TEST_JVM_RECORD(&bytes, PF_JVM_OUTER_TID, 0, 2, 501);
+	assert_ok(feed());
+	ck_assert_str_eq(thread_at(501, T0), "main");
+	pf_test_jvm_deinit(&jvm);
+}
+
+PF_TEST_SUITE("jvm_log", a_thread_has_the_name_of_its_time,
+	      a_containers_tids_count_only_where_the_recorder_matched_them, a_scope_ends_at_its_pc,
+	      options_add_lines_and_signatures_or_drop_inlining,
 	      without_inline_data_only_calls_have_inlined_frames,
 	      the_innermost_stub_names_an_address,
 	      code_runs_before_its_load_but_not_before_the_last_unload,

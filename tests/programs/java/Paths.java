@@ -98,7 +98,7 @@ public class Paths {
         run("sines", millis, Paths::sines);
         run("handles", millis, Paths::handles);
         run("deep", millis, () -> descend(3000));
-        if (Runtime.version().feature() >= 21) {
+        if (Double.parseDouble(System.getProperty("java.specification.version")) >= 21) {
             Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
             end = System.nanoTime() + 2 * millis * 1000000;
             ((Thread) start.invoke(null, (Runnable) () -> yielding(30))).join();
