@@ -22,22 +22,28 @@ void pf_convert_take(void *context, const struct pf_cli_option *option, const ch
 		convert->diff = true;
 }
 
+struct pf_error *pf_convert_tell_stats(const char *input, const struct pf_profile *profile)
+{
+	char *stats = NULL;
+	struct pf_error *err = pf_profile_stats(profile, &stats);
+	if (stats) {
+		pf_cli_say("statistics of %s", input);
+		fputs(stats, stderr);
+	}
+	free(stats);
+	return err;
+}
+
 static int read_input(const struct pf_reading *reading, const char *input, struct pf_profile **ret)
 {
 	struct pf_reader *reader = NULL;
-	char *stats = NULL;
 	struct pf_error *err = pf_reader_create(input, &reading->opts, &reader);
 	if (!err)
 		err = pf_reader_read(reader, ret);
 	pf_reader_destroy(reader);
 	pf_cli_end_progress();
 	if (!err && reading->stats)
-		err = pf_profile_stats(*ret, &stats);
-	if (stats) {
-		pf_cli_say("statistics of %s", input);
-		fputs(stats, stderr);
-	}
-	free(stats);
+		err = pf_convert_tell_stats(input, *ret);
 	return pf_cli_report(err);
 }
 

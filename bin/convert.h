@@ -28,3 +28,5 @@ typedef int pf_convert_inputs_fn(void *context, const char *const *inputs, struc
 /* Like pf_convert_run(), for an output that is not made of one summed profile. */
 int pf_convert_with(struct pf_convert *convert, char **operands, pf_convert_inputs_fn *run,
 		    void *context);
+/* Writes the text of --stats to standard error. */
+struct pf_error *pf_convert_tell_stats(const char *input, const struct pf_profile *profile);

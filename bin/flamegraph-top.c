@@ -3,6 +3,7 @@
 #include "terminal.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,12 @@ struct command {
 	const struct pf_cli_option *query; /* The option that chose it. */
 	const char **source_dirs;
 	uint32_t format;
+};
+
+/* The sums of the inputs so far, one for each event. */
+struct events {
+	struct pf_profile **profiles;
+	size_t count;
 };
 
 static const char usage[] =
@@ -65,17 +72,115 @@ static const struct pf_cli_option options[] = {
 };
 /* clang-format on */
 
-static struct pf_error *write_table(void *context, const struct pf_profile *profile,
+static struct pf_error *write_table(struct command *command,
+				    const struct pf_profile *const *profiles, size_t count,
 				    struct pf_output *out)
 {
-	struct command *command = context;
 	struct pf_table *table = NULL;
 	pf_terminal_fit(&command->table, command->convert.output ? -1 : STDOUT_FILENO);
-	struct pf_error *err = pf_table_create(&profile, 1, &command->table, &table);
+	struct pf_error *err = pf_table_create(profiles, count, &command->table, &table);
 	if (!err)
 		err = pf_table_write(table, command->format, out);
 	pf_table_destroy(table);
 	return err;
+}
+
+static struct pf_error *write_one(void *command, const struct pf_profile *profile,
+				  struct pf_output *out)
+{
+	return write_table(command, &profile, 1, out);
+}
+
+static bool is_same(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* The index among the first @earlier sums of the one that has @profile's event, or @earlier. */
+static size_t find_event(const struct events *events, size_t earlier,
+			 const struct pf_profile *profile)
+{
+	size_t at = 0;
+	while (at < earlier &&
+	       !(is_same(pf_profile_event(events->profiles[at]), pf_profile_event(profile)) &&
+		 is_same(pf_profile_unit(events->profiles[at]), pf_profile_unit(profile))))
+		at++;
+	return at;
+}
+
+/* Consumes @profiles. Inputs of one event each are merged, as the other commands merge them. */
+static struct pf_error *add_events(struct events *events, struct pf_profile **profiles)
+{
+	struct pf_error *err = NULL;
+	size_t earlier = events->count;
+	for (size_t i = 0; profiles[i]; i++) {
+		size_t at =
+			earlier == 1 && !profiles[1] ? 0 : find_event(events, earlier, profiles[i]);
+		if (at < earlier) {
+			err = err ? err : pf_profile_merge(events->profiles[at], profiles[i]);
+			pf_profile_destroy(profiles[i]);
+			continue;
+		}
+		events->profiles = pf_cli_need(reallocarray(events->profiles, events->count + 1,
+							    sizeof(struct pf_profile *)));
+		events->profiles[events->count++] = profiles[i];
+	}
+	free(profiles);
+	return err;
+}
+
+static int read_events(const struct pf_reading *reading, const char *input, struct events *events)
+{
+	struct pf_reader *reader = NULL;
+	struct pf_profile **profiles = NULL;
+	struct pf_error *err = pf_reader_create(input, &reading->opts, &reader);
+	if (!err)
+		err = pf_reader_read_events(reader, &profiles);
+	pf_reader_destroy(reader);
+	pf_cli_end_progress();
+	if (err)
+		return pf_cli_report(err);
+	for (size_t i = 0; reading->stats && profiles[i]; i++) {
+		char *name = NULL;
+		if (asprintf(&name, "%s%s%s", input, profiles[1] ? ", " : "",
+			     profiles[1] ? pf_profile_event(profiles[i]) ?: "folded text" : "") < 0)
+			pf_cli_need(NULL);
+		pf_cli_check(pf_convert_tell_stats(name, profiles[i]));
+		free(name);
+	}
+	err = add_events(events, profiles);
+	if (!err)
+		return PF_EXIT_DONE;
+	pf_cli_say("%s: %s", input, pf_error_message(err));
+	pf_error_destroy(err);
+	return PF_EXIT_FAILED;
+}
+
+static int write_events(void *context, const char *const *inputs, struct pf_output *out)
+{
+	struct command *command = context;
+	struct events events = { 0 };
+	int status = PF_EXIT_DONE;
+	for (; !status && *inputs; inputs++)
+		status = read_events(&command->convert.reading, *inputs, &events);
+	if (!status)
+		status = pf_cli_report(
+			write_table(command, (const struct pf_profile *const *)events.profiles,
+				    events.count, out));
+	for (size_t i = 0; i < events.count; i++)
+		pf_profile_destroy(events.profiles[i]);
+	free(events.profiles);
+	return status;
+}
+
+/* Whether the options leave just one event to show. */
+static bool chooses_event(const struct pf_convert *convert)
+{
+	const struct pf_reader_opts *opts = &convert->reading.opts;
+	bool weighs_field = opts->weight && !is_same(opts->weight, "samples") &&
+			    !is_same(opts->weight, "period");
+	return convert->diff || opts->event || opts->field_frame || weighs_field ||
+	       (opts->flags & (PF_READ_OFF_CPU | PF_READ_WALL | PF_READ_COMPAT));
 }
 
 static void finish_options(struct command *command)
@@ -110,7 +215,9 @@ int main(int argc, char **argv)
 	char **operands =
 		pf_cli_parse(&(struct pf_cli){ "flamegraph-top", usage, groups }, argc, argv);
 	finish_options(&command);
-	int status = pf_convert_run(&command.convert, operands, write_table, &command);
+	int status = chooses_event(&command.convert) ?
+			     pf_convert_run(&command.convert, operands, write_one, &command) :
+			     pf_convert_with(&command.convert, operands, write_events, &command);
 	free(command.source_dirs);
 	return status;
 }

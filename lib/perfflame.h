@@ -263,6 +263,8 @@ PF_API const char *pf_profile_unit(const struct pf_profile *profile);
  * visits sums of samples that have one stack, which tell no time, thread or CPU. Since 0.2.
  */
 PF_API void pf_profile_visit(const struct pf_profile *profile, pf_visit_fn *visit, void *context);
+/* The event's name, such as "cpu-clock", or NULL if the input had none. Since 0.2. */
+PF_API const char *pf_profile_event(const struct pf_profile *profile);
 /* The text of --stats. The caller frees *@ret with free(). */
 PF_API struct pf_error *pf_profile_stats(const struct pf_profile *profile, char **ret);
 /* Adds @other to @profile. Unlike units are an error, which leaves @profile as it was. */

@@ -205,6 +205,11 @@ const char *pf_profile_unit(const struct pf_profile *profile)
 	return profile->unit ? pf_profile_string(profile, profile->unit) : NULL;
 }
 
+const char *pf_profile_event(const struct pf_profile *profile)
+{
+	return profile->event ? pf_profile_string(profile, profile->event) : NULL;
+}
+
 struct pf_error *pf_profile_stats(const struct pf_profile *profile, char **ret)
 {
 	struct pf_buf text = { 0 };

@@ -261,6 +261,50 @@ test_a_thread_in_stored_text_is_no_function_that_vanished() {
 	assert_rows '' --diff --by thread stored a
 }
 
+# The first event has "hot" alone at its top, and the second "faulty".
+make_events() {
+	local i
+	for i in 1 2 3; do
+		sample app 1/1 0 1.0 $((10 * i)) cycles main "warm$i"
+	done
+	sample app 1/1 0 1.1 40 cycles main hot
+	sample app 1/1 0 1.2 3 page-faults main faulty
+	sample app 1/1 0 1.3 1 page-faults main hot
+}
+
+test_events_stand_side_by_side() {
+	make_events | run 0 flamegraph-top --format tsv -n 3
+	assert_eq "$(cut -f1,5,6,8 out | xargs)" \
+		'self_percent name page-faults:self_percent page-faults:self 40.0000 hot 25.0000 1 30.0000 warm3 0.0000 0 0.0000 faulty 75.0000 3'
+	assert_lacks err .
+	make_events >a
+	sample app 1/1 0 1.0 4 page-faults main other >b
+	assert_json '[(.events[] | .event, .weight), [.rows[0].events[].self_percent]]' \
+		'["cycles",100,"page-faults",8,[40,12.5]]' a b
+	assert_json '[.rows[] | [.name, .events[].total]]' '[["hot",40,1],["main",40,1]]' --callers hot a
+	assert_rows 'faulty 75 75' --event page-faults -n 1 a
+	run 0 flamegraph-top a
+	assert_has out '^ +cycles +page-faults$'
+	assert_has out '^40\.00% +40\.00% +25\.00% +25\.00% +app +hot$'
+	COLUMNS=16 run 0 flamegraph-top a
+	assert_has <(xargs <out) 'The width leaves out 1 of the events'
+	echo 'main 1' >folded
+	run 1 flamegraph-top b folded
+	assert_has err 'folded: unlike units'
+}
+
+test_events_of_a_recording_on_a_pipe() {
+	need_perf
+	need_perf minor-faults
+	local event
+	record -e minor-faults/period=1/ -g -o - -- \
+		awk 'BEGIN { for (i = 0; i < 3e5; i++) a[i] = i }' >piped
+	for event in cpu-clock minor-faults; do
+		assert_json ".events[] | select(.event | test(\"$event\")).samples" \
+			"$(perf script -i - -F event <piped | grep -c $event)" - < <(cat piped)
+	done
+}
+
 make_long_names() {
 	local iterator='__gnu_cxx::__normal_iterator<shop::Order*, std::vector<shop::Order, std::allocator<shop::Order> > >'
 	local order
