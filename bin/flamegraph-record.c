@@ -164,6 +164,7 @@ static bool records_with_perf(const char *dir)
 static struct pf_reader_opts choose_reading(const struct request *request, const char *dir)
 {
 	struct pf_reader_opts opts = request->reading.opts;
+	opts.flags |= PF_READ_KEEP_SAMPLES;
 	opts.log = log_message;
 	opts.context = (void *)request;
 	/* The other profilers have done their own unwinding, and record wall time as an event. */

@@ -7,6 +7,7 @@
 #include "folder/folder.h"
 #include "import/options.h"
 #include "input/advice.h"
+#include "input/fallback.h"
 #include "input/formats.h"
 #include "saved/replay.h"
 #include "saved/saved.h"
@@ -37,11 +38,19 @@ static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 	return NULL;
 }
 
+static struct pf_error *open_first_file(struct pf_reader *reader)
+{
+	const char *file = reader->files.items[0];
+	struct pf_error *err = pf_stream_create(file, &reader->diag, &reader->stream);
+	return reader->is_folder ? pf_error_prefix(err, "%s", pf_path_base(file)) : err;
+}
+
 static struct pf_error *open_input(struct pf_reader *reader, const char *path)
 {
 	struct stat st;
 	bool standard = strcmp(path, "-") == 0;
-	if (!standard && stat(path, &st) == 0 && S_ISDIR(st.st_mode))
+	reader->is_folder = !standard && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+	if (reader->is_folder)
 		PF_TRY(pf_folder_list(path, &reader->files));
 	else
 		pf_strings_add(&reader->files, "%s", path);
@@ -49,9 +58,10 @@ static struct pf_error *open_input(struct pf_reader *reader, const char *path)
 		return pf_error_nomem();
 	if (!standard && !(reader->folder = pf_folder_of(reader->files.items[0])))
 		return pf_error_nomem();
-	const char *file = reader->files.items[0];
-	struct pf_error *err = pf_stream_create(file, &reader->diag, &reader->stream);
-	return strcmp(file, path) != 0 ? pf_error_prefix(err, "%s", pf_path_base(file)) : err;
+	/* Which of the two is read depends on what the pass will want. */
+	if (reader->is_folder && pf_folder_holds(reader->folder, PF_FOLDER_SAVED))
+		return NULL;
+	return open_first_file(reader);
 }
 
 static struct pf_error *init_reader(struct pf_reader *reader, const char *name,
@@ -157,6 +167,8 @@ struct pf_error *pf_reader_open(struct pf_reader *reader)
 {
 	if (reader->used)
 		return pf_error_usage("a reader makes only one pass");
+	if (!reader->format && !reader->stream)
+		PF_TRY(pf_fallback_choose(reader) ?: open_first_file(reader));
 	if (!reader->format)
 		PF_TRY(detect_format(reader, &reader->format));
 	return reader->format == PF_FORMAT_PROFILE && !reader->parts.data ?
@@ -214,10 +226,12 @@ static struct pf_error *name_part(struct pf_reader *reader, const struct pf_part
 static struct pf_error *feed_part(struct pf_reader *reader, struct pf_sink *sink)
 {
 	PF_CLEANUP(pf_part_deinit) struct pf_part part = { 0 };
+	PF_CLEANUP(pf_part_binaries_deinit)
+	struct pf_part_binaries binaries = pf_fallback_binaries(reader);
 	bool is_file = reader->saved_file.data;
 	if (!pf_cursor_left(&reader->parts))
 		return pf_error_empty("it is empty");
-	if (is_file && !reader->part) {
+	if (is_file && !reader->is_folder && !reader->part) {
 		pf_import_note_unresolved(sink, "a saved profile");
 		pf_import_note_unused(sink, PF_READ_STITCH, "a saved profile");
 	}
@@ -227,7 +241,9 @@ static struct pf_error *feed_part(struct pf_reader *reader, struct pf_sink *sink
 	PF_TRY(err);
 	if (reader->part++ || pf_cursor_left(&reader->parts))
 		PF_TRY(name_part(reader, &part));
-	return pf_part_replay(&part, is_file ? "when it was saved: " : "", sink);
+	part.binaries = reader->is_folder ? &binaries : NULL;
+	PF_TRY(pf_part_replay(&part, is_file ? "when it was saved: " : "", sink));
+	return binaries.failed ? pf_error_nomem() : NULL;
 }
 
 struct pf_error *pf_reader_feed(struct pf_reader *reader, struct pf_sink *sink)

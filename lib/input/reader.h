@@ -22,7 +22,7 @@ struct pf_reader {
 	struct pf_stream *stream; /* Of the file being read. */
 	struct pf_binary_cache *binaries, *own_binaries;
 	struct pf_diag diag;
-	bool used;
+	bool is_folder, used;
 	enum pf_format format;	/* Of the stream, once it is known. */
 	struct pf_output *maps; /* For --print-maps. */
 	/* Of a saved profile: the parts that are still to be read. Its data is NULL for other

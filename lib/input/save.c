@@ -135,8 +135,8 @@ struct pf_error *pf_reader_save(struct pf_reader *reader, struct pf_saved *saved
 	opts->flags = (opts->flags & ~VIEW_FLAGS) | PF_READ_FULL_DETAIL;
 	opts->weight = opts->field_frame = NULL;
 	PF_TRY(pf_error_prefix(pf_reader_open(reader), "%s", reader->name));
-	if (reader->parts.data && !opts->filter && !opts->event && !reader->diag.damage &&
-	    !(opts->flags & PF_READ_STRICT))
+	if (reader->parts.data && !reader->is_folder && !opts->filter && !opts->event &&
+	    !reader->diag.damage && !(opts->flags & PF_READ_STRICT))
 		PF_TRY(copy_parts(reader->parts, saved, &copied));
 	reader->used |= copied;
 	size_t start = saved->file.len;

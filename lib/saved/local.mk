@@ -3,6 +3,8 @@ lib_libcore_la_SOURCES += \
 	lib/export/script.c \
 	lib/export/script.h \
 	lib/input/each_event.c \
+	lib/input/fallback.c \
+	lib/input/fallback.h \
 	lib/input/save.c \
 	lib/input/write_script.c \
 	lib/profile/values.h \

@@ -73,6 +73,9 @@ static struct pf_error *take_sample(struct pf_intake *intake, const struct pf_re
 		return pf_error_nomem();
 	struct pf_sample sample = pf_intake_sample(intake, thread, record);
 	sample.tally.weight = record->sample.period;
+	/* A tick of the derived event may reach --time before the sample that it was made of. */
+	if (intake->saves_waits)
+		pf_profile_begin(sink->profile, sample.time);
 	if (sink->goal.is_saving)
 		PF_TRY(pf_value_reader_take(&intake->values, sink->profile, record,
 					    &sample.values));

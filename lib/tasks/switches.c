@@ -135,10 +135,10 @@ static struct pf_error *prepare_saving(struct pf_intake *intake)
 static void begin(struct pf_intake *intake, const struct pf_record *record)
 {
 	struct pf_profile *profile = intake->sink->profile;
-	if (intake->saves_waits && profile->wall.start == PF_ABSENT)
-		profile->off_cpu.start = profile->wall.start = (int64_t)record->time;
-	if (!intake->saves_waits || record->type == PF_RECORD_SAMPLE)
+	if (!intake->saves_waits)
 		pf_profile_begin(profile, (int64_t)record->time);
+	else if (profile->wall.start == PF_ABSENT)
+		profile->off_cpu.start = profile->wall.start = (int64_t)record->time;
 }
 
 /* In a pipe the events are not all known until their records begin. */

@@ -118,7 +118,7 @@ test_a_jvm_without_inline_data_gets_a_note() {
 flight_recorder() {
 	run 0 flamegraph-record -o "a, b" --profiler jfr -- java "${demo[@]}" 1000
 	assert_eq "$(cat out)" ""
-	assert_eq "$(ls "a, b")" $'flamegraph.svg\nrecording.jfr\nrecording.json'
+	assert_eq "$(ls "a, b")" $'flamegraph.svg\nprofile.flame\nrecording.jfr\nrecording.json'
 	collapse "a, b"
 	assert_has folded ";$chain"
 	cp "a, b/recording.jfr" "$scratch/canned.jfr"

@@ -150,8 +150,7 @@ test_the_fleet_recipe() {
 	for host in web1 web2 web3; do
 		write_script $host >$host.txt
 	done
-	HOME=$PWD parallel --will-cite collapse-stacks --format profile -o '{.}.flame' '{}' ::: web?.txt
-	save fleet.flame web?.flame
+	HOME=$PWD parallel --will-cite --halt now,fail=1 collapse-stacks --format profile ::: web?.txt >fleet.flame
 	run 0 collapse-stacks --weight samples fleet.flame
 	assert_eq "$(weight out)" 6
 }
@@ -200,6 +199,40 @@ test_offsets_are_those_that_addr2line_takes() {
 	run 0 collapse-stacks --format script app.flame
 	awk '$2 == "inner" { print $1 }' out | sort -u | addr2line -se app >found
 	assert_eq "$(sed 's/ (disc.*//' found | sort -u)" app.cc:1
+}
+
+test_a_folder_keeps_the_names_that_it_had() {
+	need_recorder
+	build_app
+	split_app
+	run 0 flamegraph-record --debug-dir debug -o folder -- ./app
+	assert_eq "$(stat -c %a folder/profile.flame)" "$(stat -c %a folder/flamegraph.svg)"
+	run 0 collapse-stacks --debug-dir debug folder
+	assert_lacks err profile.flame
+	mv out recorded
+	assert_between "$(share recorded 'main;outer;inner ')" 80 100
+	rm -r debug app
+	run 0 collapse-stacks folder
+	assert_has err 'reading profile.flame, as this machine lacks what named app'
+	cmp recorded out
+	# Another recording in its place is not mistaken for the one that was saved.
+	cp "$example" folder/perf.data
+	run 0 collapse-stacks folder
+	assert_lacks out outer
+}
+
+test_a_folder_gains_names_from_debug_files() {
+	need_recorder
+	build_app
+	split_app
+	run 0 flamegraph-record -o folder -- ./app
+	# Then only the saved profile is left to read.
+	rm folder/perf.data
+	run 0 collapse-stacks folder
+	assert_lacks out outer
+	run 0 collapse-stacks --stats --srcline --debug-dir debug folder
+	assert_between "$(share out 'outer:app.cc:2;inner:app.cc:1 ')" 80 100
+	assert_lacks err 'app: it is stripped'
 }
 
 test_the_example_program_builds_and_filters_a_profile() {
