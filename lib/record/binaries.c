@@ -31,7 +31,8 @@ struct pf_kept_binary {
 	int fd, copy_fd; /* While it is OPEN; the second is -1 until copying begins. */
 	off_t copied;
 	bool needed, changed;
-	char *loss; /* Why it is not kept; NULL if that is no loss. */
+	bool is_contained; /* A container has a file of its own with this build id. */
+	char *loss;	   /* Why it is not kept; NULL if that is no loss. */
 };
 
 static const char *name_of(const struct pf_binaries *binaries, const struct pf_kept_binary *binary)
@@ -105,7 +106,8 @@ static bool can_stay(const struct pf_kept_binary *binary)
 {
 	static const char *const folders[] = { "/usr/",	  "/bin/",   "/sbin/", "/lib/",
 					       "/lib32/", "/lib64/", "/nix/",  "/snap/" };
-	if (!binary->identity.build_id.len || pf_string_starts(binary->path, "/usr/src/") ||
+	if (!binary->identity.build_id.len || binary->is_contained ||
+	    pf_string_starts(binary->path, "/usr/src/") ||
 	    pf_string_starts(binary->path, "/usr/local/"))
 		return false;
 	for (size_t i = 0; i < PF_ARRAY_SIZE(folders); i++)
@@ -289,6 +291,18 @@ static bool has_changed(const struct pf_kept_binary *binary, const struct pf_map
 	return fd >= 0 && pf_file_is_same(&now, then) && !has_same_content(&now, then);
 }
 
+/* The host's file of the same build may be upgraded long before the container's image is. */
+static void note_container(struct pf_binaries *binaries, struct pf_kept_binary *binary,
+			   const struct pf_mapped_file *wanted)
+{
+	struct stat st;
+	if (binary->state != OPEN || !wanted->root || !wanted->root->container || !can_stay(binary))
+		return;
+	PF_AUTO_CLOSE int fd = pf_root_open(wanted->root, wanted->mapping->path, &st);
+	binary->is_contained = fd >= 0 && !pf_file_is_same(&st, &binary->status);
+	enqueue(binaries, binary);
+}
+
 uint32_t pf_binaries_add(struct pf_binaries *binaries, uint32_t pid, const struct pf_root *root,
 			 const struct pf_perf_mapping *mapping, uint64_t time)
 {
@@ -301,6 +315,7 @@ uint32_t pf_binaries_add(struct pf_binaries *binaries, uint32_t pid, const struc
 	binary->first_mapped = pf_min(binary->first_mapped, time);
 	if (binary->state == ABSENT)
 		seek(binaries, binary, &wanted);
+	note_container(binaries, binary, &wanted);
 	if (!mapping->build_id.len && (binary->state == OPEN || binary->state == COPIED) &&
 	    has_changed(binary, &wanted))
 		drop_changed(binaries, binary);
@@ -340,6 +355,8 @@ static struct pf_kept_binary *identify(struct pf_binaries *binaries,
 	} else if (binary && binary->state == ABSENT) {
 		adopt(binaries, binary, fd);
 		fd = -1;
+	} else if (binary) {
+		note_container(binaries, binary, wanted);
 	}
 	return binary;
 }

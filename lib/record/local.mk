@@ -63,3 +63,8 @@ dist_man_MANS += docs/flamegraph-record.1
 dist_doc_DATA += \
 	docs/java.md \
 	docs/recording.md
+
+FUZZ_TARGETS += tests/fuzz/tail tests/fuzz/waits
+tests_fuzz_tail_LDADD = $(FUZZ_LDADD)
+tests_fuzz_waits_LDADD = $(FUZZ_LDADD)
+UNIT_TESTS += tests/unit/perf_limits
