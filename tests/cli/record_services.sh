@@ -22,7 +22,7 @@ need_containers() {
 assert_named() {
 	collapse-stacks "$1" "${@:3}" >folded 2>folded.err
 	assert_lacks folded never_ran
-	assert_has folded "^srv;_start;.*;main;serve;$2"
+	assert_has folded "^srv;${root-_start};.*;main;serve;$2"
 }
 
 # Runs a command as a user who is not root, in a folder that they may write to.
@@ -125,6 +125,8 @@ test_plain_perf_is_doubted_only_where_the_inode_says_so() {
 	need_containers
 	need_perf
 	case $(stat -f -c %T .) in ext2/ext3 | xfs | btrfs | tmpfs) ;; *) skip "inodes cannot be compared on this file system" ;; esac
+	# perf files no build id for a library without samples.
+	local root='[^;]*'
 	twins
 	sleep 1
 	record --call-graph dwarf -F 199 -- "${contain[@]}" sh -c "$inside 200"

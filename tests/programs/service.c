@@ -27,7 +27,9 @@ KEPT void work(void)
 KEPT void descend(void)
 {
 	volatile char ballast[40000];
-	ballast[0] = 1;
+	/* The kernel stops copying a stack at a page that was never touched. */
+	for (size_t i = 0; i < sizeof(ballast); i += 1000)
+		ballast[i] = 1;
 	work();
 	sink += ballast[0];
 }
