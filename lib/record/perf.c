@@ -16,6 +16,9 @@
 
 /* Processes come and go while perf attaches, and then it is started again. */
 #define MAX_STARTS 4
+/* perf mostly ends with its last process. If not, that one may have had a child not yet reported.
+ */
+#define SILENCE_NS PF_NS_PER_S
 #define CATCH_UP_MS 10
 #define CATCH_UP_STEPS 5
 #define CAP_SYS_ADMIN_BIT (UINT64_C(1) << 21)
@@ -27,8 +30,8 @@ struct pf_perf_session {
 	struct pf_gatherer *gatherer;
 	struct pf_attachments attachments;
 	struct pf_sleepers sleepers;
-	struct pf_error *failure;	/* Of the gatherer, which then rests. */
-	uint64_t from, counting, until; /* By pf_clock_now(). */
+	struct pf_error *failure;		    /* Of the gatherer, which then rests. */
+	uint64_t from, counting, last_alive, until; /* By pf_clock_now(). */
 	long max_stack;
 };
 
@@ -170,7 +173,9 @@ static bool poll_perf(struct pf_recorder *recorder)
 	pf_attachments_poll(&session->attachments, &findings->new_jvms);
 	if (pf_child_wait(&session->perf.child, false))
 		return false;
-	return !recorder->targets.named.len || pf_gatherer_any_runs(session->gatherer);
+	if (!recorder->targets.named.len || pf_gatherer_any_runs(session->gatherer))
+		session->last_alive = pf_clock_now();
+	return pf_clock_now() - pf_max(session->last_alive, session->counting) < SILENCE_NS;
 }
 
 /* Counts the descendants that began too late to be listed, and too early for perf to see. */

@@ -18,6 +18,8 @@
 #define NAP_MS 10
 #define NS_PER_MS UINT64_C(1000000)
 #define MAX_FREQUENCY 100000
+/* A run that is interrupted with fewer was called off, and is not worth an earlier recording. */
+#define FEW_SAMPLES 10
 #define MAX_STACK_SIZE 65528
 /* How long an interrupted command has before it gets SIGTERM, and then before it is left behind. */
 #define GRACE_NS (3 * PF_NS_PER_S)
@@ -315,6 +317,9 @@ struct pf_error *pf_recorder_run(struct pf_recorder *recorder, int *status)
 	err = recorder->backend->stop(recorder);
 	if (recorder->opts.command)
 		*status = end_command(recorder, signo >= 0);
+	if (signo >= 0 && recorder->folder.replaces && recorder->backend == &pf_perf_backend &&
+	    recorder->samples < FEW_SAMPLES && !pf_recorder_off_cpu(recorder))
+		return keep_earlier(recorder, err);
 	/* With nothing to replace, even a part is worth keeping. */
 	if (!err || (!recorder->folder.replaces && recorder->samples))
 		err = first_error(err, recorder->backend->collect(recorder));
