@@ -188,6 +188,19 @@ static void repeat_messages(const struct replay *replay, const char *prefix)
 	}
 }
 
+/* In another part, the pid may have been that of another machine's process. */
+static void take_container(struct replay *replay, size_t row, int64_t pid)
+{
+	struct pf_profile *profile = replay->sink->profile;
+	uint32_t name =
+		pf_part_stacks_string(&replay->stacks, pf_part_cell(replay->part, PF_TABLE_THREADS,
+								    PF_COL_THREAD_CONTAINER, row));
+	if (name)
+		profile->strings.failed |= !pf_map_set(&profile->containers, pid, name);
+	else
+		pf_map_remove(&profile->containers, pid);
+}
+
 static void take_thread(struct replay *replay, size_t row, struct pf_sample *sample)
 {
 	const struct pf_part *part = replay->part;
@@ -195,6 +208,8 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 		&replay->stacks, pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_NAME, row));
 	sample->pid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_PID, row));
 	sample->tid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_TID, row));
+	if (pf_sink_flag(replay->sink, PF_READ_HOST))
+		take_container(replay, row, sample->pid);
 	if (pf_unlikely(!sample->comm) && sample->tid != PF_ABSENT &&
 	    pf_sink_flag(replay->sink, PF_READ_PID | PF_READ_TID))
 		sample->comm = pf_intern_add_string(&replay->sink->profile->strings, "[unknown]");

@@ -201,7 +201,8 @@ static uint32_t thread_row(struct pf_part_writer *writer, const struct pf_sample
 	uint32_t row;
 	if (is_new(writer, PF_TABLE_THREADS, &writer->threads, key, sizeof(key), &row))
 		ADD_ROW(writer, PF_TABLE_THREADS, string_row(writer, sample->comm),
-			(uint64_t)sample->pid + 1, (uint64_t)sample->tid + 1);
+			(uint64_t)sample->pid + 1, (uint64_t)sample->tid + 1,
+			string_row(writer, pf_map_get(&writer->profile->containers, sample->pid)));
 	return row;
 }
 

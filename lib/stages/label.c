@@ -1,4 +1,4 @@
-/* The frames that stand in front of a stack: its host, CPU and thread, and [truncated]. */
+/* The frames that stand in front of a stack: host, container, CPU, thread and [truncated]. */
 #include "base/map.h"
 #include "profile/labels.h"
 #include "stages/labelled.h"
@@ -9,13 +9,13 @@
 #include <stdio.h>
 
 struct thread_labels {
-	uint32_t frame;
+	uint32_t frame, container;
 	uint32_t stacks[2]; /* Its labels without a CPU, by whether the root is lost. */
 };
 
 struct label_stage {
 	struct pf_stage stage;
-	struct pf_intern ids; /* Of a name, a pid and a tid, if those are shown. */
+	struct pf_intern ids; /* Of a name, a pid, a tid and a container, if those are shown. */
 	PF_ARRAY(struct thread_labels) threads; /* By that id, or else by the name's. */
 	struct pf_map cpu_frames;
 	struct pf_labelled labelled;
@@ -75,21 +75,36 @@ static uint32_t spell_thread(struct pf_sink *sink, const struct pf_sample *sampl
 	return pf_profile_intern_label(sink->profile, pf_buf_text(&name), PF_KIND_LABEL);
 }
 
+static uint32_t spell_container(struct pf_profile *profile, uint32_t container)
+{
+	PF_AUTO_BUF struct pf_buf name = { 0 };
+	pf_buf_printf(&name, "[container %s]", pf_profile_string(profile, container));
+	profile->strings.failed |= name.failed;
+	return pf_profile_intern_label(profile, pf_buf_text(&name), PF_KIND_LABEL);
+}
+
 /* NULL without memory. */
 static struct thread_labels *find_thread(struct label_stage *labeller,
 					 const struct pf_sample *sample)
 {
 	struct pf_sink *sink = labeller->stage.sink;
-	size_t index = pf_sink_flag(sink, PF_READ_NO_COMM) ? 0 : sample->comm;
-	if (index && pf_sink_flag(sink, PF_READ_PID | PF_READ_TID)) {
-		int64_t key[] = { sample->comm, sample->pid, sample->tid };
+	uint32_t comm = pf_sink_flag(sink, PF_READ_NO_COMM) ? 0 : sample->comm, container = 0;
+	size_t index = comm;
+	if (pf_sink_flag(sink, PF_READ_PID | PF_READ_TID | PF_READ_HOST)) {
+		bool shows_ids = pf_sink_flag(sink, PF_READ_PID | PF_READ_TID);
+		if (pf_sink_flag(sink, PF_READ_HOST))
+			container = pf_map_get(&sink->profile->containers, sample->pid);
+		int64_t key[] = { comm, shows_ids ? sample->pid : 0, shows_ids ? sample->tid : 0,
+				  container };
 		index = pf_intern_add(&labeller->ids, key, sizeof(key));
 	}
 	if (labeller->ids.failed || !pf_array_extend(&labeller->threads, index + 1))
 		return NULL;
 	struct thread_labels *thread = &labeller->threads.items[index];
-	if (pf_unlikely(index && !thread->frame))
+	if (pf_unlikely(comm && !thread->frame))
 		thread->frame = spell_thread(sink, sample);
+	if (pf_unlikely(container && !thread->container))
+		thread->container = spell_container(sink->profile, container);
 	return thread;
 }
 
@@ -113,7 +128,7 @@ static uint32_t find_labels(struct label_stage *labeller, struct thread_labels *
 {
 	struct pf_sink *sink = labeller->stage.sink;
 	bool shows_cpu = sample->cpu != PF_ABSENT && pf_sink_flag(sink, PF_READ_CPU);
-	uint32_t *known = &thread->stacks[sample->truncated != 0], frames[4], count = 0;
+	uint32_t *known = &thread->stacks[sample->truncated != 0], frames[5], count = 0;
 	if (pf_likely(*known && !shows_cpu))
 		return *known;
 	if (pf_sink_flag(sink, PF_READ_HOST))
@@ -123,6 +138,8 @@ static uint32_t find_labels(struct label_stage *labeller, struct thread_labels *
 				pf_profile_string(sink->profile, sink->profile->host) :
 				"[unknown host]",
 			PF_KIND_LABEL);
+	if (thread->container)
+		frames[count++] = thread->container;
 	if (shows_cpu)
 		frames[count++] = cpu_frame(labeller, sample->cpu);
 	if (thread->frame)
