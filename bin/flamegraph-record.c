@@ -2,6 +2,7 @@
 #include "reading.h"
 #include "terminal.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -84,6 +85,7 @@ static const struct pf_cli_option sampling_options[] = {
 static const struct pf_cli_option output_options[] = {
 	{ "output", "DIR", "the folder to record into (default: profile)", .letter = 'o', TEXT(dir) },
 	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", PF_CLI_SWITCH(struct request, reading.stats) },
+	{ "no-stitch", NULL, "do not complete cut stacks from whole ones", FLAG(reading.opts.flags, PF_READ_NO_STITCH) },
 	{ "jobs", "N", "the most threads to draw with (default: all cores)", .letter = 'j', COUNT(reading.opts.jobs, MAX_JOBS) },
 	{ 0 },
 };
@@ -202,13 +204,37 @@ static struct pf_error *save_folder(struct pf_reader_opts opts, const char *dir,
 }
 
 /* The recording is read once, into the saved profile, unless that fails. */
+static int is_jvm_log(const struct dirent *file)
+{
+	const char *suffix = strrchr(file->d_name, '.');
+	return suffix && strcmp(suffix, ".jvm") == 0;
+}
+
+/* Java's threads have full names, which would give each worker of a pool a narrow tower. */
+static struct pf_filter *merge_java_pools(const char *dir)
+{
+	struct pf_filter *filter = NULL;
+	bool is_java = !records_with_perf(dir);
+	DIR *files = opendir(dir);
+	for (struct dirent *file; files && !is_java && (file = readdir(files));)
+		is_java = is_jvm_log(file);
+	if (files)
+		closedir(files);
+	if (is_java &&
+	    (pf_filter_create(&filter) ?: pf_filter_add(filter, PF_RULE_MERGE_THREADS, NULL)))
+		pf_cli_need(NULL);
+	return filter;
+}
+
 static struct pf_error *read_folder(const struct request *request, const char *dir,
 				    struct pf_profile **ret)
 {
-	const struct pf_reader_opts opts = choose_reading(request, dir);
+	struct pf_reader_opts opts = choose_reading(request, dir);
 	struct pf_reader *reader = NULL;
 	struct pf_saved *saved = NULL;
 	struct pf_error *unsaved = pf_saved_create(&saved) ?: save_folder(opts, dir, saved);
+	struct pf_filter *filter = merge_java_pools(dir);
+	opts.filter = filter;
 	struct pf_error *err = unsaved ? pf_reader_create(dir, &opts, &reader) :
 					 pf_reader_create_saved(saved, dir, &opts, &reader);
 	if (!err)
@@ -221,6 +247,7 @@ static struct pf_error *read_folder(const struct request *request, const char *d
 	pf_error_destroy(unsaved);
 	pf_reader_destroy(reader);
 	pf_saved_destroy(saved);
+	pf_filter_destroy(filter);
 	return err;
 }
 
