@@ -167,7 +167,7 @@ export class Page {
       input.classList.toggle("day", showsDay);
     });
     const tally = formatTally(profile.measure, selection.count, selection.weight);
-    let text = "Drag on the timeline to select a range.";
+    let text = "Drag above to select a range.";
     if (range) text = `${formatTime((range[1] - range[0]) * clock.tick)} long: ${tally}`;
     if (baseline) {
       const other = baseline.length > 1 ? "the rest" : clock.formatRange(baseline[0], showsDay);

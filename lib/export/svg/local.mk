@@ -29,7 +29,7 @@ lib_libcore_la_SOURCES += \
 	lib/export/svg/style.c \
 	lib/export/svg/style.h \
 	lib/export/svg/svg.c \
-	lib/export/svg/timeline.c \
+	lib/export/svg/ticks.c \
 	lib/export/svg/timeline.h
 
 # The recipe that turns a rule's prerequisites into an initializer for an array of unsigned char.

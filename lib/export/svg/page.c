@@ -219,8 +219,7 @@ static void open_document(const struct pf_graph *graph, double height, struct pf
 	pf_svg_add_length(svg, "font-size", style->font_size);
 	pf_buf_add_string(svg, " font-family=\"");
 	pf_markup_add_string(svg, style->font ? style->font : DEFAULT_FONT);
-	/* It names the window. Its id keeps it from scripts that take each <title> for a frame's.
-	 */
+	/* It names the window. The id hides it from scripts that grep for frames' titles. */
 	pf_buf_add_string(svg, "\">\n<title id=\"name\">");
 	pf_markup_add_string(svg, title_of(graph));
 	pf_buf_add_string(svg, "</title>\n");

@@ -9,9 +9,9 @@
  *	callees		for each added frame, its place among the callees that its caller's name has
  *			had so far, from 1; or 0 for a new one
  *	new callees	the name of each of those
- *	tier changes	with the frames of all stacks in one row, those whose tier is not that of
- *the same frame in the stack before, or 0 in an added frame: the distance from the last such frame
- *times 4, plus the tier
+ *	tier changes	with the frames of all stacks in one row, those whose tier differs from
+ *			the same frame's in the stack before, or from 0 if they are added: the
+ *			distance from the last such frame times 4, plus the tier
  *
  * A graph without a timeline ends in:
  *

@@ -29,11 +29,13 @@ void pf_stack_times_deinit(struct pf_stack_times *times)
 static bool add_point(struct pf_stack_times *times, struct pf_point point)
 {
 	uint32_t *latest = &times->latest.items[point.lane];
-	struct pf_point *known = *latest < times->points.len ? &times->points.items[*latest] : NULL;
-	if (known && known->lane == point.lane && known->tick == point.tick) {
-		known->tally.count += point.tally.count;
-		known->tally.weight += point.tally.weight;
-		return true;
+	if (*latest < times->points.len) {
+		struct pf_point *known = &times->points.items[*latest];
+		if (known->lane == point.lane && known->tick == point.tick) {
+			known->tally.count += point.tally.count;
+			known->tally.weight += point.tally.weight;
+			return true;
+		}
 	}
 	*latest = times->points.len;
 	return pf_array_push(&times->points, point);

@@ -62,8 +62,7 @@ struct pf_graph;
 
 /* Each of these that returns a bool fails only for lack of memory. */
 
-/* timeline.c: fills the graph's timeline, if its samples have times. It follows pf_graph_collect.
- */
+/* ticks.c: fills the timeline of a collected graph, if its samples have times. */
 bool pf_timeline_init(struct pf_graph *graph);
 void pf_timeline_deinit(struct pf_timeline *timeline);
 /* lanes.c: fills lanes and lane_ids from @threads, a lane for each thread id, which it reorders. */
