@@ -105,4 +105,5 @@ EXTRA_DIST += \
 
 dist_doc_DATA += \
 	docs/inputs.md \
-	docs/migrating.md
+	docs/migrating.md \
+	docs/other-profilers.md

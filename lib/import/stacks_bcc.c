@@ -15,13 +15,6 @@ static struct pf_error *end_leak(struct pf_stacks_reader *reader)
 	return NULL;
 }
 
-static bool is_banner(struct pf_span line)
-{
-	return pf_span_starts(line, "Tracing ") || pf_span_starts(line, "Sampling at ") ||
-	       pf_span_starts(line, "Attaching to ") || pf_span_is(line, "Detaching...") ||
-	       pf_span_ends(line, " stacks with outstanding allocations:");
-}
-
 static struct pf_error *take_banner(struct pf_stacks_reader *reader, struct pf_span line)
 {
 	PF_TRY(end_leak(reader));
@@ -85,7 +78,7 @@ struct pf_error *pf_bcc_take_line(struct pf_stacks_reader *reader, struct pf_spa
 		       digits = pf_span_skip(text, pf_span_starts(text, "-"));
 	struct pf_stacks_thread thread;
 	struct pf_tally tally;
-	if (is_banner(text))
+	if (pf_stacks_is_banner(text))
 		return take_banner(reader, text);
 	if (pf_stacks_parse_leak(text, &tally.weight, &tally.count)) {
 		PF_TRY(end_leak(reader));

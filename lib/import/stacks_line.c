@@ -167,6 +167,13 @@ bool pf_stacks_parse_thread(struct pf_span line, struct pf_stacks_thread *ret)
 	return take_id(&ret->name, "[", "]", &ret->id);
 }
 
+bool pf_stacks_is_banner(struct pf_span line)
+{
+	return pf_span_starts(line, "Tracing ") || pf_span_starts(line, "Sampling at ") ||
+	       pf_span_starts(line, "Attaching to ") || pf_span_is(line, "Detaching...") ||
+	       pf_span_ends(line, " stacks with outstanding allocations:");
+}
+
 bool pf_stacks_parse_leak(struct pf_span line, uint64_t *bytes, uint64_t *count)
 {
 	return pf_span_drop(&line, " allocations from stack") &&
@@ -210,6 +217,7 @@ void pf_stacks_signs_add(struct pf_stacks_signs *signs, struct pf_span line)
 	signs->quoted += signs->after == PF_AFTER_QUOTED && !pf_span_find(text, "`") &&
 			 pf_span_all(pf_span_take_last_word(&line), pf_char_is_digit) &&
 			 !pf_span_find(text, ";");
+	signs->has_banner |= !indent && pf_stacks_is_banner(text);
 	signs->is_flat |= is_value && !indent && signs->after >= PF_AFTER_THREAD;
 	bool is_address = pf_span_starts(text, "0x") && pf_span_all(text, pf_char_is_solid);
 	struct pf_span rest = text, word = pf_span_take_word(&rest);
@@ -234,5 +242,7 @@ enum pf_tracer pf_stacks_signs_judge(const struct pf_stacks_signs *signs, bool i
 		return PF_TRACER_BPFTRACE;
 	if (signs->quoted > signs->threads)
 		return PF_TRACER_DTRACE;
-	return signs->threads || (signs->plain && !is_doubtful) ? PF_TRACER_BCC : PF_TRACER_NONE;
+	return signs->threads || (signs->plain && (signs->has_banner || !is_doubtful)) ?
+		       PF_TRACER_BCC :
+		       PF_TRACER_NONE;
 }

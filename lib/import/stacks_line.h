@@ -22,7 +22,8 @@ struct pf_stacks_signs {
 	size_t threads; /* Entries that only BCC writes. */
 	size_t plain;	/* Values that follow some other indented line. */
 	size_t indent;	/* Of DTrace's frames. */
-	bool is_flat;	/* The indentation was lost. */
+	bool has_banner;
+	bool is_flat; /* The indentation was lost. */
 	enum { PF_AFTER_OTHER, PF_AFTER_NAME, PF_AFTER_THREAD, PF_AFTER_QUOTED } after;
 	bool in_map;
 };
@@ -49,6 +50,8 @@ enum pf_tracer pf_stacks_signs_judge(const struct pf_stacks_signs *signs, bool i
 void pf_stacks_parse_frame(struct pf_span line, enum pf_tracer tracer, struct pf_stacks_frame *ret);
 /* BCC's "-   app (42)", "app [42]", "waker:  app" or "target:  app". */
 bool pf_stacks_parse_thread(struct pf_span line, struct pf_stacks_thread *ret);
+/* What a tool of BCC says before or after its stacks, such as "Sampling at 49 Hertz". */
+bool pf_stacks_is_banner(struct pf_span line);
 /* memleak's "80 bytes in 5 allocations from stack". */
 bool pf_stacks_parse_leak(struct pf_span line, uint64_t *bytes, uint64_t *count);
 /* Splits bpftrace's "@name[keys". */
