@@ -109,6 +109,7 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 			pf_cli_exit_with_hint();
 		const struct pf_cli_option *option = tables.entries[index].option;
 		const struct pf_cli_group *group = tables.entries[index].group;
+		/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): one of the two is set. */
 		(option->take ?: group->take)((char *)group->context + option->offset, option,
 					      optarg);
 	}

@@ -13,7 +13,7 @@ static const char usage[] =
 	"Usage: flamegraph [OPTION]... [INPUT]... > out.svg\n"
 	"       flamegraph [OPTION]... --diff BEFORE AFTER > out.svg\n"
 	"Draw a profile as an interactive SVG flame graph.\n"
-	"An INPUT is perf.data, a recording folder, perf script text, folded text or JFR.\n"
+	"An INPUT is perf.data, a recording folder, a saved profile, JFR, pprof or text.\n"
 	"The default is standard input if that is a pipe or a file, else ./perf.data.\n";
 
 static const char *const palettes[] = { "kind", "hot",	  "mem",    "io",     "wakeup", "chain",

@@ -4,13 +4,18 @@
 /* The physical address has no blank of its own before it. */
 #define PHYSICAL_WIDTH (PF_SCRIPT_ADDRESS_WIDTH - 1)
 
+static bool is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
 /* from/to/P/-/-/0, with M or - for P, and X and A for the dashes. */
 static bool is_branch(struct pf_span word)
 {
 	for (const char *at; (at = memchr(word.text, '/', word.len));) {
 		word = pf_span_between(at + 1, pf_span_end(word));
 		struct pf_span flags = word;
-		if (!flags.len || !memchr("PM-", flags.text[0], 3))
+		if (!flags.len || !is_one_of(flags.text[0], "PM-"))
 			continue;
 		flags = pf_span_skip(flags, 1);
 		flags = pf_span_skip(flags, pf_span_starts(flags, "N"));
@@ -38,7 +43,7 @@ static bool is_page_size(struct pf_span word)
 {
 	size_t digits = pf_span_lead(word, pf_char_is_digit);
 	return pf_span_is(word, "N/A") ||
-	       (digits && digits + 1 == word.len && memchr("BKMGT", word.text[digits], 5));
+	       (digits && digits + 1 == word.len && is_one_of(word.text[digits], "BKMGT"));
 }
 
 /* perf 6.2 to 6.4 print the cgroup last. @before is the text before @word. */

@@ -7,8 +7,8 @@
 /* "  0  64091  :tick-60s": a CPU, the id of a probe and its name. */
 static bool is_probe(struct pf_span text)
 {
-	return pf_span_all(pf_span_take_word(&text), pf_char_is_digit) &&
-	       pf_span_all(pf_span_take_word(&text), pf_char_is_digit) &&
+	struct pf_span cpu = pf_span_take_word(&text), id = pf_span_take_word(&text);
+	return pf_span_all(cpu, pf_char_is_digit) && pf_span_all(id, pf_char_is_digit) &&
 	       pf_span_find(pf_span_take_word(&text), ":");
 }
 

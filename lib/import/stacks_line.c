@@ -60,7 +60,8 @@ static struct pf_span take_module(struct pf_span *line)
 	const char *open = is_path ?
 				   pf_span_find_last(rest, "(/") ?: pf_span_find_last(rest, "([") :
 				   pf_span_find_last(rest, " [");
-	open += open && !is_path;
+	if (open && !is_path)
+		open++;
 	if (!open || (open > rest.text && open[-1] != ' ') ||
 	    pf_span_starts(pf_span_between(open, pf_span_end(rest)), "[clone "))
 		return module;
@@ -212,7 +213,7 @@ void pf_stacks_signs_add(struct pf_stacks_signs *signs, struct pf_span line)
 	}
 	signs->threads += pf_stacks_parse_leak(text, &bytes, &count) ||
 			  (is_value && signs->after == PF_AFTER_THREAD);
-	signs->plain += is_value && indent && signs->after == PF_AFTER_NAME;
+	signs->plain += is_value && indent && (signs->has_banner || signs->after == PF_AFTER_NAME);
 	/* DTrace puts a key that follows the stack on the value's line. */
 	signs->quoted += signs->after == PF_AFTER_QUOTED && !pf_span_find(text, "`") &&
 			 pf_span_all(pf_span_take_last_word(&line), pf_char_is_digit) &&

@@ -20,7 +20,7 @@ struct pf_stacks_signs {
 	size_t maps;	/* Entries of bpftrace. */
 	size_t quoted;	/* Values that follow a frame of DTrace. */
 	size_t threads; /* Entries that only BCC writes. */
-	size_t plain;	/* Values that follow some other indented line. */
+	size_t plain;	/* Values that follow some other indented line, or a banner. */
 	size_t indent;	/* Of DTrace's frames. */
 	bool has_banner;
 	bool is_flat; /* The indentation was lost. */

@@ -130,8 +130,8 @@ test_our_own_output_reads_back() {
 	printf '[truncated];a;b 1.25\nc 3\n' >folded
 	collapse-stacks --format pprof folded | collapse-stacks | cmp - folded
 	assert_eq "$(echo 'c 4' | collapse-stacks --format pprof | collapse-stacks - folded | tail -1)" 'c 7'
-	printf 'a;b 10 20\na;c 5 0\na;d 0 7\n' >diff
-	collapse-stacks --format pprof diff | collapse-stacks | cmp - diff
+	printf 'a;b 10 20\na;c 5 0\na;d 0 7\n' >change
+	collapse-stacks --format pprof change | collapse-stacks | cmp - change
 }
 
 test_fields_may_come_in_any_order_and_unpacked() {

@@ -50,6 +50,7 @@ test_bccs_other_tools() {
 	gives stackcount --kernel <<<$'jbd2/sda1-8;kjournald2;submit_bio 4\nwrite;submit_bio_[k] 9'
 	printf '  inner\n  outer\n    4\n\n' >plain
 	gives plain <<<'outer;inner 4'
+	gives <(printf 'Tracing 1 functions\n  read\n  dd\n    4\n') <<<'dd;read 4'
 	gives <(printf 'warning: 1 generated:\nTracing 1 functions\n' && cat plain) <<<'outer;inner 4'
 	printf '%s\n' 'Tracing off-CPU time (us) of all threads for 2 secs.' '    #0  0xffffffff81000010 schedule+0x4c' \
 		'    #1  0x0000aaaaac618de4 (/bin/app+0x8de4)' '    #2  0x0000ffff908d7818 main+0x98 (/bin/app+0x818)' \
@@ -113,6 +114,7 @@ test_the_way_it_was_saved_changes_nothing() {
 
 test_a_cut_stack_is_reported() {
 	local text
+	# shellcheck disable=SC2016
 	for text in '@[\n    x+1\n]: 2\n@[\n    b+1\n' '@[\n    b+1\n@[\n    x+1\n]: 2\n' '    b+1\n]: 5\n@[\n    x+1\n]: 2\n' \
 		'@[\n    x+1\n]: 2\n@[\n    b+1\n]: -5\n' '    x\n    2\n\n    b\n' '    m`x\n    2\n\n    m`b+0x1\n'; do
 		printf %b "$text" >text
