@@ -5,7 +5,7 @@ if HAVE_JDK
 agentdir = $(pkglibdir)
 agent_PROGRAMS = lib/agent/.libs/libperfflame-agent.so
 lib_agent__libs_libperfflame_agent_so_CPPFLAGS = $(AM_CPPFLAGS) -include agent/portable.h
-lib_agent__libs_libperfflame_agent_so_CFLAGS = $(AM_CFLAGS) $(JDK_CFLAGS) -fPIC
+lib_agent__libs_libperfflame_agent_so_CFLAGS = $(AM_CFLAGS) $(JDK_CFLAGS) -fPIC -fno-omit-frame-pointer
 lib_agent__libs_libperfflame_agent_so_LDADD = -lgcc
 lib_agent__libs_libperfflame_agent_so_LINK = $(CCLD) $(CFLAGS) $(LDFLAGS) -shared $(AGENT_LIBC) \
 	-Wl,-z,nodelete,--as-needed -o $@

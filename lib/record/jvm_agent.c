@@ -122,9 +122,7 @@ void pf_jvm_add_environment(const struct pf_jvm_plan *plan, const char *const *c
 		pf_strings_add(&java, "-XX:+PreserveFramePointer");
 	if (plan->agent)
 		pf_strings_add(&java, "-agentpath:%s=dir=%s", plan->agent, plan->folder);
-	/* JVMs before 16 cannot write a map at exit, and must still start. */
-	pf_jvm_add_options(env, command, &java,
-			   "-XX:+IgnoreUnrecognizedVMOptions -XX:+DumpPerfMapAtExit", plan->diag);
+	pf_jvm_add_options(env, command, &java, PF_JVM_MAP_AT_EXIT, plan->diag);
 }
 
 static void warn(struct pf_diag *diag, struct pf_error *err, const char *effect)

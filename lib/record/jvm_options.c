@@ -55,9 +55,8 @@ static bool is_overruled(const struct pf_strings *env, const char *const *comman
 	static const char *const conflicts[][2] = {
 		{ "-XX:+DebugNonSafepoints", "-XX:-DebugNonSafepoints" },
 		{ "-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer" },
-		{ "-XX:+IgnoreUnrecognizedVMOptions -XX:+DumpPerfMapAtExit",
-		  "-XX:-DumpPerfMapAtExit" },
-		{ "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions" },
+		{ PF_JVM_MAP_AT_EXIT, "-XX:-DumpPerfMapAtExit" },
+		{ PF_JVM_MAP_AT_EXIT, "-XX:-IgnoreUnrecognizedVMOptions" },
 		{ "-XX:FlightRecorderOptions", "-XX:FlightRecorderOptions" },
 		{ "-Xlog:jfr", "-Xlog:jfr" },
 	};

@@ -7,6 +7,10 @@
 #include "base/diag.h"
 #include "base/string_list.h"
 
+/* JVMs before 16 cannot write a map at exit, and must still start. A script may drop all else. */
+#define PF_JVM_MAP_AT_EXIT \
+	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+
 /* Whether @word is among the arguments of @command. */
 bool pf_jvm_has_argument(const char *const *command, const char *word);
 /*

@@ -69,9 +69,14 @@ test_new_folders_are_stitched_unless_that_is_refused() {
 }
 
 broken_chains() {
-	run 0 flamegraph-record --unwind fp -- java "${demo[@]}" 500
-	collapse profile
-	assert_between "$(share folded '^zip-worker;.*(\[truncated\]|call_stub).*(libz|deflate)' '^zip-worker;.*(libz|deflate)')" 97 100
+	local ms
+	# A busy machine may not get as far as zlib.
+	for ms in 500 4000 30000; do
+		run 0 flamegraph-record --unwind fp -- java "${demo[@]}" $ms
+		collapse profile
+		! grep -Eq '^zip-worker;.*(libz\.|;deflate)' folded || break
+	done
+	assert_between "$(share folded '^zip-worker;.*(\[truncated\]|call_stub).*(libz\.|;deflate)' '^zip-worker;.*(libz\.|;deflate)')" 97 100
 	assert_between "$(share folded '\[truncated\].*Engine\.caller' 'Engine\.caller')" 0 2
 	run 0 flamegraph-record --unwind fp -- java -Xbatch Paths 100
 	collapse profile
@@ -93,6 +98,8 @@ long_options() {
 	assert_has out 'PreserveFramePointer +:?= false'
 	assert_has err 'Picked up _JAVA_OPTIONS: .*-agentpath'
 	assert_eq "$(cat profile/*.jvm | head -c 8)" PFJVMLOG
+	# Each variable must stand alone.
+	run 0 flamegraph-record -- env JAVA_TOOL_OPTIONS=-Dmine=only java -version
 }
 
 test_no_option_of_the_users_is_lost() {
