@@ -84,6 +84,7 @@ static const struct pf_cli_option sampling_options[] = {
 
 static const struct pf_cli_option output_options[] = {
 	{ "output", "DIR", "the folder to record into (default: profile)", .letter = 'o', TEXT(dir) },
+	{ "addrs", NULL, "show the addresses of unnamed frames", FLAG(reading.opts.flags, PF_READ_ADDRS) },
 	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", PF_CLI_SWITCH(struct request, reading.stats) },
 	{ "no-stitch", NULL, "do not complete cut stacks from whole ones", FLAG(reading.opts.flags, PF_READ_NO_STITCH) },
 	{ "jobs", "N", "the most threads to draw with (default: all cores)", .letter = 'j', COUNT(reading.opts.jobs, MAX_JOBS) },
@@ -171,7 +172,13 @@ static struct pf_reader_opts choose_reading(const struct request *request, const
 	opts.context = (void *)request;
 	/* The other profilers have done their own unwinding, and record wall time as an event. */
 	if (records_with_perf(dir)) {
-		opts.unwind = request->opts.unwind;
+		/* With frame pointers, the only copies of stacks are of waits, and lack that
+		 * register. */
+		opts.unwind = request->opts.unwind == PF_UNWIND_FP ? PF_UNWIND_AUTO :
+								     request->opts.unwind;
+		/* A build that runs each step in a sandbox would fall into slivers. */
+		if (!request->opts.command || request->opts.system_wide || request->opts.cgroup)
+			opts.flags |= PF_READ_HOST;
 		opts.flags |= request->opts.flags & PF_READ_OFF_CPU ? PF_READ_WALL : 0;
 		opts.flags |= request->pid_count > 1 ? PF_READ_PID : 0;
 	}

@@ -40,6 +40,9 @@ static struct pf_error *take_switch(struct pf_intake *intake, struct pf_thread *
 {
 	if (!(record->misc & PF_MISC_SWITCH_OUT))
 		return tell(intake, thread, record, PF_SAMPLE_RESUMED, record->tid);
+	/* perf samples only within a cgroup, but reports the switches of the whole machine. */
+	if (intake->notes.has_cgroup && !thread->scheduler_id)
+		return NULL;
 	bool preempted = record->misc & PF_MISC_SWITCH_PREEMPT;
 	return is_alive(thread) ?
 		       tell(intake, thread, record,
@@ -99,6 +102,7 @@ static struct pf_error *take_sample(struct pf_intake *intake, struct pf_thread *
 		return take_timed(intake, thread, record, PF_SAMPLE_WAIT, record->sample.period);
 	if (plan->source == PF_WAITS_TRACEPOINT)
 		return take_tracepoint(intake, thread, record);
+	thread->scheduler_id = record->tid;
 	return is_alive(thread) ?
 		       tell(intake, thread, record, PF_SAMPLE_SWITCH_STACK, record->tid) :
 		       NULL;
