@@ -80,7 +80,7 @@ void pf_advise_on_stripped_code(const struct pf_profile *profile, struct pf_diag
 			most = cause;
 	}
 	double share = most ? pf_percent(most->samples, quality->counted) : 0;
-	if (share >= MUCH)
+	if (most && share >= MUCH)
 		pf_diag_note(
 			diag,
 			"[%s] hides %.0f%% of the samples; --addrs gives each of its functions "

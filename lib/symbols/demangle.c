@@ -1,6 +1,6 @@
 /*
- * Telling a symbol's scheme, and demangling C++, Rust and GCJ's Java through libiberty's callback
- * interfaces, which can be stopped and cannot call exit().
+ * Telling a symbol's scheme, and demangling it through libiberty: by its callback interfaces where
+ * it has them, which can be stopped and cannot call exit().
  */
 #include "symbols/demangle.h"
 
@@ -103,7 +103,7 @@ static bool demangle(char *mangled, enum pf_spelling spelling, struct pf_buf *na
 	}
 	if (pf_string_starts(mangled, "_D")) {
 		mangled[strcspn(mangled, ".")] = '\0'; /* The suffix of a copy that gcc made. */
-		return pf_demangle_d(mangled, spelling, name);
+		return pf_demangle_d(mangled, spelling != PF_SPELL_NAME, name);
 	}
 	int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (is_gcj(mangled) ? DMGL_JAVA : 0);
 	if (spelling == PF_SPELL_NAME)
@@ -146,4 +146,27 @@ void pf_demangle(const char *symbol, enum pf_spelling spelling, struct pf_buf *n
 		pf_buf_truncate(name, before);
 	}
 	pf_buf_add(name, symbol, len);
+}
+
+bool pf_symbol_may_be_ada(const char *symbol)
+{
+	return pf_string_starts(symbol, "_ada_") ||
+	       (*symbol >= 'a' && *symbol <= 'z' && strstr(symbol, "__"));
+}
+
+void pf_demangle_ada(const char *symbol, struct pf_buf *name)
+{
+	/* gcc's suffixes, such as .isra.0 and the number of a nested subprogram, are no part. */
+	PF_AUTO_FREE char *encoded = strndup(symbol, strcspn(symbol, ".@"));
+	/* libiberty sizes its answer for one attribute, such as 'Write, and more could overrun it.
+	 */
+	const char *attribute = encoded ? strchr(encoded, 'S') : NULL;
+	bool fits =
+		encoded && !(attribute && strstr(attribute, "__") && strchr(attribute + 1, 'S'));
+	PF_AUTO_FREE char *text = fits ? ada_demangle(encoded, DMGL_GNAT) : NULL;
+	name->failed |= !encoded;
+	if (text && text[0] != '<')
+		pf_buf_add_string(name, text);
+	else
+		pf_buf_add(name, symbol, pf_symbol_unversioned_len(symbol));
 }

@@ -1,4 +1,4 @@
-/* Demangling D, Ada and OCaml, and finishing legacy Rust. */
+/* Demangling D and OCaml, and finishing legacy Rust. */
 #include "symbols/demangle_schemes.h"
 
 #include "base/span.h"
@@ -68,36 +68,14 @@ static size_t d_name_len(const char *name)
 	return at > name && at[-1] != '!' ? (size_t)(at - name) : strlen(name);
 }
 
-bool pf_demangle_d(const char *symbol, enum pf_spelling spelling, struct pf_buf *name)
+bool pf_demangle_d(const char *symbol, bool with_parameters, struct pf_buf *name)
 {
 	PF_AUTO_FREE char *text =
 		d_name_is_bounded(symbol) ? dlang_demangle(symbol, DMGL_DLANG) : NULL;
 	if (!text || strlen(text) > PF_MAX_DEMANGLED)
 		return false;
-	pf_buf_add(name, text, spelling == PF_SPELL_NAME ? d_name_len(text) : strlen(text));
+	pf_buf_add(name, text, with_parameters ? strlen(text) : d_name_len(text));
 	return true;
-}
-
-bool pf_symbol_may_be_ada(const char *symbol)
-{
-	return pf_string_starts(symbol, "_ada_") || (is_lower(*symbol) && strstr(symbol, "__"));
-}
-
-void pf_demangle_ada(const char *symbol, struct pf_buf *name)
-{
-	/* gcc's suffixes, such as .isra.0 and the number of a nested subprogram, are no part. */
-	PF_AUTO_FREE char *encoded = strndup(symbol, strcspn(symbol, ".@"));
-	/* libiberty sizes its answer for one attribute, such as 'Write, and more could overrun it.
-	 */
-	const char *attribute = encoded ? strchr(encoded, 'S') : NULL;
-	bool fits =
-		encoded && !(attribute && strstr(attribute, "__") && strchr(attribute + 1, 'S'));
-	PF_AUTO_FREE char *text = fits ? ada_demangle(encoded, DMGL_GNAT) : NULL;
-	name->failed |= !encoded;
-	if (text && text[0] != '<')
-		pf_buf_add_string(name, text);
-	else
-		pf_buf_add(name, symbol, pf_symbol_unversioned_len(symbol));
 }
 
 void pf_demangle_ocaml(const char *symbol, struct pf_buf *name)

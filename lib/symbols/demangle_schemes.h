@@ -1,13 +1,13 @@
-/* The schemes besides C++'s. They append to @name. */
+/* The schemes that need more than a call of libiberty. They append to @name. */
 #pragma once
 
-#include "symbols/demangle.h"
+#include "base/buf.h"
 
 /* Back references let a short name stand for an exponentially long one. */
 #define PF_MAX_DEMANGLED ((size_t)1 << 20)
 
 /* False if @symbol is not valid, or would grow too long. */
-bool pf_demangle_d(const char *symbol, enum pf_spelling spelling, struct pf_buf *name);
+bool pf_demangle_d(const char *symbol, bool with_parameters, struct pf_buf *name);
 void pf_demangle_ocaml(const char *symbol, struct pf_buf *name);
 /*
  * libiberty leaves the rest of a legacy Rust identifier as it is from the first letter outside

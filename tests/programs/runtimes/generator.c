@@ -28,7 +28,9 @@ static void move_text(void)
 {
 	char copy[PAGE];
 	memcpy(copy, moved, PAGE);
-	mmap(moved, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	if (mmap(moved, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+		 0) == MAP_FAILED)
+		_exit(1);
 	memcpy(moved, copy, PAGE);
 	mprotect(moved, PAGE, PROT_READ | PROT_EXEC);
 }
