@@ -28,4 +28,5 @@ bin_flamegraph_top_LDADD = $(COMMAND_LDADD)
 
 dist_man_MANS += docs/flamegraph-top.1
 dist_doc_DATA += docs/top.md
+UNIT_TESTS += tests/unit/tables
 CLI_TESTS += tests/cli/top.sh

@@ -167,8 +167,9 @@ static struct pf_error *add_rows(struct pf_table *table, struct pf_diag *diag)
 		PF_TRY(check_positions(&table->groups, wanted));
 	if (opts->query == PF_QUERY_MODULES && !table->groups.has_modules)
 		pf_diag_note(diag, "the input does not tell which modules its functions are in");
-	bool is_tree = pf_table_is_tree(table) && wanted;
-	if (!(is_tree ? pf_tree_add_rows(table, wanted) : add_flat_rows(table, wanted)))
+	if (pf_table_is_tree(table) && wanted)
+		PF_TRY(pf_tree_add_rows(table, wanted));
+	else if (!add_flat_rows(table, wanted))
 		return pf_error_nomem();
 	if (opts->query == PF_QUERY_LINES)
 		PF_TRY(pf_source_add_texts(table, diag));

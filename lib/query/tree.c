@@ -15,6 +15,8 @@
 
 /* A walker that has run out of frames. */
 #define ENDED 0
+/* The trees of all functions together grow with the square of the stacks' depth. */
+#define MAX_ROWS 200000
 
 struct walker {
 	uint32_t group; /* Of the frame that it stands on. */
@@ -257,16 +259,21 @@ static bool start_all_walkers(struct tree *tree, const bool *wanted)
 	return true;
 }
 
-bool pf_tree_add_rows(struct pf_table *table, const bool *wanted)
+struct pf_error *pf_tree_add_rows(struct pf_table *table, const bool *wanted)
 {
 	PF_CLEANUP(tree_deinit)
 	struct tree tree = { table, &table->groups, table->opts.query == PF_QUERY_CALLERS };
-	if (!start_all_walkers(&tree, wanted) ||
-	    !pf_array_push(&tree.nodes, (struct node){ .end = tree.walkers.len }) ||
-	    !open_node(&tree, 0))
-		return false;
-	for (size_t rows = 0; rows < table->limit && tree.waiting.len; rows++)
-		if (!open_node(&tree, pop_waiting(&tree)))
-			return false;
-	return list_rows(&tree);
+	bool ok = start_all_walkers(&tree, wanted) &&
+		  pf_array_push(&tree.nodes, (struct node){ .end = tree.walkers.len }) &&
+		  open_node(&tree, 0);
+	for (size_t rows = 0; ok && rows < table->limit && tree.waiting.len; rows++) {
+		/* Each node that waits will be a row, unless the limit comes first. */
+		if (pf_min(rows + tree.waiting.len, table->limit) > MAX_ROWS)
+			return pf_error_create(
+				"the trees have more than the limit of %d rows; "
+				"match fewer functions, or ask for fewer rows with -n",
+				MAX_ROWS);
+		ok = open_node(&tree, pop_waiting(&tree));
+	}
+	return ok && list_rows(&tree) ? NULL : pf_error_nomem();
 }

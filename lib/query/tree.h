@@ -3,5 +3,5 @@
 
 #include "query/table.h"
 
-/* Adds the rows of the trees whose roots are the groups that are @wanted. False without memory. */
-bool pf_tree_add_rows(struct pf_table *table, const bool *wanted);
+/* Adds the rows of the trees whose roots are the groups that are @wanted. */
+struct pf_error *pf_tree_add_rows(struct pf_table *table, const bool *wanted);

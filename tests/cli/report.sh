@@ -418,7 +418,7 @@ test_twice_the_work() {
 	printf 'm;parse 1\nm;render 3\n' >after
 	report 0 --baseline before --fail-if-grew 'parse>1' after
 	assert_json '[.absolute, .profiles[0].growth_percent, .profiles[0].diff.changes]' '[false,100,[]]'
-	assert_has r/summary.md '`2` → `4` \(\+100\.00%\)'
+	assert_has r/summary.md '.2. → .4. \(\+100\.00%\)'
 	assert_has r/index.html '<b>2</b> in the baseline, <b>4</b> here \(\+100\.00%\)'
 	report 3 --absolute --baseline before --fail-if-grew 'parse>24.9' --fail-if-grew 'render>75' \
 		--fail-if-grew 'm>150' --fail-if 'parse>25' after
@@ -542,10 +542,10 @@ test_a_large_page_in_a_browser() {
 		} >"$dir/checkout-service-$i.script"
 	done
 	{ cat $dir/checkout-service-20.script && echo 'app 1/1 [0'; } >base
-	samples 3 main >time
+	samples 3 main >clock
 	sample app 1/1 0 1.0 5000 page-faults main >faults
 	sample app 1/1 0 1.0 9000000000000 page-faults main >many-faults
-	report 3 --baseline base --fail-if '(?i)RARE.*\]$>0.3' $dir time faults many-faults
+	report 3 --baseline base --fail-if '(?i)RARE.*\]$>0.3' $dir clock faults many-faults
 	browser_test report_large
 }
 

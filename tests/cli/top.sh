@@ -112,6 +112,8 @@ test_a_long_chain_does_not_hide_the_second_caller() {
 	assert_has out ' f99963 \+$'
 	run 0 flamegraph-top --callers leaf -n 0 f
 	assert_has out '\| f1$'
+	run 1 flamegraph-top --callers . -n 0 f
+	assert_has err 'limit of 200000 rows'
 }
 
 test_threads_are_no_callers_but_lost_ones_are_shown() {
@@ -394,8 +396,8 @@ test_wrong_usage_and_bad_input() {
 	run 1 flamegraph-top --lines a --source-dir absent f
 	run 1 flamegraph-top -o f f
 	run 1 flamegraph-top absent
-	printf 'a 1\nb' >cut
-	run 0 flamegraph-top cut
+	printf 'a 1\nb' >torn
+	run 0 flamegraph-top torn
 	assert_has out 'part of the input is damaged'
 	echo 'a 0' >zero
 	run 1 flamegraph-top zero
