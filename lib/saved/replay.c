@@ -208,7 +208,7 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 		&replay->stacks, pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_NAME, row));
 	sample->pid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_PID, row));
 	sample->tid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_TID, row));
-	if (pf_sink_flag(replay->sink, PF_READ_HOST))
+	if (pf_sink_flag(replay->sink, PF_READ_HOST) || replay->sink->goal.is_saving)
 		take_container(replay, row, sample->pid);
 	if (pf_unlikely(!sample->comm) && sample->tid != PF_ABSENT &&
 	    pf_sink_flag(replay->sink, PF_READ_PID | PF_READ_TID))
