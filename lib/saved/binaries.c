@@ -157,7 +157,7 @@ const char *pf_part_binaries_find_loss(struct pf_part_binaries *binaries,
 				       const struct pf_part *part)
 {
 	PF_AUTO_FREE bool *seen = calloc(pf_part_rows(part, PF_TABLE_FUNCTIONS) + 1, sizeof(*seen));
-	const char *side_file = NULL;
+	const char *side_file = ""; /* The module that was checked last. */
 	binaries->failed |= !seen;
 	for (size_t row = 1; row <= pf_part_rows(part, PF_TABLE_LOCATIONS) && !binaries->failed;
 	     row++) {

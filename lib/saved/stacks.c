@@ -57,8 +57,10 @@ static struct pf_frame full_frame(struct pf_part_stacks *stacks, size_t line)
 	};
 	frame.name = function_string(stacks, PF_COL_FUNCTION_NAME, row);
 	frame.module = function_string(stacks, PF_COL_FUNCTION_MODULE, row);
-	frame.file = function_string(stacks, PF_COL_FUNCTION_FILE, row);
-	frame.build_id = function_string(stacks, PF_COL_FUNCTION_BUILD_ID, row);
+	if (pf_details_shown(stacks->flags) & PF_DETAIL_POSITIONS)
+		frame.file = function_string(stacks, PF_COL_FUNCTION_FILE, row);
+	if (stacks->flags & PF_READ_FULL_DETAIL)
+		frame.build_id = function_string(stacks, PF_COL_FUNCTION_BUILD_ID, row);
 	if (stacks->flags & (PF_READ_SIGNATURES | PF_READ_ADDRS | PF_READ_FULL_DETAIL))
 		frame.signature = function_string(stacks, PF_COL_FUNCTION_SIGNATURE, row);
 	return frame;

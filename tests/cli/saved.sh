@@ -58,7 +58,7 @@ split_app() {
 	id=$(readelf -n app | awk '/Build ID/ { print $3 }')
 	mkdir -p "debug/.build-id/${id:0:2}"
 	objcopy --only-keep-debug app "debug/.build-id/${id:0:2}/${id:2}.debug"
-	strip "$@" app
+	strip app
 }
 
 test_a_file_of_version_1_still_opens() {
@@ -110,8 +110,8 @@ test_a_reader_that_follows_the_specification_agrees() {
 	run 0 collapse-stacks --no-annotate "$example"
 	"$top/tests/helpers/read_flame.py" folded in.flame | cmp - out
 	# No number in it is large enough to be an address.
-	"$top/tests/helpers/read_flame.py" numbers in.flame >numbers
-	assert_lacks numbers '.{9}'
+	"$top/tests/helpers/read_flame.py" numbers in.flame >found
+	assert_lacks found '.{9}'
 }
 
 test_it_can_be_piped_and_compressed() {
