@@ -142,12 +142,13 @@ static json_t *pack_lanes(const struct pf_graph *graph)
 	json_t *lanes = json_array();
 	for (size_t i = 0; i < graph->timeline.lanes.len; i++) {
 		const struct pf_lane *lane = &graph->timeline.lanes.items[i];
+		json_t *name = pack_text(pf_profile_string(graph->profile, lane->comm));
+		json_int_t threads = lane->threads, id = lane->tid;
 		lanes = pf_json_append(
-			lanes,
-			json_pack("{so so* sI}", "name",
-				  pack_text(pf_profile_string(graph->profile, lane->comm)), "id",
-				  lane->tid == PF_ABSENT ? NULL : json_integer(lane->tid),
-				  "threads", (json_int_t)lane->threads));
+			lanes, id == PF_ABSENT ?
+				       json_pack("{so sI}", "name", name, "threads", threads) :
+				       json_pack("{so sI sI}", "name", name, "threads", threads,
+						 "id", id));
 	}
 	return lanes;
 }
