@@ -236,31 +236,35 @@ double pf_table_value(const struct pf_table *table, size_t row, size_t series, e
 	       (double)pf_power_of_ten(table->groups.series.items[series].profile->decimals);
 }
 
+static struct pf_error *add_format(const struct pf_table *table, enum pf_table_format format,
+				   struct pf_buf *text)
+{
+	if (format == PF_TABLE_TEXT)
+		pf_table_add_text(table, text);
+	else if (format == PF_TABLE_TSV)
+		pf_table_add_tsv(table, text);
+	else if (format == PF_TABLE_JSON)
+		pf_table_add_json(table, text);
+	else
+		return pf_error_usage("the format needs a libperfflame newer than %s",
+				      pf_version());
+	return text->failed ? pf_error_nomem() : NULL;
+}
+
 struct pf_error *pf_table_format(const struct pf_table *table, enum pf_table_format format,
 				 char **ret)
 {
 	PF_AUTO_BUF struct pf_buf text = { 0 };
-	if (format == PF_TABLE_TEXT)
-		pf_table_add_text(table, &text);
-	else if (format == PF_TABLE_TSV)
-		pf_table_add_tsv(table, &text);
-	else if (format == PF_TABLE_JSON)
-		pf_table_add_json(table, &text);
-	else
-		return pf_error_usage("the format needs a libperfflame newer than %s",
-				      pf_version());
-	char *bytes = pf_buf_take(&text);
-	if (!bytes)
-		return pf_error_nomem();
-	*ret = bytes;
+	PF_TRY(add_format(table, format, &text));
+	*ret = pf_buf_take(&text);
 	return NULL;
 }
 
 struct pf_error *pf_table_write(const struct pf_table *table, enum pf_table_format format,
 				struct pf_output *out)
 {
-	PF_AUTO_FREE char *text = NULL;
-	PF_TRY(pf_table_format(table, format, &text));
-	pf_output_string(out, text);
+	PF_AUTO_BUF struct pf_buf text = { 0 };
+	PF_TRY(add_format(table, format, &text));
+	pf_output_write(out, text.data, text.len);
 	return NULL;
 }
