@@ -80,8 +80,7 @@ static struct pf_error *deal_part(void *context, struct pf_sink *sink)
 	struct dealing *dealing = context;
 	struct pf_profile *profile = sink->profile;
 	size_t earlier = dealing->profiles.len, count = 0;
-	PF_TRY(pf_reader_feed(dealing->reader, sink));
-	PF_TRY(pf_sink_finish(sink));
+	PF_TRY(pf_reader_read_part(dealing->reader, sink));
 	PF_CLEANUP(pf_samples_deinit) struct pf_samples samples = profile->samples;
 	profile->samples = (struct pf_samples){ 0 };
 	PF_AUTO_FREE uint32_t *groups = calloc(profile->events.len, sizeof(*groups));

@@ -289,7 +289,7 @@ struct pf_error *pf_reader_run(struct pf_reader *reader, struct pf_sink_goal goa
 	return succeeded ? NULL : pf_error_prefix(PF_TAKE(failure), "%s", reader->diag.input);
 }
 
-static struct pf_error *read_part(void *reader, struct pf_sink *sink)
+struct pf_error *pf_reader_read_part(void *reader, struct pf_sink *sink)
 {
 	PF_TRY(pf_reader_feed(reader, sink));
 	PF_TRY(pf_sink_finish(sink));
@@ -309,7 +309,7 @@ struct summing {
 static struct pf_error *sum_part(void *context, struct pf_sink *sink)
 {
 	struct summing *summing = context;
-	PF_TRY(read_part(summing->reader, sink));
+	PF_TRY(pf_reader_read_part(summing->reader, sink));
 	if (!summing->sum) {
 		summing->sum = PF_TAKE(sink->profile);
 		return NULL;
@@ -336,7 +336,8 @@ struct pf_error *pf_reader_read(struct pf_reader *reader, struct pf_profile **re
 
 struct pf_error *pf_reader_visit(struct pf_reader *reader, pf_visit_fn *visit, void *context)
 {
-	return pf_reader_run(reader, (struct pf_sink_goal){ visit, context }, read_part, reader);
+	return pf_reader_run(reader, (struct pf_sink_goal){ visit, context }, pf_reader_read_part,
+			     reader);
 }
 
 struct listing {
@@ -348,7 +349,7 @@ static struct pf_error *list_part(void *context, struct pf_sink *sink)
 {
 	const struct listing *listing = context;
 	struct pf_profile *profile = sink->profile;
-	PF_TRY(read_part(listing->reader, sink));
+	PF_TRY(pf_reader_read_part(listing->reader, sink));
 	if (profile->events.len == 1 && !profile->events.items[0].unit)
 		profile->events.items[0].total = profile->now.total;
 	if (listing->reader->part_name)
@@ -365,6 +366,6 @@ struct pf_error *pf_reader_write_events(struct pf_reader *reader, struct pf_outp
 struct pf_error *pf_reader_write_maps(struct pf_reader *reader, struct pf_output *out)
 {
 	reader->maps = out;
-	return pf_reader_run(reader, (struct pf_sink_goal){ .totals_only = true }, read_part,
-			     reader);
+	return pf_reader_run(reader, (struct pf_sink_goal){ .totals_only = true },
+			     pf_reader_read_part, reader);
 }

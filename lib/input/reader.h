@@ -49,3 +49,5 @@ struct pf_error *pf_reader_run(struct pf_reader *reader, struct pf_sink_goal goa
 			       void *context);
 /* Delivers the files, or the next part, to @sink. */
 struct pf_error *pf_reader_feed(struct pf_reader *reader, struct pf_sink *sink);
+/* A pf_pass_fn: feeds and finishes @sink, and advises on what could not be named. */
+struct pf_error *pf_reader_read_part(void *reader, struct pf_sink *sink);

@@ -8,13 +8,13 @@ lib_libcore_la_SOURCES += \
 	lib/query/grid.h \
 	lib/query/groups.c \
 	lib/query/groups.h \
+	lib/query/query.c \
 	lib/query/ranking.c \
 	lib/query/ranking.h \
 	lib/query/short_names.c \
 	lib/query/short_names.h \
 	lib/query/source.c \
 	lib/query/source.h \
-	lib/query/table.c \
 	lib/query/table.h \
 	lib/query/table_formats.h \
 	lib/query/table_json.c \

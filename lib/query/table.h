@@ -7,7 +7,7 @@
  * recurses. Its self weight is that of the stacks in which it is innermost. A series is one set of
  * weights: an event, or one side of a diff. A cell is a row's self and total in one series.
  *
- * groups.c sums, ranking.c orders, change.c compares, and tree.c finds callers and callees. table.c
+ * groups.c sums, ranking.c orders, change.c compares, and tree.c finds callers and callees. query.c
  * makes rows of these, and the table_*.c files write them out.
  */
 #pragma once
@@ -32,8 +32,6 @@ struct pf_table {
 	size_t rises;			/* The flat table of a diff starts with this many. */
 	size_t left_out;		/* Rows, or roots of a tree, that are past the limit. */
 };
-
-PF_DEFINE_CLEANUP(pf_table)
 
 static inline const struct pf_group *pf_table_group(const struct pf_table *table, size_t row)
 {

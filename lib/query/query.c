@@ -14,6 +14,8 @@
 #define USUAL_TREE_ROWS 40
 #define KNOWN_FLAGS (PF_TABLE_SRCLINE | PF_TABLE_COLOR)
 
+PF_DEFINE_CLEANUP(pf_table)
+
 static struct pf_error *check_query(const struct pf_table_opts *opts,
 				    const struct pf_profile *const *profiles, size_t count)
 {
