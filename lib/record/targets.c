@@ -64,7 +64,7 @@ static struct pf_error *find_cgroup_mount(struct pf_buf *ret)
 
 static bool is_inside(const char *path, const struct pf_buf *folder)
 {
-	return pf_string_starts(path, folder->data) && strchr("/", path[folder->len]);
+	return pf_string_starts(path, pf_buf_text(folder)) && strchr("/", path[folder->len]);
 }
 
 /* @name is a folder under the mount, by its whole path or as /proc/PID/cgroup shows it. */
@@ -72,9 +72,10 @@ static struct pf_error *find_cgroup(struct pf_targets *targets, const char *name
 {
 	PF_AUTO_BUF struct pf_buf mount = { 0 };
 	PF_TRY(find_cgroup_mount(&mount));
-	PF_AUTO_FREE char *path = is_inside(name, &mount) ? strdup(name) :
-							    pf_string_format("%s/%s", mount.data,
-									     name + (*name == '/'));
+	PF_AUTO_FREE char *path =
+		is_inside(name, &mount) ?
+			strdup(name) :
+			pf_string_format("%s/%s", pf_buf_text(&mount), name + (*name == '/'));
 	if (!path)
 		return pf_error_nomem();
 	char *found = targets->cgroup_path = realpath(path, NULL);
