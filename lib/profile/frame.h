@@ -23,6 +23,11 @@ enum pf_frame_flag {
 	PF_FRAME_OFFSET = 1 << 6,    /* It has one. */
 };
 
+/* How many bytes below and above an address are known to have the same frames. It may be none. */
+struct pf_extent {
+	uint32_t below, above;
+};
+
 /* A frame as a source describes it. The strings are borrowed; module and file may be NULL. */
 struct pf_frame_info {
 	const char *name; /* Without a suffix. It may hold any byte. */
@@ -36,6 +41,7 @@ struct pf_frame_info {
 	 */
 	const char *signature;
 	size_t signature_len;
+	struct pf_extent extent; /* Only in the outermost frame of an address. */
 };
 
 /* How a source hands over the frames of one address, outermost first. */

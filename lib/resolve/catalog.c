@@ -34,12 +34,15 @@ void pf_draft_begin(struct pf_draft *draft, const struct pf_module *module)
 {
 	draft->module = module;
 	draft->frames.len = draft->unnamed = 0;
+	draft->extent = (struct pf_extent){ 0 };
 }
 
 void pf_draft_add(void *context, const struct pf_frame_info *info)
 {
 	struct pf_draft *draft = context;
 	struct pf_frame_info frame = *info;
+	if (!draft->frames.len)
+		draft->extent = frame.extent;
 	if (!frame.module && draft->module)
 		frame.module = draft->module->path;
 	pf_mutex_lock(&draft->catalog->lock);

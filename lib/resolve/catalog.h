@@ -25,6 +25,7 @@ struct pf_draft {
 	struct pf_catalog *catalog;
 	const struct pf_module *module; /* Gives its path to frames that have no module. */
 	struct pf_ids frames;
+	struct pf_extent extent;
 	uint32_t unnamed;
 	bool failed;
 };

@@ -7,6 +7,8 @@ lib_libcore_la_SOURCES += \
 	lib/resolve/chain_cache.h \
 	lib/resolve/commit.c \
 	lib/resolve/context.h \
+	lib/resolve/extents.c \
+	lib/resolve/extents.h \
 	lib/resolve/generated.c \
 	lib/resolve/generated.h \
 	lib/resolve/go_caller.c \

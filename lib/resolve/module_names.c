@@ -140,6 +140,7 @@ void pf_module_names_destroy(struct pf_module_names *names)
 		return;
 	pf_site_table_deinit(&names->sites);
 	pf_arena_deinit(&names->frames);
+	pf_extents_deinit(&names->extents);
 	pthread_mutex_destroy(&names->adding);
 	pthread_mutex_destroy(&names->naming);
 	free(names);
@@ -255,7 +256,7 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 {
 	if ((may_wait ? pthread_mutex_lock : pthread_mutex_trylock)(&names->naming) != 0)
 		return false;
-	if (pf_site_state(site) == PF_SITE_NEW) {
+	if (pf_site_state(site) == PF_SITE_NEW && !pf_extents_name(&names->extents, site)) {
 		pf_draft_begin(draft, names->module);
 		if (!names->module)
 			pf_draft_unnamed(draft, site->key, NO_MAPPING_REASON, NO_MAPPING_REMEDY);
@@ -270,6 +271,9 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 				place_in_kernel(names, site->key, draft);
 		}
 		pf_draft_publish(draft, site, &names->frames);
+		/* At full detail a frame has its own offset. */
+		if (!draft->unnamed && !(names->context->details & PF_DETAIL_FULL))
+			pf_extents_add(&names->extents, site, draft->extent);
 	}
 	pthread_mutex_unlock(&names->naming);
 	return true;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "resolve/context.h"
+#include "resolve/extents.h"
 #include "symbols/kernel.h"
 #include "tasks/intake.h"
 
@@ -28,6 +29,7 @@ struct pf_module_names {
 	pthread_mutex_t adding; /* Guards the table. */
 	pthread_mutex_t naming; /* Guards the search, the frames and its new sites. */
 	struct pf_arena frames;
+	struct pf_extents extents;
 	atomic_bool is_searched;
 	bool is_go; /* Once it is searched. */
 	struct pf_binary_match match;

@@ -197,6 +197,12 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, 
 {
 	struct pf_chain chain = { 0 };
 	const struct pf_range *symbol = find_symbol(binary, address, diag);
+	/* Lines change from one instruction to the next, and Go's table tells of no extents. */
+	if (symbol && !(symbol->tag & PF_SYMBOL_PLT) && !(details & PF_DETAIL_POSITIONS) &&
+	    !binary->image->go.count) {
+		chain.extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
+		pf_ranges_narrow(&binary->image->symbols, address, &chain.extent);
+	}
 	if (needs_dwarf(details) && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
 		find_chain(binary, address, details, diag, &chain);
 	if (!pf_array_extend(&chain, 1)) {
@@ -213,6 +219,7 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, 
 		pf_diag_nomem(diag);
 	outermost->name_len = outermost->name ? strlen(outermost->name) : 0;
 	outermost->kind = PF_KIND_NATIVE;
+	outermost->extent = chain.extent;
 	if (!symbol && (details & PF_DETAIL_FULL))
 		outermost->flags |= PF_FRAME_BY_DWARF;
 	if (!outermost->name_len)

@@ -232,11 +232,18 @@ static void fill_chain(struct pf_inlines *inlines, struct unit *unit, uint64_t a
 {
 	struct scope *scope = search_unit(inlines, unit, false, address) ?:
 				      search_unit(inlines, unit, true, address);
+	if (unit->functions)
+		pf_ranges_narrow(unit->functions, address, &chain->extent);
+	if (unit->all_functions)
+		pf_ranges_narrow(unit->all_functions, address, &chain->extent);
 	if (scope) {
 		struct pf_declaration declaration = pf_die_declaration(&scope->die);
 		chain->name = declaration.name;
 		chain->linkage_name = declaration.mangled;
-		scope = find_innermost(inlines, scope, address);
+		struct scope *function = scope;
+		scope = find_innermost(inlines, function, address);
+		if (function->calls)
+			pf_ranges_narrow(function->calls, address, &chain->extent);
 	}
 	size_t count = scope ? scope->depth + 1 : 1;
 	if (!pf_array_extend(chain, count)) {
@@ -263,6 +270,7 @@ bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, enum pf_spell
 		     struct pf_chain *chain)
 {
 	struct unit *unit = find_unit(inlines, address);
+	pf_ranges_narrow(&inlines->unit_ranges, address, &chain->extent);
 	if (unit) {
 		errno = 0;
 		if (unit->is_skeleton)

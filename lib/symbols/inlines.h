@@ -11,6 +11,7 @@ struct pf_inlines;
 struct pf_chain {
 	struct pf_frame_info *items; /* For free(). */
 	size_t len, cap;
+	struct pf_extent extent;	 /* Set it first: pf_inlines_find() narrows it. */
 	const char *trouble;		 /* Why the address's unit cannot be read, or NULL. */
 	const char *name, *linkage_name; /* Of the outermost function as DWARF has it, or NULL. */
 };

@@ -97,6 +97,11 @@ static bool describe_by_list(struct query *query, const struct pf_kernel_list *l
 	if (query->kernel->request.details & PF_DETAIL_FULL)
 		pf_demangle(symbol->item, PF_SPELL_SIGNATURE, &name);
 	pf_frame_set_names(&frame, &name, frame.name_len);
+	/* Unless this list is the first source to be asked, another may name the neighbours. */
+	if (owner && !query->kernel->vmlinux) {
+		frame.extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
+		pf_ranges_narrow(&list->table.symbols, query->address - shift, &frame.extent);
+	}
 	if (name.failed)
 		pf_diag_nomem(query->kernel->diag);
 	else

@@ -90,7 +90,8 @@ static const struct pf_range *last_holding(const struct pf_ranges *ranges, size_
 	return count ? &ranges->items[count - 1] : NULL;
 }
 
-const struct pf_range *pf_ranges_find(const struct pf_ranges *ranges, uint64_t address)
+/* How many start at or below @address. */
+static size_t count_started(const struct pf_ranges *ranges, uint64_t address)
 {
 	size_t low = 0, high = ranges->len;
 	while (low < high) {
@@ -100,7 +101,31 @@ const struct pf_range *pf_ranges_find(const struct pf_ranges *ranges, uint64_t a
 		else
 			high = middle;
 	}
-	return last_holding(ranges, low, address);
+	return low;
+}
+
+const struct pf_range *pf_ranges_find(const struct pf_ranges *ranges, uint64_t address)
+{
+	return last_holding(ranges, count_started(ranges, address), address);
+}
+
+void pf_ranges_narrow(const struct pf_ranges *ranges, uint64_t address, struct pf_extent *extent)
+{
+	size_t count = count_started(ranges, address);
+	if (count < ranges->len)
+		extent->above = pf_min(extent->above, ranges->items[count].start - address - 1);
+	if (count)
+		extent->below = pf_min(extent->below, address - ranges->items[count - 1].start);
+	/* The ranges that one's link passes over end no later than it does. */
+	while (count) {
+		const struct pf_range *range = &ranges->items[count - 1];
+		uint64_t end = pf_range_end(range);
+		if (end > address)
+			extent->above = pf_min(extent->above, end - address - 1);
+		else
+			extent->below = pf_min(extent->below, address - end);
+		count = end > address ? count - 1 : range->outer;
+	}
 }
 
 const struct pf_range *pf_ranges_next(const struct pf_ranges *ranges, const struct pf_range *range,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "profile/frame.h"
 
 #define PF_MAX_RANGES (((size_t)1 << 26) - 1)
 
@@ -52,6 +53,9 @@ const struct pf_range *pf_ranges_find(const struct pf_ranges *ranges, uint64_t a
 /* The last range before @range that also holds @address, or NULL. */
 const struct pf_range *pf_ranges_next(const struct pf_ranges *ranges, const struct pf_range *range,
 				      uint64_t address);
+
+/* Narrows @extent to the addresses that are in the very ranges that @address is in. */
+void pf_ranges_narrow(const struct pf_ranges *ranges, uint64_t address, struct pf_extent *extent);
 
 /* Sorts and links. */
 static inline bool pf_ranges_finish(struct pf_ranges *ranges)

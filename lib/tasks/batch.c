@@ -1,6 +1,9 @@
 /* A snapshot holds no reference: what changes or ends after a sample is retired, and not freed. */
 #include "tasks/batch.h"
 
+#define FEW_SAMPLES 512
+#define USUAL_SAMPLES 4096
+
 void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks)
 {
 	struct pf_retired empty = batch->retired;
@@ -35,7 +38,9 @@ size_t pf_batch_size(const struct pf_batch *batch)
 
 struct pf_raw_sample *pf_batch_add(struct pf_batch *batch, const struct pf_sample *sample)
 {
-	if (!pf_array_reserve(&batch->raw, batch->raw.len + 1) ||
+	/* Growing step by step would copy them many times over. */
+	size_t room = batch->raw.len == FEW_SAMPLES ? USUAL_SAMPLES : batch->raw.len + 1;
+	if (!pf_array_reserve(&batch->raw, room) || !pf_array_reserve(&batch->samples, room) ||
 	    !pf_array_push(&batch->samples, *sample))
 		return NULL;
 	struct pf_raw_sample *raw = &batch->raw.items[batch->raw.len++];

@@ -9,6 +9,22 @@
 
 #define READERS 4
 
+/* No range may begin or end within the extent, and one must at each of its ends. */
+static bool is_extent_exact(const struct pf_ranges *table, uint64_t address)
+{
+	struct pf_extent got = { UINT32_MAX, UINT32_MAX }, want = got;
+	pf_ranges_narrow(table, address, &got);
+	for (size_t i = 0; i < 2 * table->len; i++) {
+		const struct pf_range *range = &table->items[i / 2];
+		uint64_t edge = i % 2 ? pf_range_end(range) : range->start;
+		if (edge > address)
+			want.above = pf_min(want.above, edge - address - 1);
+		else
+			want.below = pf_min(want.below, address - edge);
+	}
+	return got.above == want.above && got.below == want.below;
+}
+
 static void check_ranges(uint64_t seed, size_t count, uint64_t base, uint32_t spread)
 {
 	struct pf_ranges table = { 0 };
@@ -30,7 +46,7 @@ static void check_ranges(uint64_t seed, size_t count, uint64_t base, uint32_t sp
 			right = found == &table.items[i];
 			found = right ? pf_ranges_next(&table, found, address) : NULL;
 		}
-		right &= !found;
+		right &= !found && is_extent_exact(&table, address);
 	}
 	ck_assert_msg(right, "%zu ranges within %u bytes", count, spread);
 	pf_ranges_deinit(&table);
