@@ -1,4 +1,5 @@
 /* Parsing a command line from tables of options. */
+#include "bus_error.h"
 #include "help.h"
 
 #include <errno.h>
@@ -95,6 +96,7 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 #endif
 	/* A write past the limit on file size then fails, and is reported like any other. */
 	signal(SIGXFSZ, ignore_signal);
+	pf_cli_catch_bus_errors();
 	/* It is no option to getopt, for which "--comp" is short for --compat. */
 	if (argc > 2 && strcmp(argv[1], "--complete") == 0)
 		pf_cli_complete(cli, argv + 2);

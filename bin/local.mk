@@ -1,5 +1,7 @@
 noinst_LTLIBRARIES += bin/libcli.la
 bin_libcli_la_SOURCES = \
+	bin/bus_error.c \
+	bin/bus_error.h \
 	bin/cli.c \
 	bin/cli.h \
 	bin/convert.c \

@@ -109,7 +109,9 @@ UNIT_TESTS += \
 CLI_TESTS += \
 	tests/cli/corpus.sh \
 	tests/cli/filters.sh \
+	tests/cli/growth.sh \
 	tests/cli/recordings.sh
-EXTRA_DIST += tests/programs/lives.c
+EXTRA_DIST += tests/programs/cut_when_mapped.c tests/programs/lives.c
+TEST_HELPERS += tests/helpers/many_programs
 FUZZ_TARGETS += tests/fuzz/perfdata
 tests_fuzz_perfdata_LDADD = $(FUZZ_LDADD)
