@@ -52,6 +52,7 @@ lib_libcore_la_SOURCES += \
 	lib/perfdata/deferred.h \
 	lib/perfdata/features.c \
 	lib/perfdata/format.h \
+	lib/perfdata/file_header.c \
 	lib/perfdata/header.c \
 	lib/perfdata/header.h \
 	lib/perfdata/offcpu.c \

@@ -78,14 +78,17 @@ struct pf_intake {
 /* It needs its deinit even after an error. */
 struct pf_error *pf_intake_init(struct pf_intake *intake);
 void pf_intake_deinit(struct pf_intake *intake);
-/* Declares the events that the sink does not know yet. */
-struct pf_error *pf_intake_declare(struct pf_intake *intake);
 /* A pf_record_fn. */
 struct pf_error *pf_intake_take(void *context, const struct pf_record *record);
 /* A pf_expect_fn. */
 void pf_intake_expect(void *context, const struct pf_record *near, const struct pf_record *far);
 /* Call it when all batches are through: empties the stages, and reports what was lost. */
 struct pf_error *pf_intake_finish(struct pf_intake *intake);
+
+/* ---- events.c ---- */
+
+/* Declares the events that the sink does not know yet. */
+struct pf_error *pf_intake_declare(struct pf_intake *intake);
 
 /* ---- mappings.c ---- */
 

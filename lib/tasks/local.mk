@@ -3,6 +3,7 @@ lib_libcore_la_SOURCES += \
 	lib/tasks/batch.h \
 	lib/tasks/depth_limit.c \
 	lib/tasks/depth_limit.h \
+	lib/tasks/events.c \
 	lib/tasks/fields.c \
 	lib/tasks/fields.h \
 	lib/tasks/first_waits.c \
