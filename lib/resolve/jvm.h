@@ -14,8 +14,8 @@ struct pf_java_names {
 	struct pf_buf text;
 };
 
-/* Whether the mapping of @path by @process shows that it may have a log from now on. */
-bool pf_jvm_is_sign(struct pf_process *process, const char *path);
+/* Whether @mapping by @process shows that it may have a log from now on. */
+bool pf_jvm_is_sign(struct pf_process *process, const struct pf_perf_mapping *mapping);
 /* For the calling thread: the id in @strings of Java's name for @thread at @time, or 0. */
 uint32_t pf_jvm_thread_name(struct pf_java_names *names, struct pf_intern *strings,
 			    const struct pf_thread *thread, uint64_t time);

@@ -5,14 +5,20 @@
 
 /* In a live recording, the log is asked again after this much of the samples' time. */
 #define POLL_NS (PF_NS_PER_S / 20)
+#define LARGEST_PAGE 65536
 
-/* The agent maps its log. Where that is not allowed, the log is there before any code is. */
-bool pf_jvm_is_sign(struct pf_process *process, const char *path)
+/*
+ * The agent maps its log. Where that is not allowed, the log is there before the code cache is.
+ * Earlier still, HotSpot maps one page to test that it may run code. That must not count: a log
+ * that is read before its mapping is seen cannot be aligned with the samples' clock.
+ */
+bool pf_jvm_is_sign(struct pf_process *process, const struct pf_perf_mapping *mapping)
 {
-	const char *name = pf_path_base(path);
+	const char *name = pf_path_base(mapping->path);
 	process->has_libjvm |= strcmp(name, "libjvm.so") == 0;
-	return pf_side_name_pid(&pf_jvm_log_format.name, path) ||
-	       (process->has_libjvm && strcmp(path, "//anon") == 0);
+	return pf_side_name_pid(&pf_jvm_log_format.name, mapping->path) ||
+	       (process->has_libjvm && mapping->len > LARGEST_PAGE &&
+		strcmp(mapping->path, "//anon") == 0);
 }
 
 uint32_t pf_jvm_thread_name(struct pf_java_names *names, struct pf_intern *strings,
