@@ -59,11 +59,11 @@ static struct pf_error *transfer_init(struct transfer *transfer, struct pf_profi
 {
 	transfer->to = to;
 	transfer->from = from;
+	transfer->frames = calloc(pf_intern_count(&from->frames), sizeof(uint32_t));
+	transfer->stacks = calloc(pf_intern_count(&from->stacks), sizeof(uint32_t));
 	if (to == from)
 		return pf_error_usage("a profile cannot be combined with itself");
 	pf_intern_index_all(&to->stacks);
-	transfer->frames = calloc(pf_intern_count(&from->frames), sizeof(uint32_t));
-	transfer->stacks = calloc(pf_intern_count(&from->stacks), sizeof(uint32_t));
 	return transfer->frames && transfer->stacks ? NULL : pf_error_nomem();
 }
 

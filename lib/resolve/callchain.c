@@ -208,7 +208,8 @@ static void follow_chain(struct chain *chain)
 	push_ip(chain);
 }
 
-void pf_trace_sample(struct pf_worker *worker, const struct pf_record *record)
+__attribute__((nonnull)) void pf_trace_sample(struct pf_worker *worker,
+					      const struct pf_record *record)
 {
 	struct chain chain = { worker, record };
 	enter(&chain, record->misc & PF_MISC_MODE);

@@ -130,7 +130,7 @@ struct pf_module_names *pf_module_names_create(const struct pf_resolve_context *
 			.is_searched = !module || module->type != PF_MODULE_FILE,
 			.load = { load_file, names, PF_RANK_LOAD },
 		};
-	if (names && !names->is_searched)
+	if (names && module && module->type == PF_MODULE_FILE)
 		names->is_unidentified = module->path[0] == '/' && !build_id_of(names).len;
 	return names;
 }

@@ -163,7 +163,7 @@ static struct pf_error *catch_up(struct pf_pipeline *pipeline, bool drain)
 			continue;
 		} else if (pipeline->unresolved) {
 			pf_pool_wait(context->pool, &pipeline->unresolved->job);
-		} else if (pipeline->first->load) {
+		} else if (is_resolved && pipeline->first->load) {
 			pf_pool_wait(context->pool, pipeline->first->load);
 		} else {
 			may_wait = true;

@@ -16,6 +16,8 @@ int main(int argc, char **argv)
 	if (argc != 4)
 		return 2;
 	uint64_t count = strtoul(argv[2], NULL, 10), offset = strtoul(argv[3], NULL, 16);
+	if (!count)
+		return 2;
 	pf_test_perf_event(&perf, (struct pf_test_event){ .name = "cycles" });
 	for (uint64_t i = 0; i < 3 * count; i++) {
 		struct pf_test_origin at = { i + 1, FIRST_PID + i % count };
