@@ -269,14 +269,3 @@ struct pf_error *pf_store_copy_fd(const struct pf_store *folder, const char *nam
 	}
 	return pf_store_close(folder, name, to, moved >= 0);
 }
-
-struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path)
-{
-	struct stat st, entry;
-	PF_AUTO_CLOSE int from = pf_file_open(path, &st);
-	if (from < 0 || lstat(path, &entry) != 0)
-		return pf_error_system(errno, "cannot copy %s", path);
-	if (!pf_file_is_same(&entry, &st))
-		return pf_error_create("cannot copy %s: it is a link", path);
-	return pf_store_copy_fd(folder, name, from);
-}

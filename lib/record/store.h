@@ -38,8 +38,6 @@ int pf_store_create(const struct pf_store *folder, const char *name);
 struct pf_error *pf_store_write(const struct pf_store *folder, const char *name, const void *bytes,
 				size_t len);
 struct pf_error *pf_store_copy_fd(const struct pf_store *folder, const char *name, int from);
-/* Copies the file at @path, which must not be a link: others can write to where runtimes do. */
-struct pf_error *pf_store_copy(const struct pf_store *folder, const char *name, const char *path);
 /* Closes what pf_store_create() gave. Unless it is @whole, errno says why, and it is removed. */
 struct pf_error *pf_store_close(const struct pf_store *folder, const char *name, int fd,
 				bool whole);
