@@ -118,6 +118,7 @@ struct pf_module_names *pf_module_names_create(const struct pf_resolve_context *
 					       struct pf_kernel_names *kernel,
 					       const struct pf_module *module, uint32_t tag)
 {
+	bool is_file = module && module->type == PF_MODULE_FILE;
 	struct pf_module_names *names = malloc(sizeof(*names));
 	if (names)
 		*names = (struct pf_module_names){
@@ -127,10 +128,10 @@ struct pf_module_names *pf_module_names_create(const struct pf_resolve_context *
 			.kernel = kernel,
 			.adding = PTHREAD_MUTEX_INITIALIZER,
 			.naming = PTHREAD_MUTEX_INITIALIZER,
-			.is_searched = !module || module->type != PF_MODULE_FILE,
+			.is_searched = !is_file,
 			.load = { load_file, names, PF_RANK_LOAD },
 		};
-	if (names && module && module->type == PF_MODULE_FILE)
+	if (names && is_file)
 		names->is_unidentified = module->path[0] == '/' && !build_id_of(names).len;
 	return names;
 }
