@@ -7,6 +7,8 @@ tests_libsupport_la_SOURCES += \
 tests_libfuzz_la_SOURCES = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/read.c tests/fuzz/replay.c
 FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
 
+CLI_TESTS += tests/cli/harness.sh
+
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
 TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)
 if HAVE_CHECK
@@ -27,7 +29,7 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export PF_SRCDIR='$(abs_srcdir)' PF_BUILDDIR='$(abs_builddir)';
 
-EXTRA_DIST += $(CLI_TESTS) tests/cli/lib.sh tests/fuzz/run tests/fuzz/corpus
+EXTRA_DIST += $(CLI_TESTS) tests/run tests/cli/lib.sh tests/fuzz/run tests/fuzz/corpus
 
 EXTRA_DIST += \
 	tests/bench/Compile.java \

@@ -9,9 +9,10 @@ compile() {
 	gcc -O0 -fno-omit-frame-pointer -pthread -Wl,--build-id "$top/tests/programs/lives.c" -o "$@" -ldl
 }
 
-# Checks that nearly all of the user time is under the frames that match.
-assert_mostly() {
-	assert_between "$(share out "$1")" 70 100
+# assert_stack CALLERS FUNCTION: the function has samples, and all but a stray one in its first or last
+# instructions have these callers. Starting and ending a process can take any time, so no bound counts that.
+assert_stack() {
+	assert_between "$(share out "$1;$2[; ]" ";$2[; ]")" 90 100
 }
 
 # The samples in a recording, as perf itself counts them.
@@ -24,8 +25,8 @@ test_a_fork_keeps_its_parents_symbols() {
 	compile app
 	record -g -o perf.data -- ./app fork
 	run 0 collapse-stacks
-	assert_between "$(share out '^app;.*main;in_child;work[; ]')" 30 60
-	assert_between "$(share out '^app;.*main;in_parent;work[; ]')" 30 60
+	assert_stack '^app;.*main;in_(child|parent)' work
+	assert_between "$(share out ';in_child;work[; ]' ';work[; ]')" 20 80
 }
 
 test_an_exec_at_the_same_addresses_gets_the_new_names() {
@@ -34,21 +35,22 @@ test_an_exec_at_the_same_addresses_gets_the_new_names() {
 	compile x -no-pie -DWORK=after
 	record -g -o perf.data -- ./first exec ./x
 	run 0 collapse-stacks perf.data
-	assert_between "$(share out '^first;.*main;before[; ]')" 30 60
-	assert_between "$(share out '^x;.*main;after[; ]')" 30 60
+	assert_stack '^first;.*main' before
+	assert_stack '^x;.*main' after
 	assert_lacks out '^first;.*;after|^x;.*;before[; ]'
 }
 
 test_plugins_loaded_in_turn_at_one_address_keep_their_own_names() {
 	need_perf
 	compile app
-	compile one.so -shared -fPIC -DPLUGIN -DWORK=one
-	compile two.so -shared -fPIC -DPLUGIN -DWORK=two
+	# The loader puts each where it was linked for, if that is free.
+	compile one.so -shared -fPIC -DPLUGIN -DWORK=one -Wl,-Ttext-segment=0x30000000
+	compile two.so -shared -fPIC -DPLUGIN -DWORK=two -Wl,-Ttext-segment=0x30000000
 	record -g -o perf.data -- ./app plugins ./one.so one ./two.so two >addresses
-	[ "$(uniq addresses | wc -l)" = 1 ] || skip "the loader did not reuse the address"
+	assert_eq "$(uniq addresses | wc -l)" 1
 	run 0 collapse-stacks perf.data
-	assert_between "$(share out 'main;run_plugin;one[; ]')" 30 60
-	assert_between "$(share out 'main;run_plugin;two[; ]')" 30 60
+	assert_stack 'main;run_plugin' '(one|two)'
+	assert_between "$(share out ';one[; ]' ';(one|two)[; ]')" 20 80
 }
 
 test_the_caller_of_a_noreturn_function_is_named() {
@@ -56,7 +58,7 @@ test_the_caller_of_a_noreturn_function_is_named() {
 	compile app
 	record -g -o perf.data -- ./app noreturn
 	run 0 collapse-stacks perf.data
-	assert_mostly 'main;doomed;never_returns;work[; ]'
+	assert_stack 'main;doomed;never_returns' work
 	assert_lacks out named_thread
 }
 
@@ -70,20 +72,41 @@ test_odd_thread_names_stay_apart_and_whole() {
 	assert_has out '^Worker_1-[0-9]+/[0-9]+;'
 }
 
-test_every_container_holds_the_samples_that_perf_sees() {
-	need_perf
+# check_forms OPTIONS...: a recording with each set of options holds the samples that perf sees.
+check_forms() {
 	compile app
 	local form
-	for form in -g '-g -z' '-g --threads' '-g --threads -z' '-g --buildid-mmap' '-g -k mono' \
-		'-g --overwrite --tail-synthesize' '-g --per-thread' '-g -e task-clock' ''; do
+	for form; do
+		echo "perf record $form"
 		rm -rf perf.data
 		# shellcheck disable=SC2086
-		record $form -o perf.data -- ./app || continue
+		record $form -o perf.data -- ./app
 		run 0 collapse-stacks --strict --list-events perf.data
-		assert_eq "$form $(weight <(cut -f3 out))" "$form $(perf_count perf.data)"
+		assert_eq "$(weight <(cut -f3 out))" "$(perf_count perf.data)"
 		run 0 collapse-stacks --strict perf.data
-		assert_mostly '^app;(.*main;)?work[; ]'
+		assert_stack "^app${form:+;.*main}" work
 	done
+}
+
+test_every_form_holds_the_samples_that_perf_sees() {
+	need_perf
+	check_forms -g '-g -k mono' '-g --overwrite --tail-synthesize' '-g --per-thread' '-g -e task-clock' ''
+}
+
+test_compressed_records_hold_the_samples_that_perf_sees() {
+	need_perf_with -z
+	check_forms '-g -z'
+}
+
+test_a_folder_of_threads_holds_the_samples_that_perf_sees() {
+	need_perf_with --threads
+	need_perf_with -z
+	check_forms '-g --threads' '-g --threads -z'
+}
+
+test_build_ids_in_mappings_leave_the_samples_that_perf_sees() {
+	need_perf_with --buildid-mmap
+	check_forms '-g --buildid-mmap'
 }
 
 test_a_pipe_and_compressed_copies_give_the_same_bytes() {
@@ -91,7 +114,7 @@ test_a_pipe_and_compressed_copies_give_the_same_bytes() {
 	need gzip zstd
 	compile app
 	record -g -o - -- ./app | tee pipe.data | collapse-stacks >live
-	assert_between "$(share live 'main;work[; ]')" 70 100
+	assert_has live 'main;work[; ]'
 	collapse-stacks pipe.data | cmp - live
 	record -g -o perf.data -- ./app
 	collapse-stacks >plain
@@ -103,12 +126,13 @@ test_a_pipe_and_compressed_copies_give_the_same_bytes() {
 }
 
 test_leader_sampling_agrees_with_perf() {
-	need_perf
+	need_perf '{cpu-clock,page-faults}:S'
 	compile app
-	perf record -q -N -e '{cpu-clock,page-faults}:S' -g -o perf.data -- ./app || skip "no leader sampling"
+	perf record -q -N -e '{cpu-clock,page-faults}:S' -g -o perf.data -- ./app
 	perf script -i perf.data -G -F event,period |
 		awk '{ n[$2]++; w[$2] += $1 } END { for (e in n) printf "%s\t%d\t%d\n", substr(e, 1, length(e) - 1), n[e], w[e] }' |
 		sort >expected
+	assert_has expected '^cpu-clock'
 	collapse-stacks --list-events | awk -F'\t' 'NR > 1 && $3' | cut -f2- | sort | diff expected -
 }
 
@@ -119,39 +143,39 @@ test_a_killed_recorder_leaves_its_samples() {
 	local app=$! recorder
 	perf record -q -N --no-bpf-event -e cpu-clock -F 10000 -m 4 -g -o perf.data -p $app &
 	recorder=$!
-	for _ in {1..200}; do
+	for _ in {1..2400}; do
 		[ "$(stat -c %s perf.data 2>/dev/null || echo 0)" -lt 100000 ] || break
 		sleep 0.05
 	done
 	kill -KILL $recorder $app
 	wait
 	run 0 collapse-stacks perf.data
-	assert_mostly 'main;work[; ]'
+	assert_stack main work
 	assert_eq "$(grep -c 'offset 0x.*killed' err)" 1
 	run 1 collapse-stacks --strict perf.data
 	assert_eq "$(wc -c <out)" 0
 }
 
 test_a_rebuilt_binary_is_never_used() {
-	need_perf
+	need_perf_with -z
 	local form
 	for form in file zstd pipe clock; do
 		compile app -DWORK=original
 		case $form in
 		file) record -g -o perf.data -- ./app ;;
-		zstd) record -g -z -o perf.data -- ./app || continue ;;
+		zstd) record -g -z -o perf.data -- ./app ;;
 		pipe) record -g -o - -- ./app >perf.data ;;
 		clock) record -g -k mono -o - -- ./app >perf.data ;;
 		esac
 		run 0 collapse-stacks perf.data
-		assert_mostly 'main;original[; ]'
+		assert_stack main original
 		sleep 0.05
 		compile app -DWORK=impostor -Wl,--build-id=md5
 		# A recording that was copied has a later time, but its build ids or its clock still tell.
 		[[ $form != file && $form != clock ]] || touch perf.data
 		run 0 collapse-stacks perf.data
 		assert_lacks out 'impostor|original'
-		assert_mostly '\[app\]'
+		assert_has out ';\[app\];\[app\][; ]'
 		assert_has err 'warning: .*app.*(build id|modified)'
 	done
 }
@@ -185,7 +209,7 @@ test_cpu_frames_appear_only_where_a_cpu_was_recorded() {
 }
 
 test_a_program_replaced_during_the_recording_is_not_misnamed_silently() {
-	need_perf
+	need_perf_with --buildid-mmap
 	export HOME=$PWD
 	compile app -DWORK=original
 	compile next -DWORK=impostor
@@ -193,10 +217,10 @@ test_a_program_replaced_during_the_recording_is_not_misnamed_silently() {
 	run 0 collapse-stacks perf.data
 	assert_has err 'warning: .*several files were mapped as .*/app,'
 	compile next -DWORK=third
-	record -g --buildid-mmap -o perf.data -- sh -c './app && mv next app && ./app' || return 0
+	record -g --buildid-mmap -o perf.data -- sh -c './app && mv next app && ./app'
 	run 0 collapse-stacks perf.data
 	assert_lacks err 'several files'
-	assert_between "$(share out 'main;third[; ]')" 10 70
+	assert_stack main third
 }
 
 run_tests
