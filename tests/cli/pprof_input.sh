@@ -177,8 +177,8 @@ test_damage_is_reported_with_its_place() {
 	assert_has err 'joined with cat'
 	samples 3 main work | collapse-stacks --format pprof | zcat >whole
 	for ((size = 8; size < $(wc -c <whole); size += 5)); do
-		head -c "$size" whole | collapse-stacks --strict >out 2>err || continue
-		fail "a cut at $size gave $(cat out)"
+		head -c "$size" whole >"cut-at-$size"
+		run 1 collapse-stacks --strict "cut-at-$size"
 	done
 }
 

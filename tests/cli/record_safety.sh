@@ -72,11 +72,12 @@ test_a_closed_pipe_does_not_end_it() {
 test_a_full_disk_keeps_the_earlier_recording() {
 	earlier
 	unshare --user --map-root-user --mount mount -t tmpfs none . 2>/dev/null || skip "no file system can be mounted here"
+	unshare --user --map-root-user perf record -q -N -B --no-bpf-event -e cpu-clock:u -o trial -- true ||
+		skip "perf may not record in a user namespace here"
 	mkdir small
 	unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=$(($(du -sk profile | cut -f1) + 48))k none small &&
 		cp -r profile small && ! flamegraph-record -o small/profile --unwind fp -F 9000 -- ./new 400 2>err &&
 		diff -r profile small/profile' || fail "$(cat err)"
-	grep -q 'not permitted' err && skip "perf may not record in a user namespace here"
 	assert_has err 'No space left|disk full'
 }
 

@@ -182,12 +182,12 @@ test_a_folder_of_inputs() {
 }
 
 test_real_recordings_in_every_kind_of_folder() {
-	need_perf
+	need_perf_with --threads
 	mkdir -p in/plain
 	local work=(-F 2000 -g -- awk 'BEGIN { for (i = 0; i < 3e6; i++) s += i }')
 	record -o in/file.data "${work[@]}"
 	record -o in/plain/perf.data "${work[@]}"
-	record -o in/threads --threads "${work[@]}" || skip "perf has no --threads"
+	record -o in/threads --threads "${work[@]}"
 	report 0 in
 	assert_json '[.profiles[] | .input, (.quality.lost | type), (.activity.weights | add) == .weight]' \
 		'["in/file.data","number",true,"in/plain","number",true,"in/threads","number",true]'
@@ -442,7 +442,7 @@ test_a_run_that_fails_leaves_no_verdict() {
 	assert_eq "$(cd r && echo summary.* index.*)" 'summary.* index.*'
 	mkdir r/summary.md
 	report 1 a
-	[ ! -e r/index.html ] && [ ! -e r/summary.json ]
+	[[ ! -e r/index.html && ! -e r/summary.json ]] || fail "a failed report left files"
 	rmdir r/summary.md
 	ln -s ../verdict r/summary.json
 	echo old >verdict

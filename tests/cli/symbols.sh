@@ -86,24 +86,24 @@ test_file_without_section_headers() {
 
 # check_stubs COMPILER [OPTION]...: the calls in main go where its source says.
 check_stubs() {
-	"$@" -O1 -w "$programs/sym_plt.c" -o app 2>/dev/null || return 0
+	"$@" -O1 -w "$programs/sym_plt.c" -o app
 	llvm-objdump -d --no-show-raw-insn --disassemble-symbols=main app |
 		awk '$2 ~ /^(call[lq]?|bl)$/ { print $3 }' >probe
 	local got want='puts@plt srand@plt chosen@plt rand@plt'
 	[[ $* != *-static* ]] || want='puts srand chosen@plt rand'
 	got=$(symbolize app <probe | grep -v get_pc_thunk | xargs)
 	[ "$got" = "$want" ] || fail "$*: $got"
-	touch built
 }
 
 # check_linkers COMPILER [OPTION]...
 check_linkers() {
-	need "$1" llvm-objdump
+	need "$1" llvm-objdump ld.gold ld.lld ld.mold
+	"$@" -w -static "$programs/sym_plt.c" -o app || skip "$* cannot link"
 	local linker
 	mkdir linkers
 	# A cross compiler does not look for these on the PATH.
 	for linker in lld mold; do
-		ln -s "$(command -v ld.$linker || echo absent)" linkers/ld.$linker
+		ln -s "$(command -v ld.$linker)" linkers/ld.$linker
 	done
 	for linker in bfd gold lld mold; do
 		check_stubs "$@" -Blinkers -fuse-ld=$linker
@@ -112,7 +112,6 @@ check_linkers() {
 	check_stubs "$@" -static
 	check_stubs "$@" -Wl,-z,ibtplt
 	check_stubs "$@" -no-pie -Wl,-z,force-bti,-z,pac-plt
-	[ -e built ] || skip "$* cannot link"
 }
 
 test_plt_of_x86_64() {
@@ -146,7 +145,7 @@ make_probe_an_offset() {
 test_offsets_in_each_layout_even_with_only_the_debug_file() {
 	local linker kind id
 	for linker in bfd gold lld mold; do
-		command -v ld.$linker >/dev/null || continue
+		need ld.$linker
 		for kind in -pie -no-pie; do
 			build_app -fuse-ld=$linker $kind
 			make_probe_an_offset
