@@ -59,9 +59,9 @@ static int take_samples(const struct pf_reading *reading, const char *const *inp
 static bool asks_for_a_view(const struct pf_reading *reading)
 {
 	const uint32_t views = PF_READ_PID | PF_READ_TID | PF_READ_NO_COMM | PF_READ_CPU |
-			       PF_READ_HOST | PF_READ_NO_INLINE | PF_READ_SRCLINE |
-			       PF_READ_CONTEXT | PF_READ_SIGNATURES | PF_READ_OFF_CPU |
-			       PF_READ_WALL;
+			       PF_READ_HOST | PF_READ_CONTAINER | PF_READ_NO_INLINE |
+			       PF_READ_SRCLINE | PF_READ_CONTEXT | PF_READ_SIGNATURES |
+			       PF_READ_OFF_CPU | PF_READ_WALL;
 	return (reading->opts.flags & views) || reading->opts.weight || reading->opts.field_frame ||
 	       reading->annotate != PF_ANNOTATE_JIT;
 }

@@ -178,7 +178,7 @@ static struct pf_reader_opts choose_reading(const struct request *request, const
 								     request->opts.unwind;
 		/* A build that runs each step in a sandbox would fall into slivers. */
 		if (!request->opts.command || request->opts.system_wide || request->opts.cgroup)
-			opts.flags |= PF_READ_HOST;
+			opts.flags |= PF_READ_CONTAINER;
 		opts.flags |= request->opts.flags & PF_READ_OFF_CPU ? PF_READ_WALL : 0;
 		opts.flags |= request->pid_count > 1 ? PF_READ_PID : 0;
 	}

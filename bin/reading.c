@@ -62,6 +62,7 @@ const struct pf_cli_option pf_frame_options[] = {
 	{ "no-comm", NULL, "leave out the thread frame", FLAG(PF_READ_NO_COMM) },
 	{ "cpu", NULL, "put a CPU-n frame before the thread", FLAG(PF_READ_CPU) },
 	{ "host", NULL, "put the recorded machine's name before all else", FLAG(PF_READ_HOST) },
+	{ "container", NULL, "put a [container NAME] frame before the threads of each", FLAG(PF_READ_CONTAINER) },
 	{ "jit", NULL, "mark JIT frames _[j] _[i] _[1] _[0] (default)", SWITCH(jit) },
 	{ "kernel", NULL, "also mark kernel frames _[k]", SWITCH(kernel) },
 	{ "all", NULL, "also mark kernel and native inlined frames", SWITCH(all) },

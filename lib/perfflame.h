@@ -196,6 +196,7 @@ enum pf_read_flag {
 	PF_READ_HOST = 1 << 22, /* Since 0.2. */
 	/* Do not stitch a recording folder that asks for it. Since 0.2. */
 	PF_READ_NO_STITCH = 1 << 23,
+	PF_READ_CONTAINER = 1 << 24, /* Since 0.2. */
 };
 
 /* The strings and the filter are not copied: they must outlive the reader. */

@@ -16,7 +16,7 @@
 #include <errno.h>
 
 #define READ_SIZE ((size_t)1 << 20)
-#define KNOWN_FLAGS (2 * PF_READ_NO_STITCH - 1)
+#define KNOWN_FLAGS (2 * PF_READ_CONTAINER - 1)
 
 static struct pf_error *check_opts(const struct pf_reader_opts *opts)
 {

@@ -10,7 +10,9 @@
 #include "stages/sink.h"
 
 /* The flags that choose the labels in front of a stack. */
-#define PF_READ_LABELS (PF_READ_PID | PF_READ_TID | PF_READ_NO_COMM | PF_READ_CPU | PF_READ_HOST)
+#define PF_READ_LABELS                                                              \
+	(PF_READ_PID | PF_READ_TID | PF_READ_NO_COMM | PF_READ_CPU | PF_READ_HOST | \
+	 PF_READ_CONTAINER)
 
 struct pf_binary_cache;
 

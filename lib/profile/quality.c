@@ -2,7 +2,6 @@
 #include "profile/quality.h"
 
 #include "base/text.h"
-#include "profile/remedy.h"
 
 #include <inttypes.h>
 
@@ -29,8 +28,7 @@ uint32_t pf_quality_cause(struct pf_quality *quality, enum pf_flaw flaw, const c
 			  const char *reason, const char *remedy)
 {
 	PF_AUTO_BUF struct pf_buf key = { 0 };
-	pf_buf_printf(&key, "%c%s%c%s%c", 'a' + flaw, module ? module : "", 0, reason, 0);
-	(quality->by_recorder ? pf_remedy_add_for_recorder : pf_buf_add_string)(&key, remedy);
+	pf_buf_printf(&key, "%c%s%c%s%c%s", 'a' + flaw, module ? module : "", 0, reason, 0, remedy);
 	if (key.failed || !pf_array_reserve(&quality->causes, quality->causes.len + 1)) {
 		quality->keys.failed = true;
 		return 0;
@@ -169,7 +167,7 @@ void pf_quality_summarize(const struct pf_quality *quality, struct pf_diag *diag
 			pf_diag_note(diag, "%s", pf_buf_text(&text));
 	}
 	if (quality->stitched)
-		pf_diag_note(diag, "--stitch completed %" PRIu64 " of %" PRIu64 " stacks (%.2f%%)",
+		pf_diag_note(diag, "stitching completed %" PRIu64 " of %" PRIu64 " stacks (%.2f%%)",
 			     quality->stitched, quality->counted,
 			     pf_percent(quality->stitched, quality->counted));
 }

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/diag.h"
 #include "base/intern.h"
+#include "profile/remedy.h"
 
 enum pf_flaw {
 	PF_FLAW_LOST,	   /* The recorder dropped the samples. */
@@ -30,9 +31,9 @@ struct pf_quality {
 	uint64_t counted;		/* Those in the profile. */
 	uint64_t flawed[PF_FLAW_COUNT]; /* Lost ones are not among the read ones. */
 	uint64_t stitched;
-	bool tells_losses; /* The format would have reported lost samples. */
-	bool throttled;	   /* The kernel paused sampling at times. */
-	bool by_recorder;  /* flamegraph-record made the input, so remedies are put in its terms. */
+	enum pf_maker maker; /* Of the recording. */
+	bool tells_losses;   /* The format would have reported lost samples. */
+	bool throttled;	     /* The kernel paused sampling at times. */
 	bool damaged;
 	char *damage;			  /* Where and how, for the first fault; or NULL. */
 	PF_ARRAY(struct pf_cause) causes; /* By id - 1. */

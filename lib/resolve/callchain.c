@@ -161,8 +161,9 @@ static void follow_branches(struct chain *chain)
 		push(chain, pf_record_word(record, sample->branches, 3 * i));
 	uint32_t depth = chain->worker->context->header->lbr_depth;
 	if (calls >= (depth ? depth : DEFAULT_LBR_DEPTH))
-		mark_truncated(chain->worker, "the stack is deeper than the CPU's branch record",
-			       "record with --call-graph fp or dwarf");
+		mark_truncated(
+			chain->worker, "the stack is deeper than the CPU's branch record",
+			pf_remedy_text(PF_REMEDY_NO_BRANCH_RECORD, chain->worker->context->maker));
 }
 
 static bool is_at_limit(const struct chain *chain)
@@ -184,7 +185,7 @@ static void blame_limit(struct pf_worker *worker, const struct pf_attr *attr)
 		mark_truncated(
 			worker, "the call chain reached its depth limit",
 			attr->max_stack && attr->max_stack < DEFAULT_MAX_STACK ?
-				"record with a larger N in --call-graph fp,N" :
+				pf_remedy_text(PF_REMEDY_DEEPER_CHAINS, worker->context->maker) :
 				"raise the sysctl kernel.perf_event_max_stack and record again");
 }
 
@@ -201,7 +202,8 @@ static void follow_chain(struct chain *chain)
 		else
 			mark_truncated(chain->worker,
 				       "the deferred part of the call chain never came",
-				       "record with --call-graph fp, without defer");
+				       pf_remedy_text(PF_REMEDY_NO_DEFERRING,
+						      chain->worker->context->maker));
 	} else if (pf_unlikely(is_at_limit(chain))) {
 		blame_limit(chain->worker, record->attr);
 	}

@@ -17,6 +17,7 @@ struct pf_resolve_context {
 	uint32_t details;	     /* enum pf_detail */
 	uint64_t file_time;	     /* When the input was last written; 0 for a live pipe. */
 	bool is_live; /* The recording is still being made, so its side files may grow. */
+	enum pf_maker maker;
 	unsigned int jobs;
 	struct pf_pool *pool;
 	struct pf_catalog *catalog;

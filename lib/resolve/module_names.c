@@ -5,9 +5,6 @@
 #include "jit/code_name.h"
 
 #define NO_MAPPING_REASON "the address is outside every recorded mapping"
-#define NO_MAPPING_REMEDY                                                                       \
-	"its mapping may have been lost or overwritten (record with a larger -m), or be in an " \
-	"earlier piece of --switch-output"
 
 static void load_kernel(void *context, unsigned int thread)
 {
@@ -261,7 +258,9 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 	if (pf_site_state(site) == PF_SITE_NEW && !pf_extents_name(&names->extents, site)) {
 		pf_draft_begin(draft, names->module);
 		if (!names->module)
-			pf_draft_unnamed(draft, site->key, NO_MAPPING_REASON, NO_MAPPING_REMEDY);
+			pf_draft_unnamed(
+				draft, site->key, NO_MAPPING_REASON,
+				pf_remedy_text(PF_REMEDY_LOSE_NO_MAPPINGS, names->context->maker));
 		else if (names->module->type == PF_MODULE_FILE)
 			describe_file(names, site, draft);
 		else

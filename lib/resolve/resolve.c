@@ -175,6 +175,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		.tasks = { .destroy_generated = pf_generated_destroy, .keep_all = where->maps },
 	};
 	PF_TRY(pf_intake_init(&pass->intake));
+	context->maker = sink->profile->quality.maker;
 	PF_TRY(make_strays(pass));
 	return pf_pipeline_init(&pass->pipeline, context, &pass->intake, pass->data, &pass->strays);
 }

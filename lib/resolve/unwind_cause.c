@@ -6,12 +6,16 @@
 
 /* The most that perf lets a sample copy. */
 #define MAX_COPY 65528
-#define USE_FRAME_POINTERS "build with frame pointers and record with --call-graph fp"
 
 static uint32_t cause(const struct pf_walk *walk, const struct pf_module *module,
 		      const char *reason, const char *remedy)
 {
 	return pf_worker_blame(walk->worker, module, reason, remedy);
+}
+
+static const char *wording(const struct pf_walk *walk, enum pf_remedy remedy)
+{
+	return pf_remedy_text(remedy, walk->worker->context->maker);
 }
 
 static bool has_binary(const struct pf_site *site)
@@ -36,14 +40,17 @@ static uint32_t too_deep(const struct pf_walk *walk)
 		return worker->too_deep;
 
 	const char *stitch = worker->is_stitching ? "" : ", or add --stitch";
-	char reason[96], remedy[128];
+	if (worker->context->opts->flags & PF_READ_NO_STITCH)
+		stitch = worker->context->maker ? ", or leave out --no-stitch" : "";
+	char reason[96], remedy[160];
 	snprintf(reason, sizeof(reason), "the stack is deeper than the %zu bytes that were copied",
 		 room);
 	if (room < MAX_COPY)
-		snprintf(remedy, sizeof(remedy), "record with --call-graph dwarf,%zu%s",
+		snprintf(remedy, sizeof(remedy), "%s%zu%s", wording(walk, PF_REMEDY_COPY_MORE),
 			 pf_min(pf_max(4 * room, 8192), MAX_COPY), stitch);
 	else
-		snprintf(remedy, sizeof(remedy), USE_FRAME_POINTERS "%s", stitch);
+		snprintf(remedy, sizeof(remedy), "%s%s", wording(walk, PF_REMEDY_FRAME_POINTERS),
+			 stitch);
 	worker->too_deep_room = room;
 	return worker->too_deep = cause(walk, NULL, reason, remedy);
 }
@@ -64,8 +71,10 @@ static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 	const struct pf_site *site = walk->site;
 	const struct pf_module *module = site->module;
 	if (!module)
-		return cause(walk, NULL, "the thread was outside every recorded mapping",
-			     "that is usual during exec; otherwise record with a larger -m");
+		return cause(
+			walk, NULL,
+			"the thread was outside every recorded mapping, as is usual during exec",
+			wording(walk, PF_REMEDY_LOSE_NO_MAPPINGS));
 	if (is_generated(site))
 		return blame_generated(walk, module);
 	if (!has_binary(site))
@@ -85,9 +94,9 @@ static uint32_t blame_code(const struct pf_walk *walk, enum pf_step step)
 			     "");
 	if (step == PF_STEP_NO_REGISTER)
 		return cause(walk, module, "a register that unwinding needs is not known",
-			     "record with --call-graph dwarf and without --user-regs");
+			     wording(walk, PF_REMEDY_ALL_REGISTERS));
 	return cause(walk, module, "its call-frame information leads to no caller",
-		     USE_FRAME_POINTERS);
+		     wording(walk, PF_REMEDY_FRAME_POINTERS));
 }
 
 /* A handler on a stack of its own interrupted code whose stack was not copied. */
@@ -105,10 +114,10 @@ uint32_t pf_walk_blame(const struct pf_walk *walk, enum pf_step step)
 		return cause(walk, NULL,
 			     "only x86-64, i386 and aarch64 registers, with the pc and the stack "
 			     "pointer, can be unwound",
-			     USE_FRAME_POINTERS);
+			     wording(walk, PF_REMEDY_FRAME_POINTERS));
 	if (step == PF_STEP_OTHER_STACK || left_signal_stack(walk))
 		return cause(walk, NULL, "the callers are on another stack, which was not copied",
-			     USE_FRAME_POINTERS);
+			     wording(walk, PF_REMEDY_FRAME_POINTERS));
 	if (!sample->stack_size ||
 	    (step == PF_STEP_PAST_COPY && sample->stack_size < sample->stack_room &&
 	     walk->site != walk->guess))

@@ -98,6 +98,8 @@ enum {
 	PF_FLAME_HAS_CLOCK = 1 << 1,
 	PF_FLAME_HAS_ADDRESSES = 1 << 2, /* It was saved with --addrs. */
 	PF_FLAME_THROTTLED = 1 << 3,
+	PF_FLAME_RECORDER_CHAINS = 1 << 4, /* These two tell its enum pf_maker. */
+	PF_FLAME_RECORDER_COPIES = 1 << 5,
 };
 
 /* PF_COL_FUNCTION_FLAGS: these bits of enum pf_frame_flag. */

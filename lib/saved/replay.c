@@ -132,6 +132,9 @@ static void take_origin(struct replay *replay)
 	profile->clock_offset = (int64_t)pf_part_origin(part, PF_COL_ORIGIN_CLOCK);
 	profile->quality.tells_losses = flags & PF_FLAME_TELLS_LOSSES;
 	profile->quality.throttled = flags & PF_FLAME_THROTTLED;
+	profile->quality.maker = flags & PF_FLAME_RECORDER_COPIES ? PF_MAKER_RECORDER_COPIES :
+				 flags & PF_FLAME_RECORDER_CHAINS ? PF_MAKER_RECORDER_CHAINS :
+								    PF_MAKER_PERF;
 	if (pf_sink_flag(replay->sink, PF_READ_ADDRS) && replay->stacks.lacks_address &&
 	    !(flags & PF_FLAME_HAS_ADDRESSES))
 		pf_diag_note(replay->sink->diag,
@@ -208,7 +211,7 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 		&replay->stacks, pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_NAME, row));
 	sample->pid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_PID, row));
 	sample->tid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_TID, row));
-	if (pf_sink_flag(replay->sink, PF_READ_HOST) || replay->sink->goal.is_saving)
+	if (pf_sink_flag(replay->sink, PF_READ_CONTAINER) || replay->sink->goal.is_saving)
 		take_container(replay, row, sample->pid);
 	if (pf_unlikely(!sample->comm) && sample->tid != PF_ABSENT &&
 	    pf_sink_flag(replay->sink, PF_READ_PID | PF_READ_TID))

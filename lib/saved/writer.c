@@ -273,6 +273,12 @@ static void add_origin(struct pf_part_writer *writer)
 		(profile->quality.tells_losses ? PF_FLAME_TELLS_LOSSES : 0) |
 			(profile->has_clock ? PF_FLAME_HAS_CLOCK : 0) |
 			(profile->quality.throttled ? PF_FLAME_THROTTLED : 0) |
+			(profile->quality.maker == PF_MAKER_RECORDER_CHAINS ?
+				 PF_FLAME_RECORDER_CHAINS :
+				 0) |
+			(profile->quality.maker == PF_MAKER_RECORDER_COPIES ?
+				 PF_FLAME_RECORDER_COPIES :
+				 0) |
 			(writer->opts.addresses ? PF_FLAME_HAS_ADDRESSES : 0),
 		word_row(writer, pf_version()), writer->opts.input_size);
 	if (profile->events.len)

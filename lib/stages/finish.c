@@ -99,7 +99,7 @@ void pf_sink_count_lost(struct pf_profile *profile, uint64_t samples)
 		pf_quality_count(
 			quality,
 			pf_quality_cause(quality, PF_FLAW_LOST, NULL, "the recorder fell behind",
-					 "record with a larger buffer (-m) or a lower rate (-F)"),
+					 pf_remedy_text(PF_REMEDY_LOSE_NO_SAMPLES, quality->maker)),
 			samples);
 }
 

@@ -90,9 +90,9 @@ static struct thread_labels *find_thread(struct label_stage *labeller,
 	struct pf_sink *sink = labeller->stage.sink;
 	uint32_t comm = pf_sink_flag(sink, PF_READ_NO_COMM) ? 0 : sample->comm, container = 0;
 	size_t index = comm;
-	if (pf_sink_flag(sink, PF_READ_PID | PF_READ_TID | PF_READ_HOST)) {
+	if (pf_sink_flag(sink, PF_READ_PID | PF_READ_TID | PF_READ_CONTAINER)) {
 		bool shows_ids = pf_sink_flag(sink, PF_READ_PID | PF_READ_TID);
-		if (pf_sink_flag(sink, PF_READ_HOST))
+		if (pf_sink_flag(sink, PF_READ_CONTAINER))
 			container = pf_map_get(&sink->profile->containers, sample->pid);
 		int64_t key[] = { comm, shows_ids ? sample->pid : 0, shows_ids ? sample->tid : 0,
 				  container };

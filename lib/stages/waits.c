@@ -97,6 +97,7 @@ static struct pf_error *emit(struct pf_wait_stage *pairing, struct pf_sample *sa
 /* Hands on the first @count waits of @waiter. */
 static struct pf_error *flush(struct pf_wait_stage *pairing, struct waiter *waiter, size_t count)
 {
+	struct pf_quality *quality = &pairing->stage.sink->profile->quality;
 	struct wait *waits = waiter->waits.items;
 	for (size_t i = 0; i < count; i++) {
 		struct pf_sample *sample = &waits[i].sample;
@@ -107,11 +108,9 @@ static struct pf_error *flush(struct pf_wait_stage *pairing, struct waiter *wait
 		sample->stitched = stack->stitched;
 		if (!stack->is_known)
 			sample->truncated = pf_quality_cause(
-				&pairing->stage.sink->profile->quality, PF_FLAW_TRUNCATED, NULL,
+				quality, PF_FLAW_TRUNCATED, NULL,
 				"the start of the wait was not sampled",
-				"record every switch, with -e context-switches/period=1/ and a "
-				"large "
-				"enough -m");
+				pf_remedy_text(PF_REMEDY_LOSE_NO_SWITCHES, quality->maker));
 		PF_TRY(emit(pairing, sample));
 	}
 	waiter->waits.len -= count;
@@ -234,11 +233,11 @@ static struct pf_error *waits_finish(struct pf_stage *stage)
 			close_wait(wait, pairing->end_time);
 		PF_TRY(flush(pairing, waiters[i], waiters[i]->waits.len));
 	}
-	pf_quality_count(quality,
-			 pf_quality_cause(quality, PF_FLAW_LOST, NULL,
-					  "the end of a wait was not recorded",
-					  "record with --switch-events and a larger buffer (-m)"),
-			 pairing->unpaired);
+	pf_quality_count(
+		quality,
+		pf_quality_cause(quality, PF_FLAW_LOST, NULL, "the end of a wait was not recorded",
+				 pf_remedy_text(PF_REMEDY_LOSE_NO_SWITCHES, quality->maker)),
+		pairing->unpaired);
 	return NULL;
 }
 

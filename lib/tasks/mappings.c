@@ -98,10 +98,10 @@ static void tell_maps_timeout(struct pf_intake *intake, const struct pf_record *
 		pf_diag_warn(intake->sink->diag,
 			     "perf timed out on the mappings of process %" PRIu32
 			     " (/proc/PID/maps), so the rest "
-			     "of them get no names; record with %s",
+			     "of them get no names; %s",
 			     record->pid,
-			     intake->notes.is_own ? "--perf-option=--proc-map-timeout=600000" :
-						    "perf record --proc-map-timeout 60000");
+			     pf_remedy_text(PF_REMEDY_READ_ALL_MAPS,
+					    intake->sink->profile->quality.maker));
 	intake->told_maps_timeout = true;
 }
 

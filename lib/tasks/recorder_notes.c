@@ -19,6 +19,14 @@ static bool note_containers(json_t *containers, struct pf_profile *profile)
 	return !profile->strings.failed;
 }
 
+static enum pf_maker find_maker(const struct pf_header *header)
+{
+	for (size_t i = 0; i < header->attrs.len; i++)
+		if (pf_attr_has_copies(header->attrs.items[i]))
+			return PF_MAKER_RECORDER_COPIES;
+	return PF_MAKER_RECORDER_CHAINS;
+}
+
 struct pf_error *pf_recorder_notes_read(const char *path, const struct pf_header *header,
 					struct pf_profile *profile, struct pf_recorder_notes *ret)
 {
@@ -36,7 +44,8 @@ struct pf_error *pf_recorder_notes_read(const char *path, const struct pf_header
 		.wants_stitching = json_is_true(json_object_get(manifest, PF_MANIFEST_STITCH)),
 		.max_stack = max_stack > 0 && max_stack <= UINT32_MAX ? max_stack : 0,
 	};
-	profile->quality.by_recorder = ret->is_own;
+	if (ret->is_own)
+		profile->quality.maker = find_maker(header);
 	return note_containers(json_object_get(manifest, PF_MANIFEST_CONTAINERS), profile) ?
 		       NULL :
 		       pf_error_nomem();

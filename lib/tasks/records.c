@@ -14,6 +14,10 @@ struct pf_error *pf_intake_init(struct pf_intake *intake)
 	struct pf_record kernel = { .pid = PF_NO_ID, .mapping.path = PF_KERNEL_NAME };
 	sink->profile->quality.tells_losses = true;
 	PF_TRY(pf_recorder_notes_read(intake->path, intake->header, sink->profile, &intake->notes));
+	if (pf_sink_flag(sink, PF_READ_CONTAINER) && !intake->notes.is_own)
+		pf_diag_note(sink->diag,
+			     "--container does nothing: perf.data does not tell of containers; "
+			     "record with flamegraph-record");
 	pf_depth_limit_init(&intake->depth, intake->path, intake->header, intake->notes.max_stack);
 	intake->measures_waits =
 		pf_sink_flag(sink, PF_READ_OFF_CPU | PF_READ_WALL) && pf_sink_needs_stacks(sink);

@@ -75,8 +75,10 @@ static struct pf_error *check_copies(const struct pf_intake *intake, const struc
 	for (size_t i = 0; !opts->event && i < attr->index; i++)
 		if (pf_attr_has_copies(intake->header->attrs.items[i]))
 			return NULL;
-	return pf_error_create("--unwind: the samples have no stack copies to unwind; record with "
-			       "perf record --call-graph dwarf, or leave --unwind out");
+	return pf_error_create(
+		"--unwind: the samples have no stack copies to unwind; %s, or "
+		"leave --unwind out",
+		pf_remedy_text(PF_REMEDY_COPY_STACKS, intake->sink->profile->quality.maker));
 }
 
 /* Whether a sample that a stage in front of the choice will hold can matter to any output. */

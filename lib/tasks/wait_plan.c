@@ -35,11 +35,11 @@ static bool wants_wall(const struct pf_sink *sink)
 	return pf_sink_flag(sink, PF_READ_WALL);
 }
 
-static struct pf_error *refuse(bool wall, const char *lack)
+static struct pf_error *refuse(const struct pf_sink *sink, bool wall, const char *lack)
 {
-	return pf_error_create("%s: %s; record with: perf record %s-e context-switches/period=1/ "
-			       "--switch-events -g -- COMMAND",
-			       wall ? "--wall" : "--off-cpu", lack, wall ? "-e cpu-clock " : "");
+	return pf_error_create("%s: %s; %s", wall ? "--wall" : "--off-cpu", lack,
+			       pf_remedy_text(wall ? PF_REMEDY_WALL : PF_REMEDY_OFF_CPU,
+					      sink->profile->quality.maker));
 }
 
 /* Makes @err, which it consumes, the answer of @view, unless that has one. */
@@ -55,9 +55,9 @@ struct pf_error *pf_wait_plan_refuse(const struct pf_sink *sink, const char *lac
 {
 	struct pf_profile *profile = sink->profile;
 	if (!sink->goal.is_saving)
-		return refuse(wants_wall(sink), lack);
-	keep_refusal(profile, &profile->off_cpu, refuse(false, lack));
-	keep_refusal(profile, &profile->wall, refuse(true, lack));
+		return refuse(sink, wants_wall(sink), lack);
+	keep_refusal(profile, &profile->off_cpu, refuse(sink, false, lack));
+	keep_refusal(profile, &profile->wall, refuse(sink, true, lack));
 	return NULL;
 }
 
@@ -112,7 +112,8 @@ static struct survey survey_events(const struct pf_header *header)
 	return found;
 }
 
-static struct pf_error *choose(const struct pf_header *header, bool wall, struct pf_wait_plan *plan)
+static struct pf_error *choose(const struct pf_header *header, const struct pf_sink *sink,
+			       bool wall, struct pf_wait_plan *plan)
 {
 	const uint64_t needed = PF_FIELD_TID | PF_FIELD_TIME;
 	struct survey found = survey_events(header);
@@ -123,18 +124,18 @@ static struct pf_error *choose(const struct pf_header *header, bool wall, struct
 	else if (found.tracepoint)
 		*plan = (struct pf_wait_plan){ PF_WAITS_TRACEPOINT, found.tracepoint };
 	else
-		return refuse(wall, found.stacks ?
-					    "the recording does not tell when waits end" :
-					    "the recording has no samples of context switches");
+		return refuse(sink, wall,
+			      found.stacks ? "the recording does not tell when waits end" :
+					     "the recording has no samples of context switches");
 	if (plan->source != PF_WAITS_PERF && (plan->stacks->sample_type & needed) != needed)
-		return refuse(wall, "the context switches have no times or no threads");
+		return refuse(sink, wall, "the context switches have no times or no threads");
 	plan->clock = wall ? found.clock : NULL;
 	if (wall && !plan->clock)
-		return refuse(wall, "the recording has no clock event for running time");
+		return refuse(sink, wall, "the recording has no clock event for running time");
 	if (plan->source != PF_WAITS_TRACEPOINT)
 		return NULL;
 	PF_CLEANUP(pf_error_cleanup) struct pf_error *err = find_fields(header, plan);
-	return err ? refuse(wall, pf_error_message(err)) : NULL;
+	return err ? refuse(sink, wall, pf_error_message(err)) : NULL;
 }
 
 static void check_clock(const struct pf_sink *sink, const struct pf_wait_plan *plan)
@@ -152,7 +153,7 @@ struct pf_error *pf_wait_plan_make(const struct pf_header *header, struct pf_sin
 	uint32_t index;
 	if (pf_sink_weight_field(sink) || sink->opts->field_frame)
 		return pf_error_usage("--off-cpu and --wall take no tracepoint field");
-	PF_TRY(choose(header, wants_wall(sink), ret));
+	PF_TRY(choose(header, sink, wants_wall(sink), ret));
 	check_clock(sink, ret);
 	return pf_sink_declare(sink, wants_wall(sink) ? "wall" : "off-cpu", PF_UNIT_NANOSECONDS,
 			       &index);
@@ -162,9 +163,9 @@ bool pf_wait_plan_make_views(const struct pf_header *header, struct pf_sink *sin
 			     struct pf_wait_plan *ret)
 {
 	struct pf_profile *profile = sink->profile;
-	keep_refusal(profile, &profile->wall, choose(header, true, ret));
+	keep_refusal(profile, &profile->wall, choose(header, sink, true, ret));
 	if (profile->wall.refusal)
-		keep_refusal(profile, &profile->off_cpu, choose(header, false, ret));
+		keep_refusal(profile, &profile->off_cpu, choose(header, sink, false, ret));
 	if (!profile->off_cpu.refusal)
 		check_clock(sink, ret);
 	return !profile->off_cpu.refusal && !profile->strings.failed;

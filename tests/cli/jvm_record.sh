@@ -63,7 +63,7 @@ test_new_folders_are_stitched_unless_that_is_refused() {
 	collapse profile --weight samples --stitch
 	cmp by-default folded
 	collapse profile --weight samples --no-stitch
-	assert_lacks folded.err 'stitch completed'
+	assert_lacks folded.err 'stitching completed'
 	assert_between "$(weight by-default truncated)" 0 $(($(weight folded truncated) - 1))
 	run 2 collapse-stacks --stitch --no-stitch profile
 }

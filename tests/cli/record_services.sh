@@ -89,11 +89,11 @@ test_two_containers_with_one_path_are_told_apart() {
 	assert_named profile in_a
 	assert_named profile in_b
 	assert_lacks folded.err 'several files'
-	collapse-stacks --host profile >folded 2>/dev/null
-	assert_eq "$(sed -En 's/^[^;]*;(\[container mnt:[0-9]+\]);srv;.*;(in_.).*/\1 \2/p' folded | sort -u | cut -d' ' -f2 | sort -u | wc -l)" 2
-	assert_eq "$(sed -En 's/^[^;]*;(\[container mnt:[0-9]+\]);srv;.*;(in_.).*/\1 \2/p' folded | sort -u | wc -l)" 2
+	collapse-stacks --container profile >folded 2>/dev/null
+	assert_eq "$(sed -En 's/^(\[container mnt:[0-9]+\]);srv;.*;(in_.).*/\1 \2/p' folded | sort -u | cut -d' ' -f2 | sort -u | wc -l)" 2
+	assert_eq "$(sed -En 's/^(\[container mnt:[0-9]+\]);srv;.*;(in_.).*/\1 \2/p' folded | sort -u | wc -l)" 2
 	collapse-stacks --format profile -o saved.flame profile 2>/dev/null
-	collapse-stacks --host saved.flame 2>/dev/null | cmp - folded
+	collapse-stacks --container saved.flame 2>/dev/null | cmp - folded
 }
 
 test_a_program_that_is_deleted_or_rebuilt_keeps_its_names() {

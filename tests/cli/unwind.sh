@@ -180,7 +180,7 @@ test_deep_stacks_are_marked_or_stitched() {
 	whole=$(weight out)
 
 	run 0 collapse-stacks --weight samples --stitch perf.data
-	assert_has err '--stitch completed [0-9]+ of'
+	assert_has err 'stitching completed [0-9]+ of'
 	assert_eq "$(weight out)" "$whole"
 	assert_between "$(share out "^deep;$root(;descend){1,81};spin " ';spin ')" 90 100
 	assert_has out "^deep;$root(;descend){70,81};spin "

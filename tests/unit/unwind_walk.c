@@ -114,7 +114,7 @@ START_TEST(stitches_from_a_later_sample_and_from_a_stitched_one)
 	ADD(10, ROOT, A, B, C);
 	struct pf_test_result result = read_with(PF_READ_STITCH);
 	ck_assert_str_eq(result.folded, "RABC 1\nRABCDE 1\nRABCDEEE 1\n");
-	assert_has(result.messages, "--stitch completed 2 of 3");
+	assert_has(result.messages, "stitching completed 2 of 3");
 }
 
 START_TEST(does_not_stitch_at_another_depth_or_in_another_thread)
