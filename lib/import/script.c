@@ -267,29 +267,44 @@ static struct pf_error *read_unended_line(struct script_reader *reader, struct p
 	return in_chain ? cut_sample(reader) : NULL;
 }
 
+static struct pf_error *read_any_line(struct script_reader *reader, struct pf_span whole)
+{
+	struct pf_span line = pf_span_trim_end(whole);
+	if (line.len && is_comment(reader, line)) {
+		pf_script_samples_comment(&reader->samples, line);
+		return NULL;
+	}
+	if (line.len) {
+		PF_TRY((reader->lines.unended ? read_unended_line : read_line)(reader, line));
+	} else if (reader->lines.unended && pf_span_starts(whole, "\t") && !reader->after_blank) {
+		pf_lines_reject(&reader->lines, line, "the text is cut short");
+		PF_TRY(cut_sample(reader));
+	}
+	reader->after_trailer &= line.len > 0;
+	reader->after_blank = !line.len || reader->after_trailer;
+	return NULL;
+}
+
+/* Most lines go on with a call chain, by a frame that was seen before. Its id, or else 0. */
+static uint32_t recall_caller(const struct script_reader *reader, struct pf_span line)
+{
+	if (reader->state != STATE_FRAMES || reader->after_blank || reader->lines.unended ||
+	    !pf_span_starts(line, "\t"))
+		return 0;
+	return pf_script_stack_recall(&reader->samples.stack, line);
+}
+
 static struct pf_error *read_lines(struct script_reader *reader)
 {
 	while (!reader->sink->stopped) {
-		struct pf_span whole;
-		PF_TRY(pf_lines_next(&reader->lines, &whole));
-		if (!whole.text)
+		struct pf_span line;
+		PF_TRY(pf_lines_next(&reader->lines, &line));
+		if (!line.text)
 			break;
-		struct pf_span line = pf_span_trim_end(whole);
-		if (line.len && is_comment(reader, line)) {
-			pf_script_samples_comment(&reader->samples, line);
-			continue;
-		}
-		if (pf_likely(line.len && !reader->lines.unended)) {
-			PF_TRY(read_line(reader, line));
-		} else if (line.len) {
-			PF_TRY(read_unended_line(reader, line));
-		} else if (reader->lines.unended && pf_span_starts(whole, "\t") &&
-			   !reader->after_blank) {
-			pf_lines_reject(&reader->lines, line, "the text is cut short");
-			PF_TRY(cut_sample(reader));
-		}
-		reader->after_trailer &= line.len > 0;
-		reader->after_blank = !line.len || reader->after_trailer;
+		uint32_t id = recall_caller(reader, line);
+		reader->is_dense |= id != 0;
+		PF_TRY(id ? pf_script_stack_push(&reader->samples.stack, id) :
+			    read_any_line(reader, line));
 	}
 	return close_sample(reader, STATE_NONE);
 }

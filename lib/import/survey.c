@@ -6,6 +6,9 @@
 #include "import/script_line.h"
 #include "stages/sink.h"
 
+/* A header of perf script that has neither time nor event is shorter, or has padded fields. */
+#define LONG_LINE 100
+
 /* Of the headers of one shape, how many have each field. */
 struct shape {
 	size_t count, comms, events, without_id;
@@ -49,7 +52,8 @@ static bool is_binary(struct pf_span line)
 {
 	size_t controls = 0;
 	for (size_t i = 0; i < line.len; i++)
-		controls += (unsigned char)line.text[i] < ' ' && !pf_char_is_blank(line.text[i]);
+		if (pf_unlikely((unsigned char)line.text[i] < ' '))
+			controls += !pf_char_is_blank(line.text[i]);
 	return controls > 2 && controls > line.len / 20;
 }
 
@@ -77,7 +81,26 @@ static bool is_appendage(const struct shapes *shapes, struct pf_span line)
 	       pf_span_lead(line, pf_char_is_blank) <= 2;
 }
 
-static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
+/*
+ * A line of folded text that no other grammar could claim. Knowing it spares the others their many
+ * passes over its long words.
+ */
+static bool is_long_chain(struct pf_span line)
+{
+	struct pf_weight weight;
+	return line.len > LONG_LINE && !pf_char_is_blank(line.text[0]) &&
+	       !pf_folded_take_weight(&line, &weight) && pf_span_find(line, ";") &&
+	       !pf_span_find(line, ": ") && !pf_span_find(line, "  ") && !is_binary(line);
+}
+
+/* The same for the lines that make up most of perf script's text. */
+static bool is_whole_frame(struct pf_span line)
+{
+	return pf_span_ends(line, ")") && pf_script_is_padded_frame(line) &&
+	       !pf_span_find(line, ": ");
+}
+
+static void count_by_grammars(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
 {
 	struct pf_script_header header;
 	struct pf_script_frame frame;
@@ -111,6 +134,30 @@ static void survey_line(struct pf_survey *survey, struct shapes *shapes, struct 
 	survey->lines++;
 }
 
+/* @line is not blank, and has none at its end. */
+static void count_line(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
+{
+	if (is_long_chain(line) && !pf_folded_is_comment(line)) {
+		survey->folded++;
+		survey->chains++;
+		survey->lines++;
+		return;
+	}
+	if (!pf_span_starts(line, "#"))
+		pf_stacks_signs_add(&survey->stacks,
+				    pf_span_skip(line, pf_span_starts(line, "^C@") ? 2 : 0));
+	if (is_whole_frame(line)) {
+		shapes->padded_frames++;
+		survey->frames++;
+		survey->lines++;
+		return;
+	}
+	if (pf_folded_is_comment(line) && !pf_script_is_hashed_header(line, false))
+		return;
+	if (!survey->lines || !is_appendage(shapes, line))
+		count_by_grammars(survey, shapes, pf_script_drop_tail(line));
+}
+
 struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 {
 	PF_AUTO_LINES struct pf_lines lines = { 0 };
@@ -123,14 +170,8 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 		if (!line.text)
 			break;
 		line = pf_span_trim_end(line);
-		if (line.len && !pf_span_starts(line, "#"))
-			pf_stacks_signs_add(
-				&ret->stacks,
-				pf_span_skip(line, pf_span_starts(line, "^C@") ? 2 : 0));
-		if (pf_folded_is_comment(line) && !pf_script_is_hashed_header(line, false))
-			continue;
-		if (!ret->lines || !is_appendage(&shapes, line))
-			survey_line(ret, &shapes, pf_script_drop_tail(line));
+		if (line.len)
+			count_line(ret, &shapes, line);
 	}
 	ret->layout = choose_layout(&shapes);
 	ret->layout.bare |= !ret->headers && ret->frames;
