@@ -44,6 +44,8 @@ lib_libcore_la_SOURCES += \
 	lib/export/folded_order.h \
 	lib/input/advice.c \
 	lib/input/advice.h \
+	lib/input/formats.c \
+	lib/input/formats.h \
 	lib/input/reader.c \
 	lib/input/reader.h \
 	lib/perfdata/attr.c \
@@ -82,6 +84,7 @@ lib_libcore_la_SOURCES += \
 	lib/profile/merge.c \
 	lib/profile/pattern.c \
 	lib/profile/pattern.h \
+	lib/profile/pprof_schema.h \
 	lib/profile/profile.c \
 	lib/profile/profile.h \
 	lib/profile/quality.c \
@@ -94,7 +97,9 @@ lib_libcore_la_SOURCES += \
 	lib/profile/samples.c \
 	lib/profile/samples.h \
 	lib/profile/stack.c \
-	lib/profile/stack.h
+	lib/profile/stack.h \
+	lib/profile/time_range.c \
+	lib/profile/time_range.h
 
 # Tests
 tests_libsupport_la_SOURCES += tests/support/random.h

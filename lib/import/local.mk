@@ -64,12 +64,7 @@ lib_libcore_la_SOURCES += \
 	lib/import/stacks_reader.h \
 	lib/import/stacks_value.c \
 	lib/import/survey.c \
-	lib/import/survey.h \
-	lib/input/formats.c \
-	lib/input/formats.h \
-	lib/profile/pprof_schema.h \
-	lib/profile/time_range.c \
-	lib/profile/time_range.h
+	lib/import/survey.h
 
 UNIT_TESTS += tests/unit/import_jfr
 
