@@ -289,7 +289,8 @@ static struct pf_error *check_options(const struct folded_reader *reader)
 	return NULL;
 }
 
-struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink)
+struct pf_error *pf_folded_read(struct pf_stream *stream, const struct pf_survey *survey,
+				struct pf_sink *sink)
 {
 	enum pf_format format = sink->opts->format;
 	PF_CLEANUP(reader_deinit)
@@ -299,10 +300,8 @@ struct pf_error *pf_folded_read(struct pf_stream *stream, struct pf_sink *sink)
 		.needs_thread = pf_sink_needs_thread(sink),
 		.undecided = format != PF_FORMAT_FOLDED && format != PF_FORMAT_DIFF,
 	};
-	struct pf_survey survey;
 	PF_TRY(check_options(&reader));
-	PF_TRY(pf_survey_take(stream, &survey));
-	reader.counts_first = format != PF_FORMAT_DIFF && pf_survey_has_counts_first(&survey);
+	reader.counts_first = format != PF_FORMAT_DIFF && pf_survey_has_counts_first(survey);
 	reader.undecided &= !reader.counts_first;
 	PF_TRY(pf_sink_declare(sink, "folded", NULL, &reader.sample.event));
 	PF_TRY(pf_lines_init(&reader.lines, stream));

@@ -8,7 +8,6 @@
 #include "import/lines.h"
 #include "import/options.h"
 #include "import/script_sample.h"
-#include "import/survey.h"
 
 #define INPUT "perf script text"
 
@@ -309,17 +308,16 @@ static struct pf_error *read_lines(struct script_reader *reader)
 	return close_sample(reader, STATE_NONE);
 }
 
-struct pf_error *pf_script_read(struct pf_stream *stream, struct pf_sink *sink)
+struct pf_error *pf_script_read(struct pf_stream *stream, const struct pf_survey *survey,
+				struct pf_sink *sink)
 {
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));
 	if (pf_sink_flag(sink, PF_READ_COMPAT))
 		return pf_compat_read(stream, sink);
 	PF_CLEANUP(reader_deinit) struct script_reader reader = { .sink = sink };
-	struct pf_survey survey;
-	PF_TRY(pf_survey_take(stream, &survey));
-	reader.layout = survey.layout;
+	reader.layout = survey->layout;
 	reader.samples.stack.causes = &causes;
-	reader.samples.has_names = survey.layout.any_comm;
+	reader.samples.has_names = survey->layout.any_comm;
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));

@@ -76,15 +76,14 @@ static struct pf_error *read_lines(struct pf_stacks_reader *reader)
 	return NULL;
 }
 
-struct pf_error *pf_stacks_read(struct pf_stream *stream, struct pf_sink *sink)
+struct pf_error *pf_stacks_read(struct pf_stream *stream, const struct pf_survey *survey,
+				struct pf_sink *sink)
 {
 	PF_CLEANUP(reader_deinit) struct pf_stacks_reader reader = { .sink = sink };
-	struct pf_survey survey;
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));
 	PF_TRY(pf_import_refuse_fields(sink, INPUT));
-	PF_TRY(pf_survey_take(stream, &survey));
-	reader.signs = survey.stacks;
-	pf_stacks_entry_init(&reader.entry, sink, pf_stacks_signs_judge(&survey.stacks, false));
+	reader.signs = survey->stacks;
+	pf_stacks_entry_init(&reader.entry, sink, pf_stacks_signs_judge(&survey->stacks, false));
 	PF_TRY(pf_lines_init(&reader.lines, stream));
 	PF_TRY(read_lines(&reader));
 	pf_lines_report(&reader.lines, sink->diag);

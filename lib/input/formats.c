@@ -36,12 +36,13 @@ static const struct pf_format_ops formats[] = {
 	  .sample_writer = "pf_reader_save" },
 	{ PF_FORMAT_JFR, "jfr", "JFR", pf_jfr_detect, pf_jfr_read },
 	{ PF_FORMAT_PPROF, "pprof", "pprof", pf_pprof_detect, pf_pprof_read, .write = write_pprof },
-	{ PF_FORMAT_STACKS, "stacks", "a tracer's stacks", pf_stacks_detect, pf_stacks_read },
-	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect, pf_script_read,
-	  .sample_writer = "pf_reader_write_script" },
-	{ PF_FORMAT_FOLDED, "folded", "folded text", pf_folded_detect, pf_folded_read,
+	{ PF_FORMAT_STACKS, "stacks", "a tracer's stacks", pf_stacks_detect,
+	  .read_text = pf_stacks_read },
+	{ PF_FORMAT_SCRIPT, "script", "perf script text", pf_script_detect,
+	  .read_text = pf_script_read, .sample_writer = "pf_reader_write_script" },
+	{ PF_FORMAT_FOLDED, "folded", "folded text", pf_folded_detect, .read_text = pf_folded_read,
 	  .write = write_folded },
-	{ PF_FORMAT_DIFF, "diff", "folded text", NULL, pf_folded_read },
+	{ PF_FORMAT_DIFF, "diff", "folded text", .read_text = pf_folded_read },
 };
 
 const struct pf_format_ops *pf_format_find(uint32_t id)
@@ -64,27 +65,30 @@ bool pf_format_is_writable(enum pf_format format)
 	return found && (found->write || found->sample_writer);
 }
 
-struct pf_error *pf_format_detect(struct pf_stream *stream, enum pf_format *ret)
+struct pf_error *pf_format_detect(struct pf_preview *preview, enum pf_format *ret)
 {
-	struct pf_preview preview = { stream };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(formats); i++) {
-		bool fits = formats[i].detect && formats[i].detect(&preview);
-		PF_TRY(preview.failure);
+		bool fits = formats[i].detect && formats[i].detect(preview);
+		PF_TRY(PF_TAKE(preview->failure));
 		if (fits) {
 			*ret = formats[i].id;
 			return NULL;
 		}
 	}
-	return pf_preview_refuse(&preview);
+	return pf_preview_refuse(preview);
 }
 
-struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_stream *stream,
+struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_preview *preview,
 				struct pf_sink *sink, const struct pf_resolve_opts *where)
 {
 	if (format->resolve)
-		return format->resolve(stream, sink, where);
+		return format->resolve(preview->stream, sink, where);
 	pf_import_note_unresolved(sink, format->noun);
-	return format->read(stream, sink);
+	if (format->read)
+		return format->read(preview->stream, sink);
+	const struct pf_survey *survey = pf_preview_survey(preview);
+	PF_TRY(PF_TAKE(preview->failure));
+	return format->read_text(preview->stream, survey, sink);
 }
 
 struct pf_error *pf_profile_write(const struct pf_profile *profile,

@@ -16,6 +16,9 @@ struct pf_format_ops {
 	/* Reads an input whose frames have their names. The reader itself takes a saved profile
 	 * apart. */
 	struct pf_error *(*read)(struct pf_stream *stream, struct pf_sink *sink);
+	/* In place of read, for text: it takes the survey that detection has made. */
+	struct pf_error *(*read_text)(struct pf_stream *stream, const struct pf_survey *survey,
+				      struct pf_sink *sink);
 	/* In place of read, for an input of addresses: it takes the options that find symbols. */
 	struct pf_error *(*resolve)(struct pf_stream *stream, struct pf_sink *sink,
 				    const struct pf_resolve_opts *where);
@@ -30,10 +33,10 @@ struct pf_format_ops {
 /* NULL for PF_FORMAT_AUTO and for a value that this version does not know. */
 const struct pf_format_ops *pf_format_find(uint32_t id);
 /*
- * Tells the format from the start of @stream, which stays unread. If none fits, the error says
+ * Tells the format from the start of a stream, which stays unread. If none fits, the error says
  * what the input looks like.
  */
-struct pf_error *pf_format_detect(struct pf_stream *stream, enum pf_format *ret);
-/* Reads @stream, and notes the options that cannot apply to its format. */
-struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_stream *stream,
+struct pf_error *pf_format_detect(struct pf_preview *preview, enum pf_format *ret);
+/* Reads the stream of @preview, and notes the options that cannot apply to its format. */
+struct pf_error *pf_format_read(const struct pf_format_ops *format, struct pf_preview *preview,
 				struct pf_sink *sink, const struct pf_resolve_opts *where);

@@ -140,7 +140,8 @@ static struct pf_error *detect_format(struct pf_reader *reader, enum pf_format *
 	if (!len)
 		return pf_error_empty("it is empty");
 	*ret = reader->opts.format;
-	struct pf_error *err = *ret ? NULL : pf_format_detect(reader->stream, ret);
+	reader->preview = (struct pf_preview){ reader->stream };
+	struct pf_error *err = *ret ? NULL : pf_format_detect(&reader->preview, ret);
 	if (reader->opts.format || !(reader->opts.flags & PF_READ_COMPAT) || *ret == PF_FORMAT_PERF)
 		return err;
 	/* stackcollapse-perf.pl takes any text for perf script's. */
@@ -196,7 +197,7 @@ static struct pf_error *feed_file(struct pf_reader *reader, const char *path, st
 	}
 	sink->profile->format =
 		pf_intern_add_string(&sink->profile->strings, pf_format_name(reader->format));
-	return pf_format_read(pf_format_find(reader->format), reader->stream, sink, &where);
+	return pf_format_read(pf_format_find(reader->format), &reader->preview, sink, &where);
 }
 
 static struct pf_error *feed_files(struct pf_reader *reader, struct pf_sink *sink)

@@ -7,6 +7,7 @@
 #include "base/cursor.h"
 #include "base/stream.h"
 #include "base/string_list.h"
+#include "import/preview.h"
 #include "stages/sink.h"
 
 /* The flags that choose the labels in front of a stack. */
@@ -21,7 +22,8 @@ struct pf_reader {
 	char *name;   /* For messages. */
 	char *folder; /* Where side files are; NULL for standard input. */
 	struct pf_strings files;
-	struct pf_stream *stream; /* Of the file being read. */
+	struct pf_stream *stream;  /* Of the file being read. */
+	struct pf_preview preview; /* Of that stream. */
 	struct pf_binary_cache *binaries, *own_binaries;
 	struct pf_diag diag;
 	bool is_folder, used;

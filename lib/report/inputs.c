@@ -71,7 +71,7 @@ static bool starts_like_input(const char *path)
 		return true;
 	/* Any table or log whose lines end in numbers reads as folded text of single frames. */
 	bool has_callers = memchr(head, ';', len);
-	err = pf_format_detect(stream, &format);
+	err = pf_format_detect(&(struct pf_preview){ stream }, &format);
 	return err ? pf_error_is_nomem(err) : format != PF_FORMAT_FOLDED || has_callers;
 }
 
