@@ -7,7 +7,8 @@
 #include "base/cursor.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "import/folded_doubt.h"
+#include "import/folded_columns.h"
+#include "import/folded_title.h"
 #include "import/frame_kind.h"
 #include "import/lines.h"
 #include "import/options.h"
@@ -29,7 +30,8 @@ struct folded_reader {
 	struct pf_sink *sink;
 	struct pf_lines lines;
 	struct pf_sample sample;
-	struct pf_folded_doubts doubts;
+	struct pf_folded_columns columns;
+	struct pf_folded_titles titles;
 	bool needs_thread;
 	bool counts_first; /* The lines are those of "uniq -c". */
 	/* While every line has had two numbers, they wait in held: the next may have one. */
@@ -46,7 +48,7 @@ struct folded_reader {
 static void reader_deinit(struct folded_reader *reader)
 {
 	pf_lines_deinit(&reader->lines);
-	pf_folded_doubts_deinit(&reader->doubts);
+	pf_folded_titles_deinit(&reader->titles);
 	pf_buf_deinit(&reader->held);
 	pf_buf_deinit(&reader->previous);
 	free(reader->marks.items);
@@ -197,8 +199,9 @@ static struct pf_error *add_line(struct folded_reader *reader, struct pf_span li
 		return NULL;
 	}
 	stack = pf_span_trim(stack);
-	pf_folded_doubts_add(
-		&reader->doubts, reader->lines.number, stack,
+	pf_folded_columns_add(&reader->columns, reader->lines.number, stack);
+	pf_folded_titles_add(
+		&reader->titles, reader->lines.number, stack,
 		(struct pf_weight){ reader->sample.tally.weight, reader->sample.decimals });
 	if (reader->needs_thread)
 		stack = take_thread(reader, stack);
@@ -267,6 +270,9 @@ static struct pf_error *read_unended_line(struct folded_reader *reader, struct p
 
 static struct pf_error *read_line(struct folded_reader *reader, struct pf_span line)
 {
+	if (!reader->sink->opts->format && !reader->counts_first &&
+	    pf_folded_titles_hold(&reader->titles, reader->lines.number, line))
+		return NULL;
 	if (pf_unlikely(reader->lines.unended))
 		return read_unended_line(reader, line);
 	unsigned int weights = reader->undecided ? count_weights(line) : 0;
@@ -275,6 +281,24 @@ static struct pf_error *read_line(struct folded_reader *reader, struct pf_span l
 	if (weights == 1)
 		PF_TRY(release(reader, false));
 	return add_line(reader, line);
+}
+
+/* Of the lines that read as titles, counts those that have turned out to name a thread. */
+static struct pf_error *settle_titles(struct folded_reader *reader)
+{
+	const struct pf_folded_titles *titles = &reader->titles;
+	for (size_t i = 0; i < titles->held.len && !reader->sink->stopped; i++) {
+		const struct pf_lone_line *lone = &titles->held.items[i];
+		struct pf_span line = pf_span_interned(&titles->texts, lone->text);
+		reader->lines.number = lone->number;
+		if (pf_folded_titles_is_root(titles, lone))
+			PF_TRY(add_line(reader, line));
+		else
+			pf_lines_reject(&reader->lines, line,
+					"a title or a total, which counts as a stack only with "
+					"--input-format folded");
+	}
+	return NULL;
 }
 
 static struct pf_error *check_options(const struct folded_reader *reader)
@@ -316,9 +340,11 @@ struct pf_error *pf_folded_read(struct pf_stream *stream, const struct pf_survey
 	}
 	if (reader.undecided)
 		PF_TRY(release(&reader, reader.held.len));
+	PF_TRY(settle_titles(&reader));
 	pf_lines_report(&reader.lines, sink->diag);
-	pf_folded_doubts_report(&reader.doubts,
-				!format && !sink->profile->is_diff && !reader.counts_first,
-				sink->diag);
-	return NULL;
+	if (format || sink->stopped)
+		return NULL;
+	if (!sink->profile->is_diff && !reader.counts_first)
+		pf_folded_columns_warn(&reader.columns, sink->diag);
+	return pf_folded_titles_check(&reader.titles, sink->diag);
 }

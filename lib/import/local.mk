@@ -4,10 +4,12 @@ lib_libcore_la_SOURCES += \
 	lib/import/compat.h \
 	lib/import/detect.c \
 	lib/import/folded.c \
-	lib/import/folded_doubt.c \
-	lib/import/folded_doubt.h \
+	lib/import/folded_columns.c \
+	lib/import/folded_columns.h \
 	lib/import/folded_line.c \
 	lib/import/folded_line.h \
+	lib/import/folded_title.c \
+	lib/import/folded_title.h \
 	lib/import/frame_kind.c \
 	lib/import/frame_kind.h \
 	lib/import/import.h \

@@ -99,20 +99,43 @@ test_counts_may_stand_in_front() {
 	assert_has err "every line starts with a number.*uniq -c"
 }
 
-test_a_title_or_a_total_is_pointed_out() {
-	local line
-	for line in 'CPU profile, 25 Dec 2026' 'Profile 2026' 'Run number 1' 'samples: 13' 'Total 13' 'Profile (prod) 2026'; do
-		printf '%s\nmain;a 10\nmain;b 3\n' "$line" >text
-		run 0 collapse-stacks text
-		assert_has err 'line 1: .* is counted as a stack.*title'
-		run 0 collapse-stacks <(tac text)
-		assert_has err 'line 3: .* is counted as a stack.*title'
-		assert_eq "$(sed '1s/^/# /' text | collapse-stacks 2>&1)" $'main;a 10\nmain;b 3'
+test_a_title_or_a_total_is_left_out() {
+	local line stacks=$'main;a 10\nmain;b 3' diff=$'main;a 10 20\nmain;b 3 4'
+	for line in 'CPU profile, 25 Dec 2026' 'Profile 2026' 'checkout, build 1' 'samples: 13' 'TOTAL 13' \
+		'Profile (prod) 2026' 'Total 13 24' 'Recorded at 15:14 on 25 12 2026'; do
+		printf '%s\n' "$line" "$stacks" >above
+		printf '%s\n' "$stacks" "$line" >below
+		run 0 collapse-stacks above
+		assert_eq "$(cat out)" "$stacks"
+		assert_has err 'line 1: a title or a total'
+		run 0 collapse-stacks <(head -c -1 below)
+		assert_eq "$(cat out)" "$stacks"
+		assert_has err 'line 3: a title or a total'
+		assert_eq "$(cat above above | collapse-stacks)" $'main;a 20\nmain;b 6'
+		assert_eq "$(printf '%s\n' "$line" "$diff" | collapse-stacks)" "$diff"
+		run 1 collapse-stacks --strict above
+		assert_eq "$(sed '1s/^/# /' above | collapse-stacks 2>&1)" "$stacks"
+		assert_eq "$(collapse-stacks --input-format folded above 2>&1)" "$(sort above)"
 	done
-	for line in 'swapper 900' 'VM Thread 900\nVM Thread;f 1' '[unknown] 900' 'operator new 2' 'Finalizer 2'; do
-		printf '%b\nmain;a 10\n' "$line" >text
-		run 0 collapse-stacks text
-		assert_eq "$(cat err)" ''
+}
+
+test_a_line_that_may_be_a_title_cannot_take_the_graph() {
+	printf 'Checkout service 2026\nmain;a 10\n' >text
+	run 1 collapse-stacks text
+	assert_has err "line 1: 'Checkout service' would be a stack with 100% .*'# '.*--input-format folded"
+	assert_eq "$(collapse-stacks --input-format folded text 2>&1)" "$(cat text)"
+	printf 'main;a 99\nRun number 1\n' >text
+	run 0 collapse-stacks text
+	assert_has err "line 2: 'Run number' is counted as a stack, with 1% .*title"
+}
+
+test_a_lone_frame_is_no_title() {
+	local lines
+	for lines in 'swapper 900' 'VM Thread 900\nVM Thread;f 1' 'Report Writer 2 900\nReport Writer 2;f 1' \
+		'[unknown] 900' 'operator new 900' 'Finalizer 2' 'total 900' 'vtable stub 900' 'Total::sum(int, int) 900' \
+		'JS:*report /app/t.js:1:13_[j] 900' 'report (app.py:12) 900' 'main.sum[int, string] 900' 'block in report - a.rb:3 900'; do
+		printf '%b\nmain;a 10\n' "$lines" | sort >text
+		assert_eq "$(collapse-stacks text 2>&1)" "$(cat text)"
 	done
 }
 
