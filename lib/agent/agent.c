@@ -7,6 +7,7 @@
 #include "agent/metadata.h"
 #include "agent/methods.h"
 #include "agent/options.h"
+#include "agent/redefinitions.h"
 #include "agent/threads.h"
 #include "agent/watcher.h"
 
@@ -187,15 +188,19 @@ static void JNICALL on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmetho
 			    void *address, void **new_address)
 {
 	(void)jvmti, (void)jni, (void)thread, (void)method;
-	if (address && address == (void *)set_native_name)
-		*new_address = (void *)on_set_name;
+	if (!address || address != (void *)set_native_name)
+		return;
+	*new_address = (void *)on_set_name;
+	agent.hears_renames = true;
 }
 
 static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class)
 {
-	(void)jvmti, (void)jni, (void)thread;
+	(void)jvmti, (void)thread;
 	hook_redefinitions();
 	pf_agent_log_class(&agent, class, true);
+	if (pf_agent_resume_expecting(&agent, jni, class))
+		pf_agent_wake_watcher(&agent);
 }
 
 static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
@@ -205,8 +210,10 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 {
 	(void)jvmti, (void)loader, (void)name, (void)domain;
 	(void)len, (void)bytes, (void)new_len, (void)new_bytes;
-	if (redefined)
-		pf_agent_expect_moves(&agent, jni, redefined);
+	if (!redefined)
+		return;
+	pf_agent_expect_moves(&agent, jni, redefined);
+	pf_agent_wake_watcher(&agent);
 }
 
 static void JNICALL on_load(jvmtiEnv *jvmti, jmethodID method, jint size, const void *start,

@@ -4,6 +4,7 @@
 #include "agent/excerpts.h"
 #include "agent/methods.h"
 #include "agent/perf_map.h"
+#include "agent/redefinitions.h"
 
 static const jvmtiCompiledMethodLoadInlineRecord *find_scopes(const void *info)
 {

@@ -32,6 +32,8 @@ lib_agent__libs_libperfflame_agent_so_SOURCES = \
 	lib/agent/perf_map.c \
 	lib/agent/perf_map.h \
 	lib/agent/portable.h \
+	lib/agent/redefinitions.c \
+	lib/agent/redefinitions.h \
 	lib/agent/threads.c \
 	lib/agent/threads.h \
 	lib/agent/vmstructs.c \
@@ -92,6 +94,7 @@ EXTRA_DIST += \
 	tests/data/jvm \
 	tests/bench/Store.java \
 	tests/bench/tomcat \
+	tests/programs/java/Budget.java \
 	tests/programs/java/Busy.java \
 	tests/programs/java/Churn.java \
 	tests/programs/java/Demo.java \

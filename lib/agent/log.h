@@ -62,12 +62,16 @@ struct pf_agent {
 	jvmtiEnv *jvmti;
 	struct pf_vm_layout vm;
 	bool has_addresses; /* Those of methods can be found. */
+	bool hears_renames; /* A thread that renames itself tells the agent. */
 	struct pf_vm_flag non_safepoints;
-	jrawMonitorID monitor; /* The watcher sleeps on it. It guards the next. */
+	jrawMonitorID monitor; /* The watcher sleeps on it. It guards the next two. */
 	uint64_t generation;   /* Counts the watchers that were stopped. */
+	bool is_woken;	       /* The watcher is to skip its next pause. */
 	pthread_mutex_t lock;
 	struct pf_agent_log *log; /* NULL while nothing is logged. */
 	PF_ARRAY(struct pf_agent_redefinition) redefinitions;
+	/* The signatures of classes that are to be redefined, and have no methods to watch yet. */
+	PF_ARRAY(char *) unprepared;
 };
 
 /* Writes one line to the JVM's standard error. */

@@ -1,10 +1,6 @@
 #include "agent/methods.h"
 
-#include "agent/metadata.h"
-
 #define MAX_TRIES 4
-/* A redefinition that has not happened by then has failed. */
-#define REDEFINITION_NS (60 * PF_NS_PER_S)
 
 /* A class record, made without the lock and numbered with it. */
 struct description {
@@ -14,8 +10,8 @@ struct description {
 	bool for_map;
 };
 
-static uintptr_t find_class(const struct pf_agent *agent, jclass class, jmethodID witness,
-			    struct pf_vm_methods *ret)
+uintptr_t pf_agent_find_class(const struct pf_agent *agent, jclass class, jmethodID witness,
+			      struct pf_vm_methods *ret)
 {
 	for (int tries = 0; agent->vm.is_known && class && tries < MAX_TRIES; tries++) {
 		jint status;
@@ -35,7 +31,7 @@ void pf_agent_probe_methods(struct pf_agent *agent, JNIEnv *jni)
 	jmethodID id = object ? (*jni)->GetMethodID(jni, object, "hashCode", "()I") : NULL;
 	(*jni)->ExceptionClear(jni);
 	agent->has_addresses =
-		find_class(agent, object, id, &methods) &&
+		pf_agent_find_class(agent, object, id, &methods) &&
 		pf_vm_method_is_called(&agent->vm, pf_vm_find_method(&methods, id), "hashCode");
 	free(methods.items);
 }
@@ -53,7 +49,7 @@ static void add_lines(const struct pf_agent *agent, jmethodID id, struct pf_buf 
 	pf_agent_add_part(fields, &part);
 }
 
-static void add_place(struct pf_buf *fields, struct pf_vm_method place)
+void pf_agent_add_place(struct pf_buf *fields, struct pf_vm_method place)
 {
 	pf_agent_add(fields, place.address, place.bytecodes ^ place.address, place.size);
 }
@@ -66,7 +62,7 @@ static void describe_method(const struct pf_agent *agent, jmethodID id, struct p
 	(*agent->jvmti)->GetMethodName(agent->jvmti, id, &name, &descriptor, NULL);
 	pf_agent_add_text(&class->fields, name);
 	pf_agent_add_text(&class->fields, descriptor);
-	add_place(&class->fields, place);
+	pf_agent_add_place(&class->fields, place);
 	add_lines(agent, id, &class->fields);
 
 	struct pf_agent_method method = { place.address, .is_current = true };
@@ -116,7 +112,7 @@ static void log_methods(struct pf_agent *agent, jclass class, const jmethodID *i
 	pf_agent_add_text(&description.fields, file);
 	pf_agent_add(&description.fields, count);
 	if (agent->has_addresses)
-		find_class(agent, class, ids[0], &places);
+		pf_agent_find_class(agent, class, ids[0], &places);
 	for (jint i = 0; i < count; i++)
 		describe_method(agent, ids[i], pf_vm_find_method(&places, ids[i]), &description);
 	free(places.items);
@@ -179,97 +175,4 @@ uint64_t pf_agent_method_number(const struct pf_agent *agent, jmethodID id)
 {
 	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)id);
 	return number && agent->log->methods.items[number - 1].is_current ? number : 0;
-}
-
-/* Logs where a method has been from some time after @since, if that is news. */
-static void log_move(struct pf_agent *agent, struct pf_vm_method place, uint64_t since)
-{
-	PF_AUTO_BUF struct pf_buf fields = { 0 };
-	uint64_t number = pf_map_get(&agent->log->numbers, (uintptr_t)place.id);
-	struct pf_agent_method *method = number ? &agent->log->methods.items[number - 1] : NULL;
-	if (!method || method->address == place.address)
-		return;
-	method->address = place.address;
-	method->is_current = false;
-	pf_agent_add(&fields, since, number);
-	add_place(&fields, place);
-	pf_agent_write(agent, PF_JVM_MOVE, &fields);
-}
-
-static bool has_happened(const struct pf_agent *agent, const struct pf_agent_redefinition *expected)
-{
-	return expected->version &&
-	       pf_vm_class_version(&agent->vm, expected->class) != expected->version;
-}
-
-/* Needs the lock. */
-static void log_moves(struct pf_agent *agent)
-{
-	uint64_t now = pf_clock_now();
-	for (size_t i = 0; i < agent->redefinitions.len; i++) {
-		struct pf_agent_redefinition *expected = &agent->redefinitions.items[i];
-		struct pf_vm_methods places = { 0 };
-		if (has_happened(agent, expected)) {
-			expected->version = 0;
-			pf_vm_list_methods(&agent->vm, expected->class, &places);
-		}
-		for (size_t j = 0; agent->log && j < places.len; j++)
-			log_move(agent, places.items[j], expected->unchanged_at);
-		free(places.items);
-		expected->unchanged_at = now;
-	}
-}
-
-/* Many classes may be redefined at once, so the last one tells whether it is time to look. */
-void pf_agent_notice_moves(struct pf_agent *agent)
-{
-	if (!pf_agent_lock(agent))
-		return;
-	size_t count = agent->redefinitions.len;
-	if (count && has_happened(agent, &agent->redefinitions.items[count - 1]))
-		log_moves(agent);
-	pf_agent_unlock(agent);
-}
-
-void pf_agent_expect_moves(struct pf_agent *agent, JNIEnv *jni, jclass class)
-{
-	struct pf_vm_methods places = { 0 };
-	struct pf_agent_redefinition expected = { 0 };
-	jmethodID *ids = NULL;
-	jint count = 0;
-	/* The last redefinition has to be in the log before the next can free its methods. */
-	pf_agent_notice_moves(agent);
-	if (!(*agent->jvmti)->GetClassMethods(agent->jvmti, class, &count, &ids) && count)
-		expected.class = find_class(agent, class, ids[0], &places);
-	pf_agent_release(agent, ids);
-	free(places.items);
-	if (!expected.class || !(expected.reference = (*jni)->NewGlobalRef(jni, class)))
-		return;
-	expected.version = pf_vm_class_version(&agent->vm, expected.class);
-	expected.unchanged_at = expected.announced_at = pf_clock_now();
-	pthread_mutex_lock(&agent->lock);
-	bool is_kept = agent->log && pf_array_push(&agent->redefinitions, expected);
-	pf_agent_unlock(agent);
-	if (!is_kept)
-		(*jni)->DeleteGlobalRef(jni, expected.reference);
-}
-
-void pf_agent_check_moves(struct pf_agent *agent, JNIEnv *jni, bool is_last)
-{
-	PF_ARRAY(jobject) done = { 0 };
-	size_t kept = 0;
-	pthread_mutex_lock(&agent->lock);
-	log_moves(agent);
-	for (size_t i = 0; i < agent->redefinitions.len; i++) {
-		struct pf_agent_redefinition expected = agent->redefinitions.items[i];
-		bool is_over = is_last || !expected.version ||
-			       expected.unchanged_at - expected.announced_at > REDEFINITION_NS;
-		if (!is_over || !pf_array_push(&done, expected.reference))
-			agent->redefinitions.items[kept++] = expected;
-	}
-	agent->redefinitions.len = kept;
-	pf_agent_unlock(agent);
-	for (size_t i = 0; i < done.len; i++)
-		(*jni)->DeleteGlobalRef(jni, done.items[i]);
-	free(done.items);
 }

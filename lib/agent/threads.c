@@ -61,8 +61,7 @@ static char *find_name(const struct pf_agent *agent, JNIEnv *jni, jthread thread
 	return info.name;
 }
 
-/* Needs the lock. The name has been in use for @age. Returns NULL if the thread or the log ended.
- */
+/* Needs the lock. The name has been in use for @age. NULL if the thread or the log has ended. */
 static struct named_thread *write_name(struct pf_agent *agent, uint32_t tid, const char *name,
 				       enum pf_jvm_thread_event event, uint64_t age)
 {
@@ -119,11 +118,14 @@ static bool write_polled(struct pf_agent *agent, uint32_t tid, const char *name,
 	/* If it is renamed faster than polls can follow, no name is better than a neighbour's. */
 	bool is_restless = !is_same && known && last && known->polled_at == last;
 	uint64_t age = known && last ? now - last : 0;
+	/* It most likely happened halfway, unless the poll came between setName() and its event. */
+	if (!is_same && !is_restless)
+		age = agent->hears_renames ? 0 : age / 2;
 	known = write_name(agent, tid, name,
 			   is_restless ? PF_JVM_THREAD_RESTLESS :
 			   known       ? PF_JVM_THREAD_RENAMED :
 					 PF_JVM_THREAD_FOUND,
-			   is_same || is_restless ? age : age / 2);
+			   age);
 	if (known) {
 		known->polled_at = is_same ? 0 : now;
 		known->is_restless = is_restless;

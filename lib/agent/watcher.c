@@ -1,12 +1,14 @@
 #include "agent/watcher.h"
 
-#include "agent/methods.h"
+#include "agent/redefinitions.h"
 #include "agent/threads.h"
 
 #include <errno.h>
 
 #define NS_PER_MS 1000000
 #define MIN_PAUSE_MS 20
+/* A method that has moved has no name until the move is seen. */
+#define HURRIED_PAUSE_MS 1
 /* With thousands of threads it looks less often, and takes no more than this part of a CPU. */
 #define PAUSE_PER_WORK 250
 
@@ -29,8 +31,9 @@ static bool pause_for(const struct watcher *watcher, jlong ms)
 	struct pf_agent *agent = watcher->agent;
 	if ((*agent->jvmti)->RawMonitorEnter(agent->jvmti, agent->monitor))
 		return false;
-	if (watcher->generation == agent->generation)
+	if (watcher->generation == agent->generation && !agent->is_woken)
 		(*agent->jvmti)->RawMonitorWait(agent->jvmti, agent->monitor, ms);
+	agent->is_woken = false;
 	bool goes_on = watcher->generation == agent->generation;
 	(*agent->jvmti)->RawMonitorExit(agent->jvmti, agent->monitor);
 	return goes_on && pf_agent_is_logging(agent);
@@ -40,13 +43,19 @@ static void JNICALL watch(jvmtiEnv *jvmti, JNIEnv *jni, void *context)
 {
 	PF_AUTO_FREE struct watcher *watcher = context;
 	struct pf_agent *agent = watcher->agent;
-	uint64_t pause = MIN_PAUSE_MS, ticked = pf_clock_now();
+	uint64_t pause = MIN_PAUSE_MS, ticked = pf_clock_now(), last_cost = 0;
+	bool is_hurried = false;
 	(void)jvmti;
-	while (pause_for(watcher, (jlong)pause)) {
+	while (pause_for(watcher, is_hurried ? HURRIED_PAUSE_MS : (jlong)pause)) {
 		uint64_t start = cpu_time();
-		pf_agent_check_moves(agent, jni, false);
+		is_hurried = pf_agent_check_moves(agent, jni, false);
+		if (is_hurried && (pf_clock_now() - watcher->poll.time) / NS_PER_MS < pause)
+			continue;
 		pf_agent_poll_threads(agent, jni, &watcher->poll);
-		pause = (cpu_time() - start) * PAUSE_PER_WORK / NS_PER_MS;
+		/* One slow poll, as after a page fault, is no reason to look away for long. */
+		uint64_t cost = cpu_time() - start;
+		pause = pf_min(cost, last_cost) * PAUSE_PER_WORK / NS_PER_MS;
+		last_cost = cost;
 		pause = pf_min(pf_max(pause, MIN_PAUSE_MS), PF_JVM_TICK_MS);
 		if ((watcher->poll.time - ticked) / NS_PER_MS + pause > PF_JVM_TICK_MS &&
 		    pf_agent_lock(agent)) {
@@ -107,11 +116,22 @@ void pf_agent_start_watcher(struct pf_agent *agent, JNIEnv *jni)
 	}
 }
 
-void pf_agent_stop_watcher(struct pf_agent *agent)
+static void signal_watcher(struct pf_agent *agent, bool is_stop)
 {
 	if (!agent->monitor || (*agent->jvmti)->RawMonitorEnter(agent->jvmti, agent->monitor))
 		return;
-	agent->generation++;
+	agent->generation += is_stop;
+	agent->is_woken = !is_stop;
 	(*agent->jvmti)->RawMonitorNotifyAll(agent->jvmti, agent->monitor);
 	(*agent->jvmti)->RawMonitorExit(agent->jvmti, agent->monitor);
+}
+
+void pf_agent_wake_watcher(struct pf_agent *agent)
+{
+	signal_watcher(agent, false);
+}
+
+void pf_agent_stop_watcher(struct pf_agent *agent)
+{
+	signal_watcher(agent, true);
 }

@@ -8,5 +8,7 @@
 
 /* Starts the thread for the current log. If that fails, the log is ended. */
 void pf_agent_start_watcher(struct pf_agent *agent, JNIEnv *jni);
+/* Has it look at once. */
+void pf_agent_wake_watcher(struct pf_agent *agent);
 /* Has the thread end at once. A JVM that exits would wait for it. */
 void pf_agent_stop_watcher(struct pf_agent *agent);

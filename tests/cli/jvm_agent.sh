@@ -134,10 +134,6 @@ attach() {
 	assert_has reply 'return code: 0'
 }
 
-is_computing() {
-	awk '/\(compute worker\)/ && $15 >= 20 { found = 1 } END { exit !found }' "/proc/$pid"/task/*/stat 2>/dev/null
-}
-
 has_no_agent_thread() {
 	! grep -qsx perfflame "/proc/$pid"/task/*/comm
 }
@@ -145,12 +141,12 @@ has_no_agent_thread() {
 record_attached() {
 	mkdir "$1"
 	attach "dir=$PWD/$1"
-	record -k mono -F 500 --call-graph dwarf -o "$1/perf.data" -p "$pid" -- sleep 0.4
+	record -k mono -F 500 --call-graph dwarf -o "$1/perf.data" -p "$pid" -- bash -c "await_work $pid compute 20"
 }
 
 attached_twice() {
 	background java -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "${demo[@]}" 600000
-	await is_computing
+	await_work "$pid" compute 40
 	record_attached first
 	record_attached second
 	attach stop

@@ -15,7 +15,7 @@ need_jvm() {
 	need java javac
 	need_loadable_agent
 	[ -d "$CLASSPATH" ] || javac -J-XX:TieredStopAtLevel=1 -nowarn -source 8 -target 8 -d "$CLASSPATH" \
-		"$sources"/{Busy,Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
+		"$sources"/{Budget,Busy,Churn,Demo,Ladder,Paths,acme/Engine}.java "$top/tests/bench/Compile.java"
 }
 
 need_walks() {
@@ -36,3 +36,19 @@ record_java() {
 fold() {
 	run 0 collapse-stacks --weight samples "$@" perf.data
 }
+
+# thread_ticks PID NAME: the CPU time of the JVM's thread whose name starts so, in hundredths of a second.
+thread_ticks() {
+	cat "/proc/$1"/task/*/stat 2>/dev/null | awk -F') ' -v name="($2" '
+		index($1, name) { split($2, field, " "); sum += field[12] + field[13] } END { print sum + 0 }'
+}
+
+# await_work PID NAME TICKS: waits until that thread has run so much longer, however crowded the machine.
+await_work() {
+	local goal=$(($(thread_ticks "$1" "$2") + $3))
+	while [ "$(thread_ticks "$1" "$2")" -lt $goal ]; do
+		kill -0 "$1" || return
+		sleep 0.1
+	done
+}
+export -f thread_ticks await_work

@@ -34,7 +34,7 @@ find_jvm() {
 } 2>/dev/null
 
 test_a_container_gets_the_agent_and_is_left_clean() {
-	local jvm home
+	local jvm home recorder
 	need_walks
 	need bwrap pgrep
 	home=$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")
@@ -46,7 +46,12 @@ test_a_container_gets_the_agent_and_is_left_clean() {
 	"${box[@]}" /usr/bin/true || skip "no container can be made here"
 	background "${box[@]}" "$home/bin/java" "${quick[@]}" -XX:-UsePerfData -Dagain=true -cp /app Busy 1200
 	await find_jvm
-	run 0 flamegraph-record -p "$jvm" --duration 1.5
+	flamegraph-record -p "$jvm" 2>err &
+	recorder=$!
+	await grep -qs 'recording with' err
+	await_work "$jvm" a-long-name 130
+	kill -TERM $recorder
+	wait $recorder || fail "$(cat err)"
 	assert_eq "$(find inside/real -mindepth 1 ! -type s)" ""
 	kill -KILL "$jvm"
 	collapse profile
@@ -69,13 +74,8 @@ test_new_folders_are_stitched_unless_that_is_refused() {
 }
 
 broken_chains() {
-	local ms
-	# A busy machine may not get as far as zlib.
-	for ms in 500 4000 30000; do
-		run 0 flamegraph-record --unwind fp -- java "${demo[@]}" $ms
-		collapse profile
-		! grep -Eq '^zip-worker;.*(libz\.|;deflate)' folded || break
-	done
+	run 0 flamegraph-record --unwind fp -- java "${demo[@]}" 500
+	collapse profile
 	assert_between "$(share folded '^zip-worker;.*(\[truncated\]|call_stub).*(libz\.|;deflate)' '^zip-worker;.*(libz\.|;deflate)')" 97 100
 	assert_between "$(share folded '\[truncated\].*Engine\.caller' 'Engine\.caller')" 0 2
 	run 0 flamegraph-record --unwind fp -- java -Xbatch Paths 100

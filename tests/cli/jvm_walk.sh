@@ -11,7 +11,7 @@ workload() {
 	record_java "$snapshots" "${demo[@]}" 700
 	fold --stats
 	assert_has out '^compute_worker;java\.lang\.Thread\.run_\[0\];.*;Demo\.computeLoop_\[.\];Demo\.keptInterpreted_\[0\] '
-	assert_lacks out 'keptInterpreted_\[[1ji]\]|call_stub'
+	assert_lacks out 'keptInterpreted_\[[1ji]\]|call_stub;.*_\[[01ji]\]'
 	assert_between "$(share out ";Demo\.zip$java_frame;.*Deflater\.deflateBytesBytes.*$zlib" "^zip-worker;.*$zlib")" 95 100
 	assert_has err 'time walking Java stacks .* per sample'
 	mv out auto
@@ -32,7 +32,7 @@ test_interpreted_methods_are_named_and_zlib_stands_under_its_caller() {
 unusual_paths() {
 	record_java "$snapshots" -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Paths::sines Paths 150
 	fold --stats
-	assert_has out "^initializer;java\.lang\.Thread\.run_.*;Paths\.lambda.main.0_\[0\];Paths.Initialized\.<clinit>_\[.\];Paths\.spin"
+	assert_has out "^initializer;java\.lang\.Thread\.run_.*;Paths\.lambda.main.[0-9]_\[0\];Paths.Initialized\.<clinit>_\[.\];Paths\.spin"
 	assert_has out "^throwing;java\.lang\.Thread\.run_.*;Paths\.throwing$java_frame;(Paths\.fail$java_frame;){11}java\.lang\.IllegalStateException\.<init>"
 	assert_has out "^copying;java\.lang\.Thread\.run_.*;Paths\.copying$java_frame;"
 	assert_has out "^sines;java\.lang\.Thread\.run_.*;Paths\.sines_\[0\];"
@@ -47,7 +47,7 @@ unusual_paths() {
 		assert_has err "virtual thread's older frames"
 	fi
 	fold --unwind vmx
-	assert_has out '^initializer;.*;Paths\.lambda.main.0_\[0\];.*InstanceKlass::.*;call_stub;Paths.Initialized\.<clinit>'
+	assert_has out '^initializer;.*;Paths\.lambda.main.[0-9]_\[0\];.*InstanceKlass::.*;call_stub;Paths.Initialized\.<clinit>'
 }
 
 test_vm_calls_exceptions_handles_and_virtual_threads() {
@@ -74,14 +74,14 @@ test_frames_that_are_half_built_skip_no_caller() {
 	with_each_jdk ladder
 }
 
-# Each of Churn's threads has the name of the only class that it runs.
+# assert_right_names THREADS: each of Churn's threads is named after the only class that it runs. All
+# of them must show that class, and none may show another.
 assert_right_names() {
-	local right wrong
-	read -r right wrong < <(awk -F';' '/^Work/ && match($0, /Churn.Work../) {
-		if (substr($0, RSTART + 6, 6) == $1) right[$1]; else wrong++
-	} END { for (name in right) count++; print count + 0, wrong + 0 }' out)
-	assert_eq "$wrong" 0
-	assert_between "$right" "$1" 100
+	awk -F';' '/^Work/ && match($0, /Churn.Work../) {
+		if (substr($0, RSTART + 6, 6) == substr($1, 1, 6)) print "right", $1; else print "wrong", $0
+	}' out | sort -u >names
+	assert_lacks names '^wrong'
+	[ "$(wc -l <names)" = "$1" ] || fail "not all $1 threads show their class: $(grep ^Work out; cat err)"
 }
 
 # Prints the pairs of Churn's classes whose compiled code had the same address.
@@ -96,7 +96,7 @@ reused_code() {
 	local older newer both=0
 	agent_options=map, record_java "$snapshots" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 12 50
 	fold
-	assert_right_names 8
+	assert_right_names 12
 	while read -r older newer; do
 		if grep -q "^$older;.*Churn.$older\.applyAsLong_\[[1j]\]" out && grep -q "^$newer;.*Churn.$newer\.applyAsLong_\[[1j]\]" out; then
 			both=$((both + 1))
@@ -112,21 +112,21 @@ test_both_occupants_of_a_reused_address_get_their_names() {
 
 test_reused_addresses_get_names_under_another_clock() {
 	need_walks
-	record_java "${snapshots#-k mono}" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 6 100
+	record_java "${snapshots#-k mono}" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 6 150
 	fold
-	assert_right_names 5
+	assert_right_names 6
 	assert_has err 'note: .*no name shortly before the JVM reuses it.*-k mono'
 }
 
 reused_methods() {
 	record_java "$snapshots" -Xint Churn unload 6 40
 	fold
-	assert_right_names 5
+	assert_right_names 6
 	printf 'Premain-Class: Churn\nCan-Redefine-Classes: true\n' >manifest
 	jar -J-XX:TieredStopAtLevel=1 cfm churn.jar manifest
-	record_java "$snapshots" -Xint -javaagent:churn.jar Churn redefine 5 180
+	record_java "$snapshots" -Xint -javaagent:churn.jar Churn redefine 6 80
 	fold
-	assert_right_names 2
+	assert_right_names 6
 }
 
 test_unloading_and_redefinition_give_no_wrong_name() {

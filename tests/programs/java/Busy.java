@@ -8,7 +8,7 @@ public class Busy {
     static long millis;
 
     static void spin(long ms) {
-        for (long end = System.nanoTime() + ms * 1000000; System.nanoTime() < end;)
+        for (Budget budget = new Budget(ms); budget.lasts();)
             for (int i = 0; i < 1000; i++) sink += i;
     }
 
@@ -36,11 +36,13 @@ public class Busy {
 
     public static void main(String[] args) throws Exception {
         millis = Long.parseLong(args[0]);
+        Budget.prepare();
+        Thread main = Thread.currentThread();
         CountDownLatch held = new CountDownLatch(1);
         new Thread(() -> {
             synchronized (LOCK) {
                 held.countDown();
-                doze(millis);
+                do doze(millis); while (main.getState() != Thread.State.BLOCKED);
             }
         }, "holder").start();
         held.await();

@@ -58,7 +58,7 @@ public class Ladder {
 
     /** The VM calls this, so native frames lie between it and its caller. */
     static class Top {
-        static final int RESULT = loop(System.nanoTime() + millis * 1000000);
+        static final int RESULT = loop(new Budget(millis));
     }
 
     static int inlined(int x, int i) {
@@ -78,9 +78,9 @@ public class Ladder {
         return second(x, i) + 1;
     }
 
-    static int loop(long end) {
+    static int loop(Budget budget) {
         int x = 0;
-        for (int i = 0; (i & 0xffff) != 0 || System.nanoTime() < end; i = i + 1 & 0xffffff)
+        for (int i = 0; (i & 0xffff) != 0 || budget.lasts(); i = i + 1 & 0xffffff)
             x = first(x, i);
         return x;
     }
@@ -97,6 +97,7 @@ public class Ladder {
 
     public static void main(String[] args) {
         millis = Long.parseLong(args[0]);
+        Budget.prepare();
         for (int i = 0; i < 50000; i++) deoptimized(false);
         deoptimized(true);
     }

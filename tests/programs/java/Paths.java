@@ -9,10 +9,10 @@ import java.lang.reflect.Method;
  */
 public class Paths {
     static volatile long sink;
-    static long end;
+    static Budget budget;
 
     static boolean goesOn() {
-        return System.nanoTime() < end;
+        return budget.lasts();
     }
 
     static long spin(long x) {
@@ -72,26 +72,29 @@ public class Paths {
     }
 
     /** After a yield, the JVM brings back only a virtual thread's newest frames. */
-    static void yielding(int depth) {
+    static void yielding(int depth, long rounds) {
         if (depth > 0) {
-            yielding(depth - 1);
+            yielding(depth - 1, rounds);
             return;
         }
-        while (goesOn()) {
+        for (long i = 0; i < rounds; i++) {
             Thread.yield();
             sink += spin(sink);
         }
     }
 
     static void run(String name, long millis, Runnable work) throws Exception {
-        end = System.nanoTime() + millis * 1000000;
-        Thread thread = new Thread(work, name);
+        Thread thread = new Thread(() -> {
+            budget = new Budget(millis);
+            work.run();
+        }, name);
         thread.start();
         thread.join();
     }
 
     public static void main(String[] args) throws Exception {
         long millis = Long.parseLong(args[0]);
+        Budget.prepare();
         run("initializer", millis, () -> Initialized.touch());
         run("throwing", millis, Paths::throwing);
         run("copying", millis, Paths::copying);
@@ -100,8 +103,8 @@ public class Paths {
         run("deep", millis, () -> descend(3000));
         if (Double.parseDouble(System.getProperty("java.specification.version")) >= 21) {
             Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
-            end = System.nanoTime() + 2 * millis * 1000000;
-            ((Thread) start.invoke(null, (Runnable) () -> yielding(30))).join();
+            // A virtual thread has no CPU clock.
+            ((Thread) start.invoke(null, (Runnable) () -> yielding(30, 40 * millis))).join();
         }
     }
 }
