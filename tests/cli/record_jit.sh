@@ -13,7 +13,7 @@ diagnostics=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 each_jdk() {
 	need java javac
 	[ -d "$scratch/classes" ] ||
-		javac -J-XX:TieredStopAtLevel=1 -d "$scratch/classes" "$top"/tests/programs/java/{Demo,acme/Engine}.java
+		javac -J-XX:TieredStopAtLevel=1 -d "$scratch/classes" "$top"/tests/programs/java/{Budget,Demo,acme/Engine}.java
 	with_each_jdk "$@"
 }
 
