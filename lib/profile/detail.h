@@ -19,3 +19,9 @@ static inline uint32_t pf_details_shown(uint32_t flags)
 	       (flags & PF_READ_SIGNATURES ? PF_DETAIL_SIGNATURES : 0) |
 	       (flags & PF_READ_FULL_DETAIL ? PF_DETAIL_FULL | PF_DETAIL_POSITIONS : 0);
 }
+
+/* Otherwise the symbol table alone gives the names, which is much faster. */
+static inline bool pf_details_need_dwarf(uint32_t details)
+{
+	return !(details & PF_DETAIL_NO_INLINE) || (details & PF_DETAIL_POSITIONS);
+}

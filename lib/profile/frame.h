@@ -18,14 +18,19 @@ enum pf_frame_flag {
 	PF_FRAME_ANNOTATED = 1 << 2, /* It came with a suffix, which folded output keeps. */
 	/* The rest only at full detail. */
 	PF_FRAME_OUTERMOST = 1 << 3, /* It is marked as inlined, but nothing is known to hold it. */
-	PF_FRAME_BY_DWARF = 1 << 4,  /* No symbol covers it: only DWARF knows its name. */
-	PF_FRAME_IN_FILE = 1 << 5,   /* Its binary was missing, so its offset is one in the file. */
-	PF_FRAME_OFFSET = 1 << 6,    /* It has one. */
+	PF_FRAME_IN_FILE = 1 << 4,   /* Its binary was missing, so its offset is one in the file. */
+	PF_FRAME_OFFSET = 1 << 5,    /* It has one. */
 };
 
 /* How many bytes below and above an address are known to have the same frames. It may be none. */
 struct pf_extent {
 	uint32_t below, above;
+};
+
+/* What the symbol table alone says of an address. */
+struct pf_symbol_name {
+	const char *name, *signature; /* NULL if no symbol covers it. */
+	uint64_t start;		      /* In that case, the address that --addrs shows. */
 };
 
 /* A frame as a source describes it. The strings are borrowed; module and file may be NULL. */
@@ -42,6 +47,8 @@ struct pf_frame_info {
 	const char *signature;
 	size_t signature_len;
 	struct pf_extent extent; /* Only in the outermost frame of an address. */
+	/* At full detail, if DWARF has given the outermost frame another name; else NULL. */
+	const struct pf_symbol_name *by_symbols;
 };
 
 /* How a source hands over the frames of one address, outermost first. */
@@ -51,10 +58,13 @@ typedef void pf_frame_fn(void *context, const struct pf_frame_info *frame);
 struct pf_frame {
 	uint32_t name, module, file; /* String ids. */
 	uint32_t line;
-	uint32_t kind, flags;
+	uint16_t kind, flags;
 	/* Only at full detail. Of the frames at one address, just the outermost has the offset. */
 	uint32_t signature; /* A string id; 0 if it is the name. See also pf_frame_unnamed(). */
 	uint32_t build_id;  /* A string id, in hexadecimal. */
+	/* The id of the frame that a read which opens no DWARF makes in its place; 0 if that is it.
+	 */
+	uint32_t by_symbols;
 	uint64_t offset;
 };
 

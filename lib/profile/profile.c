@@ -95,6 +95,8 @@ uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profi
 	frame.file = pf_profile_copy_string(profile, other, frame.file);
 	frame.signature = pf_profile_copy_string(profile, other, frame.signature);
 	frame.build_id = pf_profile_copy_string(profile, other, frame.build_id);
+	if (frame.by_symbols)
+		frame.by_symbols = pf_profile_copy_frame(profile, other, frame.by_symbols);
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }
 

@@ -23,6 +23,33 @@ uint32_t pf_frame_unnamed(struct pf_profile *profile, const char *module, enum p
 	return intern(profile, &frame);
 }
 
+static uint32_t intern_symbol_name(struct pf_profile *profile, const struct pf_frame_info *info)
+{
+	const struct pf_symbol_name *symbol = info->by_symbols;
+	if (!symbol->name)
+		return pf_frame_unnamed(profile, info->module,
+					info->kind == PF_KIND_KERNEL ? PF_KIND_KERNEL :
+								       PF_KIND_UNKNOWN,
+					symbol->start, false, PF_READ_FULL_DETAIL);
+	struct pf_frame_info named = { symbol->name,
+				       strlen(symbol->name),
+				       info->module,
+				       .kind = info->kind,
+				       .signature = symbol->signature,
+				       .signature_len = strlen(symbol->signature) };
+	return pf_profile_intern_frame(profile, &named);
+}
+
+uint32_t pf_frame_named(struct pf_profile *profile, const struct pf_frame_info *info)
+{
+	uint32_t id = pf_profile_intern_frame(profile, info);
+	if (pf_likely(!info->by_symbols))
+		return id;
+	struct pf_frame frame = *pf_profile_frame(profile, id);
+	frame.by_symbols = intern_symbol_name(profile, info);
+	return intern(profile, &frame);
+}
+
 uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, const char *build_id,
 			uint64_t offset, uint32_t flags)
 {
@@ -36,16 +63,11 @@ uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, const char *bui
 uint32_t pf_frame_view(struct pf_profile *profile, struct pf_frame frame, uint32_t flags)
 {
 	uint32_t details = pf_details_shown(flags);
-	bool is_unnamed = frame.flags & PF_FRAME_UNNAMED;
 	if ((details & PF_DETAIL_NO_INLINE) && pf_frame_has_host(&frame))
 		return 0;
-	/* Such a read does not open the DWARF. */
-	if ((frame.flags & PF_FRAME_BY_DWARF) &&
-	    (details & ~PF_DETAIL_SIGNATURES) == PF_DETAIL_NO_INLINE)
-		return pf_frame_unnamed(
-			profile, frame.module ? pf_profile_string(profile, frame.module) : NULL,
-			frame.kind == PF_KIND_KERNEL ? PF_KIND_KERNEL : PF_KIND_UNKNOWN,
-			frame.offset, false, flags);
+	if (frame.by_symbols && !pf_details_need_dwarf(details))
+		frame = *pf_profile_frame(profile, frame.by_symbols);
+	bool is_unnamed = frame.flags & PF_FRAME_UNNAMED;
 	if (!is_unnamed && (details & PF_DETAIL_SIGNATURES) && frame.signature) {
 		frame.name = frame.signature;
 		frame.signature = 0;
@@ -59,8 +81,7 @@ uint32_t pf_frame_view(struct pf_profile *profile, struct pf_frame frame, uint32
 		frame.name = frame.signature;
 	if (!(details & PF_DETAIL_POSITIONS))
 		frame.file = frame.line = 0;
-	frame.flags &=
-		~(PF_FRAME_OFFSET | PF_FRAME_IN_FILE | PF_FRAME_OUTERMOST | PF_FRAME_BY_DWARF);
-	frame.offset = frame.signature = frame.build_id = 0;
+	frame.flags &= ~(PF_FRAME_OFFSET | PF_FRAME_IN_FILE | PF_FRAME_OUTERMOST);
+	frame.offset = frame.signature = frame.build_id = frame.by_symbols = 0;
 	return intern(profile, &frame);
 }

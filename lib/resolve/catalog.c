@@ -46,7 +46,7 @@ void pf_draft_add(void *context, const struct pf_frame_info *info)
 	if (!frame.module && draft->module)
 		frame.module = draft->module->path;
 	pf_mutex_lock(&draft->catalog->lock);
-	uint32_t id = pf_profile_intern_frame(draft->catalog->made, &frame);
+	uint32_t id = pf_frame_named(draft->catalog->made, &frame);
 	pthread_mutex_unlock(&draft->catalog->lock);
 	draft->failed |= !pf_array_push(&draft->frames, id);
 }

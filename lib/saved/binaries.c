@@ -27,19 +27,19 @@ void pf_part_binaries_deinit(struct pf_part_binaries *binaries)
 
 static uint64_t function_cell(const struct pf_part *part, unsigned int column, size_t row)
 {
-	return pf_part_cell(part, PF_TABLE_FUNCTIONS, column, row);
+	return pf_part_cell(part, PF_FLAME_FUNCTIONS, column, row);
 }
 
 static struct place place_of(const struct pf_part *part, size_t location)
 {
 	size_t line = part->line_ends.items[location - 1] + 1;
-	size_t row = pf_part_cell(part, PF_TABLE_LINES, PF_COL_LINE_FUNCTION, line);
-	uint64_t offset = pf_part_cell(part, PF_TABLE_LOCATIONS, PF_COL_LOCATION_OFFSET, location);
+	size_t row = pf_part_cell(part, PF_FLAME_LINES, PF_COL_LINE_FUNCTION, line);
+	uint64_t offset = pf_part_cell(part, PF_FLAME_LOCATIONS, PF_COL_LOCATION_OFFSET, location);
 	return (struct place){
 		.function = row,
-		.frames = pf_part_cell(part, PF_TABLE_LOCATIONS, PF_COL_LOCATION_LINES, location),
-		.module = pf_part_text(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_MODULE, row),
-		.build_id = pf_part_text(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_BUILD_ID, row),
+		.frames = pf_part_cell(part, PF_FLAME_LOCATIONS, PF_COL_LOCATION_LINES, location),
+		.module = pf_part_text(part, PF_FLAME_FUNCTIONS, PF_COL_FUNCTION_MODULE, row),
+		.build_id = pf_part_text(part, PF_FLAME_FUNCTIONS, PF_COL_FUNCTION_BUILD_ID, row),
 		.kind = function_cell(part, PF_COL_FUNCTION_KIND, row),
 		.flags = function_cell(part, PF_COL_FUNCTION_FLAGS, row),
 		.offset = offset - 1,
@@ -128,9 +128,14 @@ static bool loses_side_file(const struct pf_part_binaries *binaries, const struc
 static bool loses_name(const struct pf_part_module *module, const struct pf_part *part,
 		       const struct place *place)
 {
-	if (!module->binary || (place->flags & (PF_FRAME_UNNAMED | PF_FRAME_BY_DWARF)))
+	/* The symbol table is asked, so it is held to the name that it gave then. */
+	struct place named = *place;
+	named.function =
+		function_cell(part, PF_COL_FUNCTION_BY_SYMBOLS, place->function) ?: place->function;
+	if (!module->binary ||
+	    (function_cell(part, PF_COL_FUNCTION_FLAGS, named.function) & PF_FRAME_UNNAMED))
 		return !module->binary;
-	struct finding found = look_up(module->binary, part, place, PF_DETAIL_NO_INLINE);
+	struct finding found = look_up(module->binary, part, &named, PF_DETAIL_NO_INLINE);
 	/* With a debug file, a function may be known by a better alias. */
 	return *place->build_id ? !found.frames : !found.has_name;
 }
@@ -156,10 +161,10 @@ static const char *find_lost_dwarf(const struct pf_part_binaries *binaries,
 const char *pf_part_binaries_find_loss(struct pf_part_binaries *binaries,
 				       const struct pf_part *part)
 {
-	PF_AUTO_FREE bool *seen = calloc(pf_part_rows(part, PF_TABLE_FUNCTIONS) + 1, sizeof(*seen));
+	PF_AUTO_FREE bool *seen = calloc(pf_part_rows(part, PF_FLAME_FUNCTIONS) + 1, sizeof(*seen));
 	const char *side_file = ""; /* The module that was checked last. */
 	binaries->failed |= !seen;
-	for (size_t row = 1; row <= pf_part_rows(part, PF_TABLE_LOCATIONS) && !binaries->failed;
+	for (size_t row = 1; row <= pf_part_rows(part, PF_FLAME_LOCATIONS) && !binaries->failed;
 	     row++) {
 		struct place place = place_of(part, row);
 		if (!is_in_binary(&place)) {
@@ -197,8 +202,7 @@ static void add_frame(void *context, const struct pf_frame_info *info)
 	struct pf_frame_info frame = *info;
 	frame.module = naming->place->module;
 	naming->has_line |= frame.file != NULL;
-	naming->failed |=
-		!pf_array_push(&naming->frames, pf_profile_intern_frame(naming->profile, &frame));
+	naming->failed |= !pf_array_push(&naming->frames, pf_frame_named(naming->profile, &frame));
 }
 
 void pf_part_binaries_improve(struct pf_part_binaries *binaries, const struct pf_part *part,

@@ -12,30 +12,30 @@ enum { TABLE, ROWS, SIZE, PACKED_SIZE, CHECKSUM, HEADER_WORDS };
 static const struct layout {
 	unsigned int columns;
 	uint8_t codings[PF_MAX_COLUMNS];
-} layouts[PF_TABLE_COUNT] = {
-	[PF_TABLE_STRINGS] = { PF_COL_STRING_LENGTH + 1 },
-	[PF_TABLE_ORIGIN] = { PF_COL_ORIGIN_SIZE + 1 },
-	[PF_TABLE_EVENTS] = { PF_COL_EVENT_DERIVED + 1 },
-	[PF_TABLE_FUNCTIONS] = { PF_COL_FUNCTION_FLAGS + 1,
+} layouts[PF_FLAME_TABLES] = {
+	[PF_FLAME_STRINGS] = { PF_COL_STRING_LENGTH + 1 },
+	[PF_FLAME_ORIGIN] = { PF_COL_ORIGIN_SIZE + 1 },
+	[PF_FLAME_EVENTS] = { PF_COL_EVENT_DERIVED + 1 },
+	[PF_FLAME_FUNCTIONS] = { PF_COL_FUNCTION_BY_SYMBOLS + 1,
 				 { [PF_COL_FUNCTION_NAME] = PF_CODING_REFERENCE,
 				   [PF_COL_FUNCTION_SIGNATURE] = PF_CODING_REFERENCE } },
-	[PF_TABLE_LINES] = { PF_COL_LINE_NUMBER + 1,
+	[PF_FLAME_LINES] = { PF_COL_LINE_NUMBER + 1,
 			     { [PF_COL_LINE_FUNCTION] = PF_CODING_REFERENCE } },
-	[PF_TABLE_LOCATIONS] = { PF_COL_LOCATION_OFFSET + 1 },
-	[PF_TABLE_STACKS] = { PF_COL_STACK_LOCATION + 1,
+	[PF_FLAME_LOCATIONS] = { PF_COL_LOCATION_OFFSET + 1 },
+	[PF_FLAME_STACKS] = { PF_COL_STACK_LOCATION + 1,
 			      { PF_CODING_REFERENCE, PF_CODING_REFERENCE } },
-	[PF_TABLE_THREADS] = { PF_COL_THREAD_CONTAINER + 1,
+	[PF_FLAME_THREADS] = { PF_COL_THREAD_CONTAINER + 1,
 			       { [PF_COL_THREAD_PID] = PF_CODING_DELTA,
 				 [PF_COL_THREAD_TID] = PF_CODING_DELTA } },
-	[PF_TABLE_CAUSES] = { PF_COL_CAUSE_REMEDY + 1 },
-	[PF_TABLE_VIEWS] = { PF_COL_VIEW_REFUSAL + 1 },
-	[PF_TABLE_VALUES] = { PF_COL_VALUE_NUMBER + 1 },
-	[PF_TABLE_SAMPLES] = { PF_COL_SAMPLE_VALUES + 1,
+	[PF_FLAME_CAUSES] = { PF_COL_CAUSE_REMEDY + 1 },
+	[PF_FLAME_VIEWS] = { PF_COL_VIEW_REFUSAL + 1 },
+	[PF_FLAME_VALUES] = { PF_COL_VALUE_NUMBER + 1 },
+	[PF_FLAME_SAMPLES] = { PF_COL_SAMPLE_VALUES + 1,
 			       { [PF_COL_SAMPLE_STACK] = PF_CODING_REFERENCE,
 				 [PF_COL_SAMPLE_TIME] = PF_CODING_DELTA } },
-	[PF_TABLE_LOSSES] = { PF_COL_LOSS_SAMPLES + 1 },
-	[PF_TABLE_MESSAGES] = { PF_COL_MESSAGE_TEXT + 1 },
-	[PF_TABLE_END] = { PF_COL_END_SAMPLES + 1 },
+	[PF_FLAME_LOSSES] = { PF_COL_LOSS_SAMPLES + 1 },
+	[PF_FLAME_MESSAGES] = { PF_COL_MESSAGE_TEXT + 1 },
+	[PF_FLAME_END] = { PF_COL_END_SAMPLES + 1 },
 };
 
 void pf_rows_deinit(struct pf_rows *rows)
@@ -147,7 +147,7 @@ static bool pack_columns(struct pf_packer *packer, enum pf_flame_table table,
 				  &packer->column) &&
 		    !pack_column(packer, i, layout->codings[i], &packer->column, file, size))
 			return false;
-	if (table == PF_TABLE_STRINGS &&
+	if (table == PF_FLAME_STRINGS &&
 	    !pack_column(packer, PF_COL_STRING_BYTES, PF_CODING_BYTES, &rows->bytes, file, size))
 		return false;
 	return pack_bytes(packer->compressor, &(struct pf_buf){ 0 }, ZSTD_e_end, file);
@@ -156,7 +156,8 @@ static bool pack_columns(struct pf_packer *packer, enum pf_flame_table table,
 /* The least that a chunk may take in the file. */
 static size_t least_size(size_t rows, size_t size)
 {
-	return pf_max(rows / PF_CHUNK_ROWS_PER_BYTE, size / PF_CHUNK_MAX_GROWTH);
+	return pf_max((rows + PF_CHUNK_ROWS_PER_BYTE - 1) / PF_CHUNK_ROWS_PER_BYTE,
+		      (size + PF_CHUNK_MAX_GROWTH - 1) / PF_CHUNK_MAX_GROWTH);
 }
 
 static uint32_t checksum(const uint8_t *header, size_t packed_size)
@@ -266,7 +267,7 @@ struct pf_error *pf_flame_chunk_unpack(struct pf_packer *packer, const struct pf
 		uint64_t id = pf_cursor_varint(&cur), coding = pf_cursor_varint(&cur);
 		struct pf_cursor column = pf_cursor_split(&cur, pf_cursor_varint(&cur));
 		bool ok = !cur.overrun;
-		if (ok && chunk->table == PF_TABLE_STRINGS && id == PF_COL_STRING_BYTES) {
+		if (ok && chunk->table == PF_FLAME_STRINGS && id == PF_COL_STRING_BYTES) {
 			pf_buf_add(&rows->bytes, column.data, column.len);
 		} else if (ok && id < columns) {
 			ok = coding < PF_CODING_BYTES && !(seen & 1U << id) &&

@@ -12,21 +12,21 @@
 /* What a column may hold: a row of a table, or a number up to a limit. */
 static const struct constraint {
 	uint8_t table, column;
-	uint8_t target;	  /* PF_TABLE_COUNT for a number. */
+	uint8_t target;	  /* PF_FLAME_TABLES for a number. */
 	bool is_required; /* It may not be 0. */
 	uint64_t limit;
 } constraints[] = {
 #define REFERS(table, column, target)                                \
 	{                                                            \
-		PF_TABLE_##table, PF_COL_##column, PF_TABLE_##target \
+		PF_FLAME_##table, PF_COL_##column, PF_FLAME_##target \
 	}
 #define NEEDS(table, column, target)                                       \
 	{                                                                  \
-		PF_TABLE_##table, PF_COL_##column, PF_TABLE_##target, true \
+		PF_FLAME_##table, PF_COL_##column, PF_FLAME_##target, true \
 	}
-#define UP_TO(table, column, limit)                                             \
-	{                                                                       \
-		PF_TABLE_##table, PF_COL_##column, PF_TABLE_COUNT, false, limit \
+#define UP_TO(table, column, limit)                                              \
+	{                                                                        \
+		PF_FLAME_##table, PF_COL_##column, PF_FLAME_TABLES, false, limit \
 	}
 	/* clang-format off */
 	UP_TO(STRINGS, STRING_LENGTH, PF_CHUNK_MAX_BYTES),
@@ -46,7 +46,6 @@ static const struct constraint {
 	NEEDS(STACKS, STACK_LOCATION, LOCATIONS),
 	REFERS(THREADS, THREAD_NAME, STRINGS),
 	REFERS(THREADS, THREAD_CONTAINER, STRINGS),
-	UP_TO(CAUSES, CAUSE_FLAW, PF_FLAW_UNNAMED),
 	REFERS(CAUSES, CAUSE_MODULE, STRINGS),
 	REFERS(CAUSES, CAUSE_REASON, STRINGS),
 	REFERS(CAUSES, CAUSE_REMEDY, STRINGS),
@@ -73,7 +72,7 @@ bool pf_part_detect(struct pf_span bytes)
 
 void pf_part_deinit(struct pf_part *part)
 {
-	for (size_t i = 0; i < PF_TABLE_COUNT; i++)
+	for (size_t i = 0; i < PF_FLAME_TABLES; i++)
 		pf_rows_deinit(&part->tables[i]);
 	free(part->string_ends.items);
 	free(part->line_ends.items);
@@ -86,7 +85,7 @@ static bool meets(const struct pf_part *part, const struct constraint *rule,
 		  const struct pf_rows *rows)
 {
 	uint64_t limit =
-		rule->target == PF_TABLE_COUNT ? rule->limit : pf_part_rows(part, rule->target);
+		rule->target == PF_FLAME_TABLES ? rule->limit : pf_part_rows(part, rule->target);
 	const uint64_t *values = rows->columns[rule->column].items;
 	bool ok = true;
 	for (size_t i = 0; i < rows->count; i++)
@@ -102,23 +101,34 @@ static uint64_t sum_column(const struct pf_rows *rows, unsigned int column)
 	return sum;
 }
 
+/* Whether @column of the new @rows of @table refers only to earlier rows of that table. */
+static bool refers_back(const struct pf_part *part, enum pf_flame_table table,
+			const struct pf_rows *rows, unsigned int column)
+{
+	bool ok = true;
+	for (size_t i = 0; i < rows->count; i++)
+		ok &= rows->columns[column].items[i] <= pf_part_rows(part, table) + i;
+	return ok;
+}
+
 /* What a constraint on one column cannot say. */
 static bool is_consistent(const struct pf_part *part, enum pf_flame_table table,
 			  const struct pf_rows *rows)
 {
-	if (table == PF_TABLE_STRINGS)
+	if (table == PF_FLAME_STRINGS)
 		return sum_column(rows, PF_COL_STRING_LENGTH) == rows->bytes.len;
-	if (table == PF_TABLE_LOCATIONS)
+	if (table == PF_FLAME_LOCATIONS)
 		return part->line_ends.items[part->line_ends.len - 1] +
 			       sum_column(rows, PF_COL_LOCATION_LINES) <=
-		       pf_part_rows(part, PF_TABLE_LINES);
-	for (size_t i = 0; table == PF_TABLE_STACKS && i < rows->count; i++)
-		if (rows->columns[PF_COL_STACK_CALLER].items[i] > pf_part_rows(part, table) + i)
-			return false;
-	for (size_t i = 0; table == PF_TABLE_VALUES && i < rows->count; i++)
+		       pf_part_rows(part, PF_FLAME_LINES);
+	if (table == PF_FLAME_FUNCTIONS)
+		return refers_back(part, table, rows, PF_COL_FUNCTION_BY_SYMBOLS);
+	if (table == PF_FLAME_STACKS)
+		return refers_back(part, table, rows, PF_COL_STACK_CALLER);
+	for (size_t i = 0; table == PF_FLAME_VALUES && i < rows->count; i++)
 		if (pf_value_is_text(rows->columns[PF_COL_VALUE_TYPE].items[i]) &&
 		    rows->columns[PF_COL_VALUE_NUMBER].items[i] >
-			    pf_part_rows(part, PF_TABLE_STRINGS))
+			    pf_part_rows(part, PF_FLAME_STRINGS))
 			return false;
 	return true;
 }
@@ -142,7 +152,7 @@ static bool append_rows(struct pf_part *part, enum pf_flame_table table, const s
 	struct pf_rows *all = &part->tables[table];
 	struct pf_span rest = { rows->bytes.data, rows->bytes.len };
 	bool ok = pf_rows_append(all, table, rows);
-	for (size_t i = 0; ok && table == PF_TABLE_STRINGS && i < rows->count; i++) {
+	for (size_t i = 0; ok && table == PF_FLAME_STRINGS && i < rows->count; i++) {
 		size_t len = rows->columns[PF_COL_STRING_LENGTH].items[i];
 		pf_buf_add_char(&all->bytes, '\0');
 		if (len) {
@@ -151,7 +161,7 @@ static bool append_rows(struct pf_part *part, enum pf_flame_table table, const s
 		}
 		ok = !all->bytes.failed && pf_array_push(&part->string_ends, all->bytes.len);
 	}
-	for (size_t i = 0; ok && table == PF_TABLE_LOCATIONS && i < rows->count; i++) {
+	for (size_t i = 0; ok && table == PF_FLAME_LOCATIONS && i < rows->count; i++) {
 		size_t end = part->line_ends.items[part->line_ends.len - 1] +
 			     rows->columns[PF_COL_LOCATION_LINES].items[i];
 		ok = pf_array_push(&part->line_ends, end);
@@ -162,10 +172,10 @@ static bool append_rows(struct pf_part *part, enum pf_flame_table table, const s
 static struct pf_error *take_chunk(struct pf_part *part, const struct pf_flame_chunk *chunk,
 				   struct pf_rows *scratch)
 {
-	if (chunk->table >= PF_TABLE_COUNT)
+	if (chunk->table >= PF_FLAME_TABLES)
 		return NULL;
-	if (chunk->table == PF_TABLE_SAMPLES || chunk->table == PF_TABLE_VALUES) {
-		part->samples += chunk->table == PF_TABLE_SAMPLES ? chunk->rows : 0;
+	if (chunk->table == PF_FLAME_SAMPLES || chunk->table == PF_FLAME_VALUES) {
+		part->samples += chunk->table == PF_FLAME_SAMPLES ? chunk->rows : 0;
 		return pf_array_push(&part->batches, *chunk) ? NULL : pf_error_nomem();
 	}
 	if (part->tables[chunk->table].count + chunk->rows > MAX_ROWS)
@@ -193,10 +203,10 @@ static struct pf_error *take_chunks(struct pf_part *part, struct pf_cursor *file
 					   "the saved profile is cut short");
 		PF_TRY(pf_flame_chunk_next(&rest, &chunk));
 		PF_TRY(take_chunk(part, &chunk, &scratch));
-		size_t end = pf_part_rows(part, PF_TABLE_END);
+		size_t end = pf_part_rows(part, PF_FLAME_END);
 		if (end &&
-		    (pf_part_cell(part, PF_TABLE_END, PF_COL_END_CHUNKS, end) != count ||
-		     pf_part_cell(part, PF_TABLE_END, PF_COL_END_SAMPLES, end) != part->samples)) {
+		    (pf_part_cell(part, PF_FLAME_END, PF_COL_END_CHUNKS, end) != count ||
+		     pf_part_cell(part, PF_FLAME_END, PF_COL_END_SAMPLES, end) != part->samples)) {
 			/* Later rows would have the wrong numbers, and nothing tells which they
 			 * are. */
 			part->batches.len = part->samples = 0;
@@ -219,7 +229,7 @@ static void skip_to_next_part(struct pf_cursor *file)
 static bool start_tables(struct pf_part *part)
 {
 	static const uint64_t zeros[PF_MAX_COLUMNS];
-	for (enum pf_flame_table table = 0; table < PF_TABLE_COUNT; table++)
+	for (enum pf_flame_table table = 0; table < PF_FLAME_TABLES; table++)
 		if (!pf_rows_add(&part->tables[table], table, zeros))
 			return false;
 	return pf_array_push(&part->string_ends, 0) && pf_array_push(&part->line_ends, 0);

@@ -8,7 +8,7 @@
 /* A zeroed one is ready to be loaded. */
 struct pf_part {
 	/* Row 0 of each is zero, and every reference in them leads to a row that exists. */
-	struct pf_rows tables[PF_TABLE_COUNT];
+	struct pf_rows tables[PF_FLAME_TABLES];
 	PF_ARRAY(size_t) string_ends; /* By row. A NUL follows each string. */
 	PF_ARRAY(size_t) line_ends;   /* By location: the row of its last line. */
 	/* The chunks of samples and of values, in order. */
@@ -50,7 +50,7 @@ static inline struct pf_span pf_part_string(const struct pf_part *part, size_t r
 {
 	if (!row)
 		return pf_span_of("");
-	const char *bytes = part->tables[PF_TABLE_STRINGS].bytes.data;
+	const char *bytes = part->tables[PF_FLAME_STRINGS].bytes.data;
 	return pf_span_between(bytes + part->string_ends.items[row - 1] + 1,
 			       bytes + part->string_ends.items[row]);
 }
@@ -65,5 +65,5 @@ static inline const char *pf_part_text(const struct pf_part *part, enum pf_flame
 /* A column of the last row of the origin, which is the one that holds. */
 static inline uint64_t pf_part_origin(const struct pf_part *part, unsigned int column)
 {
-	return pf_part_cell(part, PF_TABLE_ORIGIN, column, pf_part_rows(part, PF_TABLE_ORIGIN));
+	return pf_part_cell(part, PF_FLAME_ORIGIN, column, pf_part_rows(part, PF_FLAME_ORIGIN));
 }

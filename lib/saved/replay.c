@@ -37,7 +37,7 @@ static int64_t optional(uint64_t cell)
 
 static struct pf_error *declare(struct replay *replay, size_t row, const char *name)
 {
-	const char *unit = pf_part_text(replay->part, PF_TABLE_EVENTS, PF_COL_EVENT_UNIT, row);
+	const char *unit = pf_part_text(replay->part, PF_FLAME_EVENTS, PF_COL_EVENT_UNIT, row);
 	const char *field = pf_sink_weight_field(replay->sink);
 	uint32_t index;
 	if (*unit && field)
@@ -50,8 +50,8 @@ static struct pf_error *declare(struct replay *replay, size_t row, const char *n
 /* The last row that tells of the view @id, or 0. */
 static size_t find_view(const struct pf_part *part, unsigned int id)
 {
-	size_t row = pf_part_rows(part, PF_TABLE_VIEWS);
-	while (row && pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_ID, row) != id)
+	size_t row = pf_part_rows(part, PF_FLAME_VIEWS);
+	while (row && pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_ID, row) != id)
 		row--;
 	return row;
 }
@@ -61,10 +61,10 @@ static struct pf_error *declare_waits(struct replay *replay, bool wall)
 	const struct pf_part *part = replay->part;
 	const char *name = wall ? "wall" : "off-cpu";
 	size_t view = find_view(part, wall ? PF_FLAME_WALL : PF_FLAME_OFF_CPU);
-	size_t event = pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_EVENT, view);
+	size_t event = pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_EVENT, view);
 	PF_AUTO_BUF struct pf_buf refusal = { 0 };
 	pf_text_add_printable(&refusal,
-			      pf_part_text(part, PF_TABLE_VIEWS, PF_COL_VIEW_REFUSAL, view));
+			      pf_part_text(part, PF_FLAME_VIEWS, PF_COL_VIEW_REFUSAL, view));
 	if (pf_part_fields_named(replay->sink))
 		return pf_error_usage("--off-cpu and --wall take no tracepoint field");
 	if (refusal.len)
@@ -75,7 +75,7 @@ static struct pf_error *declare_waits(struct replay *replay, bool wall)
 				       name);
 	replay->only_waits = !wall;
 	replay->sink->profile->start =
-		optional(pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_START, view));
+		optional(pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_START, view));
 	return declare(replay, event, name);
 }
 
@@ -85,12 +85,12 @@ static struct pf_wait_view copy_view(struct replay *replay, unsigned int id)
 	const struct pf_part *part = replay->part;
 	size_t row = find_view(part, id);
 	return (struct pf_wait_view){
-		.start = optional(pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_START, row)),
+		.start = optional(pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_START, row)),
 		.event = replay->events
-				 .items[pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_EVENT, row)],
+				 .items[pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_EVENT, row)],
 		.refusal = pf_part_stacks_string(
 			&replay->stacks,
-			pf_part_cell(part, PF_TABLE_VIEWS, PF_COL_VIEW_REFUSAL, row)),
+			pf_part_cell(part, PF_FLAME_VIEWS, PF_COL_VIEW_REFUSAL, row)),
 	};
 }
 
@@ -98,7 +98,7 @@ static struct pf_error *declare_events(struct replay *replay)
 {
 	const struct pf_part *part = replay->part;
 	struct pf_sink *sink = replay->sink;
-	size_t rows = pf_part_rows(part, PF_TABLE_EVENTS);
+	size_t rows = pf_part_rows(part, PF_FLAME_EVENTS);
 	if (!pf_array_extend(&replay->events, rows + 1))
 		return pf_error_nomem();
 	if (pf_sink_flag(sink, PF_READ_OFF_CPU | PF_READ_WALL) && pf_sink_needs_stacks(sink))
@@ -107,11 +107,11 @@ static struct pf_error *declare_events(struct replay *replay)
 	if (!pf_part_fields_named(sink))
 		sink->profile->start = optional(pf_part_origin(part, PF_COL_ORIGIN_START));
 	for (size_t row = 1; row <= rows; row++) {
-		bool is_derived = pf_part_cell(part, PF_TABLE_EVENTS, PF_COL_EVENT_DERIVED, row);
+		bool is_derived = pf_part_cell(part, PF_FLAME_EVENTS, PF_COL_EVENT_DERIVED, row);
 		if (is_derived && !sink->goal.is_saving)
 			continue;
 		PF_TRY(declare(replay, row,
-			       pf_part_text(part, PF_TABLE_EVENTS, PF_COL_EVENT_NAME, row)));
+			       pf_part_text(part, PF_FLAME_EVENTS, PF_COL_EVENT_NAME, row)));
 		sink->profile->events.items[replay->events.items[row] - 1].is_derived = is_derived;
 	}
 	sink->profile->off_cpu = copy_view(replay, PF_FLAME_OFF_CPU);
@@ -137,34 +137,39 @@ static void take_origin(struct replay *replay)
 								    PF_MAKER_PERF;
 	if (pf_sink_flag(replay->sink, PF_READ_ADDRS) && replay->stacks.lacks_address &&
 	    !(flags & PF_FLAME_HAS_ADDRESSES))
-		pf_diag_note(replay->sink->diag,
-			     "--addrs shows only the offsets in binaries: other addresses are kept "
-			     "only if a recording is saved with --addrs");
+		pf_diag_note(
+			replay->sink->diag,
+			"--addrs shows no address for code outside any binary, as a saved profile "
+			"holds no absolute address; to keep those, save the recording with "
+			"--addrs");
 }
 
 static bool take_causes(struct replay *replay)
 {
 	const struct pf_part *part = replay->part;
-	size_t rows = pf_part_rows(part, PF_TABLE_CAUSES);
+	size_t rows = pf_part_rows(part, PF_FLAME_CAUSES);
 	if (!pf_array_extend(&replay->causes, rows + 1))
 		return false;
-	for (size_t row = 1; row <= rows; row++)
+	for (size_t row = 1; row <= rows; row++) {
+		uint64_t flaw = pf_part_cell(part, PF_FLAME_CAUSES, PF_COL_CAUSE_FLAW, row);
+		if (flaw > PF_FLAW_UNNAMED)
+			continue;
 		replay->causes.items[row] = pf_quality_cause(
-			&replay->sink->profile->quality,
-			pf_part_cell(part, PF_TABLE_CAUSES, PF_COL_CAUSE_FLAW, row),
-			pf_part_text(part, PF_TABLE_CAUSES, PF_COL_CAUSE_MODULE, row),
-			pf_part_text(part, PF_TABLE_CAUSES, PF_COL_CAUSE_REASON, row),
-			pf_part_text(part, PF_TABLE_CAUSES, PF_COL_CAUSE_REMEDY, row));
+			&replay->sink->profile->quality, flaw,
+			pf_part_text(part, PF_FLAME_CAUSES, PF_COL_CAUSE_MODULE, row),
+			pf_part_text(part, PF_FLAME_CAUSES, PF_COL_CAUSE_REASON, row),
+			pf_part_text(part, PF_FLAME_CAUSES, PF_COL_CAUSE_REMEDY, row));
+	}
 	return true;
 }
 
 static void take_losses(struct replay *replay)
 {
 	const struct pf_part *part = replay->part;
-	for (size_t row = 1; row <= pf_part_rows(part, PF_TABLE_LOSSES); row++) {
-		size_t event = pf_part_cell(part, PF_TABLE_LOSSES, PF_COL_LOSS_EVENT, row);
-		size_t cause = pf_part_cell(part, PF_TABLE_LOSSES, PF_COL_LOSS_CAUSE, row);
-		uint64_t samples = pf_part_cell(part, PF_TABLE_LOSSES, PF_COL_LOSS_SAMPLES, row);
+	for (size_t row = 1; row <= pf_part_rows(part, PF_FLAME_LOSSES); row++) {
+		size_t event = pf_part_cell(part, PF_FLAME_LOSSES, PF_COL_LOSS_EVENT, row);
+		size_t cause = pf_part_cell(part, PF_FLAME_LOSSES, PF_COL_LOSS_CAUSE, row);
+		uint64_t samples = pf_part_cell(part, PF_FLAME_LOSSES, PF_COL_LOSS_SAMPLES, row);
 		if (cause && (!event || replay->events.items[event]))
 			pf_quality_count(&replay->sink->profile->quality,
 					 replay->causes.items[cause], samples);
@@ -177,12 +182,12 @@ static void repeat_messages(const struct replay *replay, const char *prefix)
 {
 	const struct pf_part *part = replay->part;
 	struct pf_diag *diag = replay->sink->diag;
-	for (size_t row = 1; row <= pf_part_rows(part, PF_TABLE_MESSAGES); row++) {
-		uint64_t level = pf_part_cell(part, PF_TABLE_MESSAGES, PF_COL_MESSAGE_LEVEL, row);
+	for (size_t row = 1; row <= pf_part_rows(part, PF_FLAME_MESSAGES); row++) {
+		uint64_t level = pf_part_cell(part, PF_FLAME_MESSAGES, PF_COL_MESSAGE_LEVEL, row);
 		PF_AUTO_BUF struct pf_buf text = { 0 };
 		pf_buf_add_string(&text, prefix);
 		pf_text_add_printable(
-			&text, pf_part_text(part, PF_TABLE_MESSAGES, PF_COL_MESSAGE_TEXT, row));
+			&text, pf_part_text(part, PF_FLAME_MESSAGES, PF_COL_MESSAGE_TEXT, row));
 		if (level == PF_MESSAGE_DAMAGE)
 			pf_diag_damage(diag, pf_error_create("%s", pf_buf_text(&text)));
 		else if (pf_sink_needs_stacks(replay->sink))
@@ -196,7 +201,7 @@ static void take_container(struct replay *replay, size_t row, int64_t pid)
 {
 	struct pf_profile *profile = replay->sink->profile;
 	uint32_t name =
-		pf_part_stacks_string(&replay->stacks, pf_part_cell(replay->part, PF_TABLE_THREADS,
+		pf_part_stacks_string(&replay->stacks, pf_part_cell(replay->part, PF_FLAME_THREADS,
 								    PF_COL_THREAD_CONTAINER, row));
 	if (name)
 		profile->strings.failed |= !pf_map_set(&profile->containers, pid, name);
@@ -208,9 +213,9 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 {
 	const struct pf_part *part = replay->part;
 	sample->comm = pf_part_stacks_string(
-		&replay->stacks, pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_NAME, row));
-	sample->pid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_PID, row));
-	sample->tid = optional(pf_part_cell(part, PF_TABLE_THREADS, PF_COL_THREAD_TID, row));
+		&replay->stacks, pf_part_cell(part, PF_FLAME_THREADS, PF_COL_THREAD_NAME, row));
+	sample->pid = optional(pf_part_cell(part, PF_FLAME_THREADS, PF_COL_THREAD_PID, row));
+	sample->tid = optional(pf_part_cell(part, PF_FLAME_THREADS, PF_COL_THREAD_TID, row));
 	if (pf_sink_flag(replay->sink, PF_READ_CONTAINER) || replay->sink->goal.is_saving)
 		take_container(replay, row, sample->pid);
 	if (pf_unlikely(!sample->comm) && sample->tid != PF_ABSENT &&
@@ -360,11 +365,11 @@ static struct pf_error *add_batch(struct replay *replay, const struct pf_flame_c
 				  struct pf_rows *rows, struct pf_error **fault)
 {
 	bool lacks_values = false;
-	if (chunk->table == PF_TABLE_VALUES && !replay->needs_values)
+	if (chunk->table == PF_FLAME_VALUES && !replay->needs_values)
 		return NULL;
 	if ((*fault = pf_part_unpack(replay->part, chunk, rows)))
 		return NULL;
-	if (chunk->table == PF_TABLE_VALUES)
+	if (chunk->table == PF_FLAME_VALUES)
 		return pf_part_fields_queue(&replay->fields, rows);
 	for (size_t i = 0; i < rows->count && !lacks_values && !replay->sink->stopped; i += BLOCK)
 		PF_TRY(add_block(replay, rows, i, pf_min(BLOCK, rows->count - i), &lacks_values));

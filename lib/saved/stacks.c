@@ -41,18 +41,17 @@ uint32_t pf_part_stacks_string(struct pf_part_stacks *stacks, size_t row)
 static uint32_t function_string(struct pf_part_stacks *stacks, unsigned int column, size_t row)
 {
 	return pf_part_stacks_string(stacks,
-				     pf_part_cell(stacks->part, PF_TABLE_FUNCTIONS, column, row));
+				     pf_part_cell(stacks->part, PF_FLAME_FUNCTIONS, column, row));
 }
 
-static struct pf_frame full_frame(struct pf_part_stacks *stacks, size_t line)
+/* It has only the strings that the view will show. */
+static struct pf_frame function_frame(struct pf_part_stacks *stacks, size_t row)
 {
 	const struct pf_part *part = stacks->part;
-	size_t row = pf_part_cell(part, PF_TABLE_LINES, PF_COL_LINE_FUNCTION, line);
-	uint64_t kind = pf_part_cell(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_KIND, row);
+	uint64_t kind = pf_part_cell(part, PF_FLAME_FUNCTIONS, PF_COL_FUNCTION_KIND, row);
 	struct pf_frame frame = {
-		.line = pf_part_cell(part, PF_TABLE_LINES, PF_COL_LINE_NUMBER, line),
 		.kind = kind < PF_KIND_COUNT ? kind : PF_KIND_UNKNOWN,
-		.flags = pf_part_cell(part, PF_TABLE_FUNCTIONS, PF_COL_FUNCTION_FLAGS, row) &
+		.flags = pf_part_cell(part, PF_FLAME_FUNCTIONS, PF_COL_FUNCTION_FLAGS, row) &
 			 PF_FLAME_FUNCTION_FLAGS,
 	};
 	frame.name = function_string(stacks, PF_COL_FUNCTION_NAME, row);
@@ -66,15 +65,30 @@ static struct pf_frame full_frame(struct pf_part_stacks *stacks, size_t line)
 	return frame;
 }
 
+static struct pf_frame line_frame(struct pf_part_stacks *stacks, size_t line)
+{
+	const struct pf_part *part = stacks->part;
+	size_t row = pf_part_cell(part, PF_FLAME_LINES, PF_COL_LINE_FUNCTION, line);
+	size_t other = pf_part_cell(part, PF_FLAME_FUNCTIONS, PF_COL_FUNCTION_BY_SYMBOLS, row);
+	struct pf_frame frame = function_frame(stacks, row);
+	frame.line = pf_part_cell(part, PF_FLAME_LINES, PF_COL_LINE_NUMBER, line);
+	if (other) {
+		struct pf_frame by_symbols = function_frame(stacks, other);
+		frame.by_symbols =
+			pf_intern_add(&stacks->profile->frames, &by_symbols, sizeof(by_symbols));
+	}
+	return frame;
+}
+
 /* Leaves the frames of the location in @row in stacks->frames. False without memory. */
 static bool view_location(struct pf_part_stacks *stacks, size_t row)
 {
 	const struct pf_part *part = stacks->part;
-	uint64_t offset = pf_part_cell(part, PF_TABLE_LOCATIONS, PF_COL_LOCATION_OFFSET, row);
+	uint64_t offset = pf_part_cell(part, PF_FLAME_LOCATIONS, PF_COL_LOCATION_OFFSET, row);
 	size_t first = part->line_ends.items[row - 1] + 1;
 	stacks->frames.len = 0;
 	for (size_t line = first; line <= part->line_ends.items[row]; line++) {
-		struct pf_frame frame = full_frame(stacks, line);
+		struct pf_frame frame = line_frame(stacks, line);
 		if (line == first && offset) {
 			frame.flags |= PF_FRAME_OFFSET;
 			frame.offset = offset - 1;
@@ -98,7 +112,7 @@ static bool view_locations(struct pf_part_stacks *stacks, struct location *locat
 	PF_CLEANUP(pf_ids_deinit) struct pf_ids firsts = { 0 }; /* By the id of a list. */
 	if (!pf_array_push(&firsts, 0))
 		return false;
-	for (size_t row = 1; row <= pf_part_rows(stacks->part, PF_TABLE_LOCATIONS); row++) {
+	for (size_t row = 1; row <= pf_part_rows(stacks->part, PF_FLAME_LOCATIONS); row++) {
 		if (!view_location(stacks, row))
 			return false;
 		uint32_t id = pf_intern_add(&lists, frames->items, frames->len * sizeof(uint32_t));
@@ -117,7 +131,7 @@ static bool view_locations(struct pf_part_stacks *stacks, struct location *locat
 
 static bool merge_calls(struct pf_part_stacks *stacks, const struct location *locations)
 {
-	const struct pf_rows *table = &stacks->part->tables[PF_TABLE_STACKS];
+	const struct pf_rows *table = &stacks->part->tables[PF_FLAME_STACKS];
 	const uint64_t *callers = table->columns[PF_COL_STACK_CALLER].items;
 	const uint64_t *places = table->columns[PF_COL_STACK_LOCATION].items;
 	PF_CLEANUP(pf_map_deinit) struct pf_map known = { 0 };
@@ -148,10 +162,10 @@ struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks)
 {
 	const struct pf_part *part = stacks->part;
 	PF_AUTO_FREE struct location *locations =
-		calloc(pf_part_rows(part, PF_TABLE_LOCATIONS) + 1, sizeof(*locations));
+		calloc(pf_part_rows(part, PF_FLAME_LOCATIONS) + 1, sizeof(*locations));
 	stacks->allowance = FREE_FRAMES + FRAMES_PER_BYTE * (uint64_t)part->bytes.len;
 	if (!locations ||
-	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_TABLE_STRINGS) + 1) ||
+	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_FLAME_STRINGS) + 1) ||
 	    !view_locations(stacks, locations) || !merge_calls(stacks, locations))
 		return pf_error_nomem();
 	return pf_profile_check(stacks->profile);

@@ -18,11 +18,8 @@
 #define KERNEL_START UINT64_C(0xffff000000000000)
 #define KERNEL_END UINT64_C(0xfffffffffff00000) /* Above it lie small negative numbers. */
 
-_Static_assert(PF_FLAME_FUNCTION_FLAGS ==
-			       (PF_FRAME_INLINED | PF_FRAME_UNNAMED | PF_FRAME_ANNOTATED |
-				PF_FRAME_OUTERMOST | PF_FRAME_BY_DWARF | PF_FRAME_IN_FILE) &&
-		       PF_FRAME_BY_DWARF == 16 && PF_FRAME_INLINED == 1 && PF_FRAME_UNNAMED == 2 &&
-		       PF_FRAME_ANNOTATED == 4 && PF_FRAME_OUTERMOST == 8 &&
+_Static_assert(PF_FRAME_INLINED == 1 && PF_FRAME_UNNAMED == 2 && PF_FRAME_ANNOTATED == 4 &&
+		       PF_FRAME_OUTERMOST == 8 && PF_FRAME_IN_FILE == 16 && PF_FLAW_LOST == 0 &&
 		       PF_FLAW_TRUNCATED == 1 && PF_FLAW_UNNAMED == 2,
 	       "files hold these numbers");
 
@@ -32,8 +29,8 @@ struct pf_part_writer {
 	struct pf_buf *file;
 	struct pf_error *failure; /* The first; from then on rows are dropped. */
 	struct pf_packer packer;
-	struct pf_rows pending[PF_TABLE_COUNT];
-	uint64_t rows[PF_TABLE_COUNT], chunks;
+	struct pf_rows pending[PF_FLAME_TABLES];
+	uint64_t rows[PF_FLAME_TABLES], chunks;
 	/* In these a key's id is its row. */
 	struct pf_intern strings, functions, locations, threads;
 	struct pf_map stacks;	   /* By the rows of the caller and the location. */
@@ -53,7 +50,7 @@ static void fail(struct pf_part_writer *writer, struct pf_error *err)
 
 static void flush(struct pf_part_writer *writer)
 {
-	for (enum pf_flame_table table = 0; table < PF_TABLE_COUNT && !writer->failure; table++) {
+	for (enum pf_flame_table table = 0; table < PF_FLAME_TABLES && !writer->failure; table++) {
 		if (!writer->pending[table].count)
 			continue;
 		writer->failure =
@@ -100,9 +97,9 @@ static uint32_t *find_memo(struct pf_part_writer *writer, struct pf_ids *memo, u
 static uint32_t text_row(struct pf_part_writer *writer, struct pf_span text)
 {
 	uint32_t row;
-	if (is_new(writer, PF_TABLE_STRINGS, &writer->strings, text.text, text.len, &row)) {
-		pf_buf_add(&writer->pending[PF_TABLE_STRINGS].bytes, text.text, text.len);
-		ADD_ROW(writer, PF_TABLE_STRINGS, text.len);
+	if (is_new(writer, PF_FLAME_STRINGS, &writer->strings, text.text, text.len, &row)) {
+		pf_buf_add(&writer->pending[PF_FLAME_STRINGS].bytes, text.text, text.len);
+		ADD_ROW(writer, PF_FLAME_STRINGS, text.len);
 	}
 	return row;
 }
@@ -122,35 +119,40 @@ static uint32_t string_row(struct pf_part_writer *writer, uint32_t id)
 
 static uint32_t function_row(struct pf_part_writer *writer, const struct pf_frame *frame)
 {
+	uint32_t by_symbols =
+		frame->by_symbols ?
+			function_row(writer, pf_profile_frame(writer->profile, frame->by_symbols)) :
+			0;
 	uint32_t key[] = { frame->name,
 			   frame->signature,
 			   frame->file,
 			   frame->module,
 			   frame->build_id,
 			   frame->kind,
-			   frame->flags & PF_FLAME_FUNCTION_FLAGS };
+			   frame->flags & PF_FLAME_FUNCTION_FLAGS,
+			   by_symbols };
 	uint64_t values[PF_MAX_COLUMNS];
 	uint32_t row;
-	if (!is_new(writer, PF_TABLE_FUNCTIONS, &writer->functions, key, sizeof(key), &row))
+	if (!is_new(writer, PF_FLAME_FUNCTIONS, &writer->functions, key, sizeof(key), &row))
 		return row;
 	for (size_t i = 0; i < PF_ARRAY_SIZE(key); i++)
 		values[i] = i < PF_COL_FUNCTION_KIND ? string_row(writer, key[i]) : key[i];
-	return add_row(writer, PF_TABLE_FUNCTIONS, values);
+	return add_row(writer, PF_FLAME_FUNCTIONS, values);
 }
 
 /* @frames are those of one address: a function, and the ones that were inlined into it there. */
 static uint32_t location_row(struct pf_part_writer *writer, const uint32_t *frames, size_t count)
 {
 	uint32_t row;
-	if (!is_new(writer, PF_TABLE_LOCATIONS, &writer->locations, frames, count * sizeof(*frames),
+	if (!is_new(writer, PF_FLAME_LOCATIONS, &writer->locations, frames, count * sizeof(*frames),
 		    &row))
 		return row;
 	for (size_t i = 0; i < count; i++) {
 		const struct pf_frame *frame = pf_profile_frame(writer->profile, frames[i]);
-		ADD_ROW(writer, PF_TABLE_LINES, function_row(writer, frame), frame->line);
+		ADD_ROW(writer, PF_FLAME_LINES, function_row(writer, frame), frame->line);
 	}
 	const struct pf_frame *outer = pf_profile_frame(writer->profile, frames[0]);
-	return ADD_ROW(writer, PF_TABLE_LOCATIONS, count,
+	return ADD_ROW(writer, PF_FLAME_LOCATIONS, count,
 		       outer->flags & PF_FRAME_OFFSET ? outer->offset + 1 : 0);
 }
 
@@ -171,7 +173,7 @@ static uint32_t call_row(struct pf_part_writer *writer, uint32_t caller, const u
 	uint32_t row = pf_map_get(&writer->stacks, key);
 	if (row)
 		return row;
-	row = ADD_ROW(writer, PF_TABLE_STACKS, caller, location);
+	row = ADD_ROW(writer, PF_FLAME_STACKS, caller, location);
 	if (!pf_map_set(&writer->stacks, key, row))
 		fail(writer, pf_error_nomem());
 	return row;
@@ -199,8 +201,8 @@ static uint32_t thread_row(struct pf_part_writer *writer, const struct pf_sample
 {
 	int64_t key[] = { sample->comm, sample->pid, sample->tid };
 	uint32_t row;
-	if (is_new(writer, PF_TABLE_THREADS, &writer->threads, key, sizeof(key), &row))
-		ADD_ROW(writer, PF_TABLE_THREADS, string_row(writer, sample->comm),
+	if (is_new(writer, PF_FLAME_THREADS, &writer->threads, key, sizeof(key), &row))
+		ADD_ROW(writer, PF_FLAME_THREADS, string_row(writer, sample->comm),
 			(uint64_t)sample->pid + 1, (uint64_t)sample->tid + 1,
 			string_row(writer, pf_map_get(&writer->profile->containers, sample->pid)));
 	return row;
@@ -210,10 +212,10 @@ static uint32_t thread_row(struct pf_part_writer *writer, const struct pf_sample
  */
 static uint32_t event_row(struct pf_part_writer *writer, uint32_t index)
 {
-	while (writer->rows[PF_TABLE_EVENTS] <= index) {
+	while (writer->rows[PF_FLAME_EVENTS] <= index) {
 		const struct pf_event *event =
-			&writer->profile->events.items[writer->rows[PF_TABLE_EVENTS]];
-		ADD_ROW(writer, PF_TABLE_EVENTS, word_row(writer, event->name),
+			&writer->profile->events.items[writer->rows[PF_FLAME_EVENTS]];
+		ADD_ROW(writer, PF_FLAME_EVENTS, word_row(writer, event->name),
 			word_row(writer, event->unit), event->is_derived);
 	}
 	return index + 1;
@@ -221,10 +223,10 @@ static uint32_t event_row(struct pf_part_writer *writer, uint32_t index)
 
 static uint32_t cause_row(struct pf_part_writer *writer, uint32_t id)
 {
-	while (writer->rows[PF_TABLE_CAUSES] < id) {
+	while (writer->rows[PF_FLAME_CAUSES] < id) {
 		const struct pf_cause *cause =
-			&writer->profile->quality.causes.items[writer->rows[PF_TABLE_CAUSES]];
-		ADD_ROW(writer, PF_TABLE_CAUSES, cause->flaw, word_row(writer, cause->module),
+			&writer->profile->quality.causes.items[writer->rows[PF_FLAME_CAUSES]];
+		ADD_ROW(writer, PF_FLAME_CAUSES, cause->flaw, word_row(writer, cause->module),
 			word_row(writer, cause->reason), word_row(writer, cause->remedy));
 	}
 	return id;
@@ -257,7 +259,7 @@ static size_t add_values(struct pf_part_writer *writer, uint32_t id)
 			value = (struct pf_field_value){ value.field, PF_VALUE_WITHHELD };
 		if (pf_value_is_text(value.type))
 			value.number = string_row(writer, value.number);
-		ADD_ROW(writer, PF_TABLE_VALUES, string_row(writer, value.field), value.type,
+		ADD_ROW(writer, PF_FLAME_VALUES, string_row(writer, value.field), value.type,
 			value.number);
 	}
 	return count;
@@ -267,7 +269,7 @@ static size_t add_values(struct pf_part_writer *writer, uint32_t id)
 static void add_origin(struct pf_part_writer *writer)
 {
 	const struct pf_profile *profile = writer->profile;
-	ADD_ROW(writer, PF_TABLE_ORIGIN, string_row(writer, profile->format),
+	ADD_ROW(writer, PF_FLAME_ORIGIN, string_row(writer, profile->format),
 		string_row(writer, profile->host), (uint64_t)profile->start + 1,
 		profile->has_clock ? profile->clock_offset : 0,
 		(profile->quality.tells_losses ? PF_FLAME_TELLS_LOSSES : 0) |
@@ -289,7 +291,7 @@ static void add_view(struct pf_part_writer *writer, unsigned int id,
 		     const struct pf_wait_view *view)
 {
 	if (view->event || view->refusal)
-		ADD_ROW(writer, PF_TABLE_VIEWS, id,
+		ADD_ROW(writer, PF_FLAME_VIEWS, id,
 			view->event ? event_row(writer, view->event - 1) : 0,
 			(uint64_t)view->start + 1, string_row(writer, view->refusal));
 }
@@ -302,7 +304,7 @@ static void add_views(struct pf_part_writer *writer)
 
 struct pf_error *pf_part_writer_add(struct pf_part_writer *writer, const struct pf_sample *sample)
 {
-	if (!writer->rows[PF_TABLE_ORIGIN]) {
+	if (!writer->rows[PF_FLAME_ORIGIN]) {
 		add_origin(writer);
 		add_views(writer);
 	}
@@ -321,13 +323,13 @@ struct pf_error *pf_part_writer_add(struct pf_part_writer *writer, const struct 
 	row[PF_COL_SAMPLE_TRUNCATED] = cause_row(writer, sample->truncated);
 	row[PF_COL_SAMPLE_UNNAMED] = cause_row(writer, sample->unnamed);
 	row[PF_COL_SAMPLE_VALUES] = add_values(writer, sample->values);
-	add_row(writer, PF_TABLE_SAMPLES, row);
+	add_row(writer, PF_FLAME_SAMPLES, row);
 	return PF_TAKE(writer->failure);
 }
 
 void pf_part_writer_say(struct pf_part_writer *writer, unsigned int level, const char *text)
 {
-	ADD_ROW(writer, PF_TABLE_MESSAGES, level, word_row(writer, text));
+	ADD_ROW(writer, PF_FLAME_MESSAGES, level, word_row(writer, text));
 }
 
 /* A loss that has a cause of its own is one of waits, which only the derived event has. */
@@ -336,12 +338,12 @@ static void add_losses(struct pf_part_writer *writer)
 	const struct pf_profile *profile = writer->profile;
 	for (uint32_t i = 0; i < profile->events.len; i++)
 		if (profile->events.items[i].lost)
-			ADD_ROW(writer, PF_TABLE_LOSSES, event_row(writer, i), 0,
+			ADD_ROW(writer, PF_FLAME_LOSSES, event_row(writer, i), 0,
 				profile->events.items[i].lost);
 	for (uint32_t i = 0; i < profile->quality.causes.len; i++) {
 		const struct pf_cause *cause = &profile->quality.causes.items[i];
 		if (cause->flaw == PF_FLAW_LOST && cause->samples)
-			ADD_ROW(writer, PF_TABLE_LOSSES, profile->off_cpu.event,
+			ADD_ROW(writer, PF_FLAME_LOSSES, profile->off_cpu.event,
 				cause_row(writer, i + 1), cause->samples);
 	}
 }
@@ -352,7 +354,7 @@ struct pf_error *pf_part_writer_finish(struct pf_part_writer *writer)
 	add_views(writer);
 	add_losses(writer);
 	flush(writer);
-	ADD_ROW(writer, PF_TABLE_END, writer->chunks, writer->rows[PF_TABLE_SAMPLES]);
+	ADD_ROW(writer, PF_FLAME_END, writer->chunks, writer->rows[PF_FLAME_SAMPLES]);
 	flush(writer);
 	return PF_TAKE(writer->failure);
 }
@@ -379,7 +381,7 @@ void pf_part_writer_destroy(struct pf_part_writer *writer)
 		return;
 	pf_error_destroy(writer->failure);
 	pf_packer_deinit(&writer->packer);
-	for (size_t i = 0; i < PF_TABLE_COUNT; i++)
+	for (size_t i = 0; i < PF_FLAME_TABLES; i++)
 		pf_rows_deinit(&writer->pending[i]);
 	pf_intern_deinit(&writer->strings);
 	pf_intern_deinit(&writer->functions);

@@ -125,11 +125,6 @@ struct Dwarf_CFI_s *pf_binary_cfi(struct pf_binary *binary, enum pf_cfi_source s
 	return image->debug_frame ? dwarf_getcfi(image->debug_frame->handle) : NULL;
 }
 
-static bool needs_dwarf(uint32_t details)
-{
-	return !(details & PF_DETAIL_NO_INLINE) || (details & PF_DETAIL_POSITIONS);
-}
-
 /* NULL if it has no DWARF. The symbols must be loaded. */
 static struct pf_inlines *need_inlines(struct pf_binary *binary, uint32_t details,
 				       struct pf_diag *diag)
@@ -149,7 +144,7 @@ void pf_binary_preload(struct pf_binary *binary, uint32_t details, struct pf_dia
 	pf_binary_lock(binary);
 	pf_binary_need(binary, PF_PART_SYMBOLS, diag);
 	pf_binary_unlock(binary);
-	if (needs_dwarf(details))
+	if (pf_details_need_dwarf(details))
 		need_inlines(binary, details, diag);
 }
 
@@ -191,19 +186,22 @@ static const char *name_symbol(struct pf_image *image, const struct pf_range *sy
 	return name && pf_map_set_pointer(&image->names, key, name) ? name : NULL;
 }
 
-/* Gives the frames at @address, outermost first; none if it has no name. Hold the lock. */
-static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, uint32_t details,
+/*
+ * Gives the frames at @address, outermost first; none if it has no name. @symbol is the best that
+ * holds it, or NULL. Hold the lock.
+ */
+static struct pf_chain name_address(struct pf_binary *binary, uint64_t address,
+				    const struct pf_range *symbol, uint32_t details,
 				    struct pf_diag *diag)
 {
 	struct pf_chain chain = { 0 };
-	const struct pf_range *symbol = find_symbol(binary, address, diag);
 	/* Lines change from one instruction to the next, and Go's table tells of no extents. */
 	if (symbol && !(symbol->tag & PF_SYMBOL_PLT) && !(details & PF_DETAIL_POSITIONS) &&
 	    !binary->image->go.count) {
 		chain.extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
 		pf_ranges_narrow(&binary->image->symbols, address, &chain.extent);
 	}
-	if (needs_dwarf(details) && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
+	if (pf_details_need_dwarf(details) && !(symbol && (symbol->tag & PF_SYMBOL_PLT)))
 		find_chain(binary, address, details, diag, &chain);
 	if (!pf_array_extend(&chain, 1)) {
 		pf_diag_nomem(diag);
@@ -220,28 +218,49 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, 
 	outermost->name_len = outermost->name ? strlen(outermost->name) : 0;
 	outermost->kind = PF_KIND_NATIVE;
 	outermost->extent = chain.extent;
-	if (!symbol && (details & PF_DETAIL_FULL))
-		outermost->flags |= PF_FRAME_BY_DWARF;
 	if (!outermost->name_len)
 		chain.len = 0;
 	return chain;
+}
+
+/* Fills @ret, and returns true, if DWARF has given @outermost another name than @symbol's. */
+static bool differs_from_symbol(struct pf_binary *binary, uint64_t address,
+				const struct pf_range *symbol,
+				const struct pf_frame_info *outermost, struct pf_diag *diag,
+				struct pf_symbol_name *ret)
+{
+	if (!symbol) {
+		ret->start = pf_binary_unnamed_start(binary, address, diag);
+		return true;
+	}
+	ret->name = name_symbol(binary->image, symbol, pf_spelling_of(0));
+	ret->signature = name_symbol(binary->image, symbol, PF_SPELL_SIGNATURE);
+	if (ret->name && ret->signature)
+		return strcmp(ret->signature, outermost->signature) != 0;
+	pf_diag_nomem(diag);
+	return false;
 }
 
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context)
 {
 	struct pf_chain signatures = { 0 };
+	struct pf_symbol_name by_symbols = { 0 };
 	pf_binary_lock(binary);
-	struct pf_chain chain = name_address(binary, address, details, diag);
+	const struct pf_range *symbol = find_symbol(binary, address, diag);
+	struct pf_chain chain = name_address(binary, address, symbol, details, diag);
 	if (details & PF_DETAIL_FULL)
-		signatures = name_address(binary, address, details | PF_DETAIL_SIGNATURES, diag);
-	for (size_t i = 0; i < chain.len; i++) {
-		if (i < signatures.len) {
-			chain.items[i].signature = signatures.items[i].name;
-			chain.items[i].signature_len = signatures.items[i].name_len;
-		}
-		emit(context, &chain.items[i]);
+		signatures =
+			name_address(binary, address, symbol, details | PF_DETAIL_SIGNATURES, diag);
+	for (size_t i = 0; i < pf_min(chain.len, signatures.len); i++) {
+		chain.items[i].signature = signatures.items[i].name;
+		chain.items[i].signature_len = signatures.items[i].name_len;
 	}
+	if (chain.len && signatures.len &&
+	    differs_from_symbol(binary, address, symbol, chain.items, diag, &by_symbols))
+		chain.items[0].by_symbols = &by_symbols;
+	for (size_t i = 0; i < chain.len; i++)
+		emit(context, &chain.items[i]);
 	pf_binary_unlock(binary);
 	free(chain.items);
 	free(signatures.items);

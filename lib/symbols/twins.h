@@ -1,6 +1,8 @@
 /*
  * Twins are functions whose identical code a linker or compiler has folded into one copy. All their
  * symbols stand at its address, while the DWARF there, with its inlined calls, is one function's.
+ * A read that opens no DWARF takes the best of the symbols, so a frame at full detail has both
+ * names.
  */
 #pragma once
 

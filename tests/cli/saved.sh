@@ -190,6 +190,35 @@ test_it_needs_no_binary() {
 	assert_between "$(share out 'outer\(long\):app.cc:2;inner[^;]*:app.cc:1 ')" 80 100
 }
 
+# --no-inline opens no DWARF, so it may show another of the functions that were folded into one.
+test_twins_have_the_names_that_each_option_gives_them() {
+	need_perf cpu-clock:u
+	need clang++ ld.lld
+	clang++ -x c++ -O1 -g -fno-omit-frame-pointer -ffunction-sections -fuse-ld=lld -Wl,--icf=all \
+		-DFIRST=pear_tree -DSECOND=pear -DTURNS=50000000 "$top/tests/programs/sym_twins.c" -o app
+	record --user-callchains -g -o perf.data -- ./app
+	save app.flame perf.data
+	save again.flame --comm app app.flame
+	assert_same perf.data app.flame "" --no-inline "--no-inline --signatures" "--no-inline --srcline"
+	run 0 collapse-stacks again.flame
+	assert_has out ';pear_tree;in_pear_tree '
+	assert_lacks out ';pear[; ]'
+	run 0 collapse-stacks --no-inline --signatures again.flame
+	assert_has out ';pear\(long\) '
+}
+
+test_a_name_that_only_dwarf_has_is_lost_as_in_the_recording() {
+	need_perf cpu-clock:u
+	build_app
+	objcopy --strip-symbol _Z5outerl app
+	record --user-callchains -g -o perf.data -- ./app
+	save app.flame --addrs perf.data
+	assert_same perf.data app.flame "" --no-inline "--no-inline --addrs"
+	assert_has out ';\[app <[0-9a-f]+>\] '
+	run 0 collapse-stacks app.flame
+	assert_has out ';outer;inner '
+}
+
 test_offsets_are_those_that_addr2line_takes() {
 	need_perf cpu-clock:u
 	need addr2line

@@ -16,7 +16,7 @@ static void add_chunk(struct pf_buf *file, uint8_t table, uint8_t rows, struct p
 {
 	uint8_t packed[ZSTD_COMPRESSBOUND(UINT8_MAX)] = { 0 };
 	size_t len = ZSTD_compress(packed, sizeof(packed), columns.data, columns.len, 1);
-	len = pf_max(len, UINT8_MAX / PF_CHUNK_ROWS_PER_BYTE);
+	len = pf_max(len, UINT8_MAX / PF_CHUNK_ROWS_PER_BYTE + 1);
 	uint32_t header[] = { htole32(table), htole32(rows), htole32(columns.len), htole32(len) };
 	uint32_t checksum =
 		htole32(crc32(crc32(0, (const Bytef *)header, sizeof(header)), packed, len));
@@ -35,7 +35,7 @@ static void pack(const uint8_t *data, size_t size, struct pf_buf *file)
 		if (!is_open)
 			pf_buf_add(file, start, sizeof(start));
 		add_chunk(file, table, rows, columns);
-		is_open = table != PF_TABLE_END;
+		is_open = table != PF_FLAME_END;
 	}
 }
 

@@ -1,6 +1,10 @@
 /* Two functions with the same code, FIRST and SECOND, for a linker to fold into one. */
 volatile unsigned long sink;
 
+#ifndef TURNS
+#define TURNS 1
+#endif
+
 #define DEFINE(name)                                                            \
 	static inline __attribute__((always_inline)) void in_##name(long turns) \
 	{                                                                       \
@@ -18,7 +22,7 @@ TWIN(SECOND)
 
 int main(int argc, char **argv)
 {
-	FIRST(argc);
+	FIRST(argc * TURNS);
 	SECOND(!argv);
 	return 0;
 }

@@ -123,17 +123,17 @@ static void begin(struct craft *craft)
 {
 	pf_buf_add(&craft->file, PF_FLAME_MAGIC "\1\0\0", START_SIZE);
 	pf_buf_add_char(&craft->rows.bytes, 'f');
-	CHUNK(craft, PF_TABLE_STRINGS, 1);
-	CHUNK(craft, PF_TABLE_EVENTS, 1, 1);
-	CHUNK(craft, PF_TABLE_FUNCTIONS, 1, [PF_COL_FUNCTION_KIND] = 99, 1 << 20);
-	CHUNK(craft, PF_TABLE_LINES, 1);
-	CHUNK(craft, PF_TABLE_LOCATIONS, 1);
+	CHUNK(craft, PF_FLAME_STRINGS, 1);
+	CHUNK(craft, PF_FLAME_EVENTS, 1, 1);
+	CHUNK(craft, PF_FLAME_FUNCTIONS, 1, [PF_COL_FUNCTION_KIND] = 99, 1 << 20);
+	CHUNK(craft, PF_FLAME_LINES, 1);
+	CHUNK(craft, PF_FLAME_LOCATIONS, 1);
 }
 
 static struct pf_test_result finish(struct craft *craft, uint64_t stack)
 {
-	CHUNK(craft, PF_TABLE_SAMPLES, 1, 0, stack, [PF_COL_SAMPLE_COUNT] = 1, 5);
-	CHUNK(craft, PF_TABLE_END, craft->chunks, 1);
+	CHUNK(craft, PF_FLAME_SAMPLES, 1, 0, stack, [PF_COL_SAMPLE_COUNT] = 1, 5);
+	CHUNK(craft, PF_FLAME_END, craft->chunks, 1);
 	return read_bytes(craft->file.data, craft->file.len, 0);
 }
 
@@ -165,7 +165,7 @@ START_TEST(a_stack_that_calls_itself_or_nothing_is_damage)
 	static const uint64_t rows[][2] = { { 1, 1 }, { 0, 2 }, { 0, 0 } };
 	for (size_t i = 0; i < PF_ARRAY_SIZE(rows); i++) {
 		CRAFT(craft);
-		CHUNK(&craft, PF_TABLE_STACKS, rows[i][0], rows[i][1]);
+		CHUNK(&craft, PF_FLAME_STACKS, rows[i][0], rows[i][1]);
 		assert_has(finish(&craft, 1).messages, "table 6 has a value out of range");
 	}
 }
@@ -173,7 +173,7 @@ START_TEST(a_stack_that_calls_itself_or_nothing_is_damage)
 START_TEST(a_missing_chunk_is_damage)
 {
 	CRAFT(craft);
-	CHUNK(&craft, PF_TABLE_STACKS, 0, 1);
+	CHUNK(&craft, PF_FLAME_STACKS, 0, 1);
 	craft.chunks++;
 	struct pf_test_result result = finish(&craft, 1);
 	assert_has(result.messages, "has lost or gained a chunk");
@@ -186,10 +186,10 @@ START_TEST(a_stack_past_the_limit_is_refused)
 	uint64_t depth = 0;
 	while (depth <= (1 << 20)) {
 		for (size_t i = 0; i < PF_CHUNK_MAX_ROWS; i++, depth++)
-			if (!pf_rows_add(&craft.rows, PF_TABLE_STACKS,
+			if (!pf_rows_add(&craft.rows, PF_FLAME_STACKS,
 					 (const uint64_t[]){ depth, 1 }))
 				ck_abort();
-		end_chunk(&craft, PF_TABLE_STACKS);
+		end_chunk(&craft, PF_FLAME_STACKS);
 	}
 	assert_has(finish(&craft, depth).messages, "deeper than the limit of 1048576 frames");
 }

@@ -294,7 +294,7 @@ START_TEST(absolute_addresses_are_kept_only_on_request)
 		   *saved = save(recording, 0);
 	struct pf_test_result result = pf_test_read_path(saved, WITH_ADDRS());
 	ck_assert_str_eq(result.folded, "app;[unknown];[a.so <10>] 1\n");
-	assert_has(result.messages, "saved with --addrs");
+	assert_has(result.messages, "save the recording with --addrs");
 	saved = save(recording, PF_READ_ADDRS);
 	ck_assert_str_eq(pf_test_read_path(saved, WITH_ADDRS()).folded,
 			 "app;[unknown <5550>];[a.so <10>] 1\n");
