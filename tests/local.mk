@@ -7,7 +7,8 @@ tests_libsupport_la_SOURCES += \
 tests_libfuzz_la_SOURCES = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/read.c tests/fuzz/replay.c
 FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
 
-CLI_TESTS += tests/cli/harness.sh
+CLI_TESTS += tests/cli/harness.sh tests/cli/release.sh
+EXTRA_DIST += tests/data/release-0.1
 
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
 TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)

@@ -16,6 +16,7 @@ stage() {
 test_the_library_exports_exactly_the_header() {
 	stage
 	need nm readelf
+	need_shared_library
 	nm -D --defined-only "$libdir/libperfflame.so" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
 	grep -A1 '^PF_API' "$top/lib/perfflame.h" | grep -Eo '\bpf_[a-z_]+\(' | tr -d '(' | grep -v '_fn$' | sort -u >declared
 	diff declared exported
@@ -37,7 +38,7 @@ test_the_commands_use_only_the_public_header() {
 test_the_example_program_visits_and_draws() {
 	stage
 	need gcc
-	! grep -q '^CFLAGS.*-fsanitize' "$build/Makefile" || skip "the library needs a sanitizer's runtime"
+	need_shared_library
 	# shellcheck disable=SC2046
 	gcc -Wall -Werror "$prefix/share/flamegraph/draw.c" \
 		$(PKG_CONFIG_SYSROOT_DIR=$scratch/stage pkg-config --cflags --libs perfflame) -o draw

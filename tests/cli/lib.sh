@@ -53,6 +53,12 @@ need_feature() {
 	grep -q "define HAVE_$1 1" "$build/config.h" || skip "built without $1"
 }
 
+# Skips the test unless a program that is built without any special flags can load libperfflame.so.
+need_shared_library() {
+	[ -e "$build/lib/.libs/libperfflame.so" ] || skip "built with --disable-shared"
+	! grep -q '^CFLAGS.*-fsanitize' "$build/Makefile" || skip "the library needs a sanitizer's runtime"
+}
+
 need_shared() {
 	[ -d "$shared/corpus" ] || skip "../shared is absent"
 }
