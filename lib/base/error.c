@@ -79,10 +79,9 @@ struct pf_error *pf_error_at(uint64_t offset, const char *fmt, ...)
 
 struct pf_error *pf_error_system(int errnum, const char *fmt, ...)
 {
-	char text[128];
 	if (errnum == ENOMEM)
 		return pf_error_nomem();
-	return BUILD(ERROR_FAILURE, -1, "", strerror_r(errnum, text, sizeof(text)));
+	return BUILD(ERROR_FAILURE, -1, "", strerror(errnum));
 }
 
 struct pf_error *pf_error_prefix(struct pf_error *err, const char *fmt, ...)

@@ -146,7 +146,6 @@ static void report_empty_list(struct pf_kernel *kernel, enum pf_list_origin orig
 			      struct pf_diag *diag)
 {
 	const struct pf_kernel_list *list = &kernel->lists[origin];
-	char scratch[128];
 	if (fault == ENOMEM)
 		pf_diag_nomem(diag);
 	if (origin != PF_LIST_NAMED && is_anonymous(&kernel->request))
@@ -159,7 +158,7 @@ static void report_empty_list(struct pf_kernel *kernel, enum pf_list_origin orig
 		return;
 	const char *why = list->table.hidden	   ? "its addresses are all zero; copy it as root" :
 			  fault == EINVAL	   ? "it is not a regular file" :
-			  fault && fault != EILSEQ ? strerror_r(fault, scratch, sizeof(scratch)) :
+			  fault && fault != EILSEQ ? strerror(fault) :
 						     "it is not a list of symbols";
 	pf_diag_warn(diag, "--kallsyms %s is not used: %s", list->path, why);
 }
