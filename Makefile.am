@@ -37,6 +37,7 @@ dist_doc_DATA = \
 	README.md \
 	docs/architecture.md \
 	docs/formats.md \
+	docs/installing.md \
 	docs/library.md \
 	docs/performance.md
 BUILT_SOURCES =

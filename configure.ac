@@ -19,6 +19,18 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="-lm $LIBS"
 
+dnl musl gives a thread 128 KiB of stack unless the program asks for more. The demanglers and libdw
+dnl recurse, and expect the 8 MiB that glibc gives.
+AC_CHECK_DECL([__GLIBC__], [], [LDFLAGS="$LDFLAGS -Wl,-z,stack-size=8388608"], [#include <limits.h>])
+
+AC_ARG_ENABLE([static-commands],
+	[AS_HELP_STRING([--enable-static-commands], [link the commands so that they need no library to run])])
+AS_IF([test "x$enable_static_commands" = xyes], [
+	AS_IF([test "x$with_libdebuginfod" = xyes], [AC_MSG_ERROR([static commands cannot load libdebuginfod])])
+	with_libdebuginfod=no
+	PKG_CONFIG="$PKG_CONFIG --static"
+	AC_SUBST([STATIC_COMMANDS], [-all-static])])
+
 PKG_CHECK_MODULES([DEPS], [libelf libdw >= 0.176 libpcre2-8 >= 10.34 libzstd zlib jansson], [],
 	[AC_MSG_ERROR([$DEPS_PKG_ERRORS
 Run ./quickstart to install the packages that are needed.])])

@@ -13,7 +13,7 @@ bin_libcli_la_SOURCES = \
 	bin/reading.h \
 	bin/terminal.c \
 	bin/terminal.h
-COMMAND_LDADD = bin/libcli.la lib/libcore.la
+COMMAND_LDADD = bin/libcli.la lib/libcore.la $(STATIC_COMMANDS)
 
 bin_PROGRAMS += bin/collapse-stacks bin/flamegraph
 bin_collapse_stacks_LDADD = $(COMMAND_LDADD)
