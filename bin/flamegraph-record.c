@@ -1,8 +1,6 @@
 /* flamegraph-record: records a command, processes or the machine into a folder, and draws it. */
-#include "reading.h"
-#include "terminal.h"
+#include "record_results.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,20 +10,13 @@
 
 #define MAX_SECONDS 1000000
 #define MAX_JOBS 4096
-#define TOP_ROWS 5
-#define LOG_WIDTH 120
-#define GRAPH "flamegraph.svg"
-#define SAVED "profile.flame"
 
 struct request {
 	struct pf_recorder_opts opts;
-	const char *dir;
 	const char **events, **perf_options;
 	uint32_t *pids;
 	size_t pid_count;
-	struct pf_reading reading;  /* For the graph. */
-	const char *place;	    /* Where the recording lies while it is drawn. */
-	struct pf_profile *profile; /* Once it has been drawn. */
+	struct pf_results results;
 };
 
 static void take_pids(void *target, const struct pf_cli_option *option, const char *argument)
@@ -83,11 +74,11 @@ static const struct pf_cli_option sampling_options[] = {
 };
 
 static const struct pf_cli_option output_options[] = {
-	{ "output", "DIR", "the folder to record into (default: profile)", .letter = 'o', TEXT(dir) },
-	{ "addrs", NULL, "show the addresses of unnamed frames", FLAG(reading.opts.flags, PF_READ_ADDRS) },
-	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", PF_CLI_SWITCH(struct request, reading.stats) },
-	{ "no-stitch", NULL, "do not complete cut stacks from whole ones", FLAG(reading.opts.flags, PF_READ_NO_STITCH) },
-	{ "jobs", "N", "the most threads to draw with (default: all cores)", .letter = 'j', COUNT(reading.opts.jobs, MAX_JOBS) },
+	{ "output", "DIR", "the folder to record into (default: profile)", .letter = 'o', TEXT(results.dir) },
+	{ "addrs", NULL, "show the addresses of unnamed frames", FLAG(results.reading.opts.flags, PF_READ_ADDRS) },
+	{ "stats", NULL, "tell what was lost, cut or unnamed, and why", PF_CLI_SWITCH(struct request, results.reading.stats) },
+	{ "no-stitch", NULL, "do not complete cut stacks from whole ones", FLAG(results.reading.opts.flags, PF_READ_NO_STITCH) },
+	{ "jobs", "N", "the most threads to draw with (default: all cores)", .letter = 'j', COUNT(results.reading.opts.jobs, MAX_JOBS) },
 	{ 0 },
 };
 /* clang-format on */
@@ -136,211 +127,10 @@ static void show_progress(void *context, uint64_t elapsed_ms, uint64_t samples, 
 	pf_cli_show_progress("%" PRIu64 "%s s%s", elapsed_ms / 1000, limit, amount);
 }
 
-/* Messages call the folder what the user does, wherever its files lie for now. */
-static void log_message(void *context, enum pf_log_level level, const char *message)
-{
-	const struct request *request = context;
-	char *text = pf_cli_need(strdup(message));
-	for (size_t done = 0; request->place && strstr(text + done, request->place);) {
-		char *before = text;
-		const char *at = strstr(before + done, request->place);
-		done = at - before + strlen(request->dir);
-		if (asprintf(&text, "%.*s%s%s", (int)(at - before), before, request->dir,
-			     at + strlen(request->place)) < 0)
-			pf_cli_need(NULL);
-		free(before);
-	}
-	pf_cli_log(NULL, level, text);
-	free(text);
-}
-
-static bool records_with_perf(const char *dir)
-{
-	char *path;
-	if (asprintf(&path, "%s/perf.data", dir) < 0)
-		pf_cli_need(NULL);
-	bool found = access(path, F_OK) == 0;
-	free(path);
-	return found;
-}
-
-static struct pf_reader_opts choose_reading(const struct request *request, const char *dir)
-{
-	struct pf_reader_opts opts = request->reading.opts;
-	opts.flags |= PF_READ_KEEP_SAMPLES;
-	opts.log = log_message;
-	opts.context = (void *)request;
-	/* The other profilers have done their own unwinding, and record wall time as an event. */
-	if (records_with_perf(dir)) {
-		/* With frame pointers, the only copies of stacks are of waits, and lack that
-		 * register. */
-		opts.unwind = request->opts.unwind == PF_UNWIND_FP ? PF_UNWIND_AUTO :
-								     request->opts.unwind;
-		/* A build that runs each step in a sandbox would fall into slivers. */
-		if (!request->opts.command || request->opts.system_wide || request->opts.cgroup)
-			opts.flags |= PF_READ_CONTAINER;
-		opts.flags |= request->opts.flags & PF_READ_OFF_CPU ? PF_READ_WALL : 0;
-		opts.flags |= request->pid_count > 1 ? PF_READ_PID : 0;
-	}
-	return opts;
-}
-
-/* It says nothing, as whoever reads the saved profile hears the same. */
-static struct pf_error *save_folder(struct pf_reader_opts opts, const char *dir,
-				    struct pf_saved *saved)
-{
-	struct pf_reader *reader = NULL;
-	struct pf_output *out = NULL;
-	char *path;
-	if (asprintf(&path, "%s/" SAVED, dir) < 0)
-		pf_cli_need(NULL);
-	opts.log = NULL;
-	struct pf_error *err = pf_reader_create(dir, &opts, &reader);
-	if (!err)
-		err = pf_reader_save(reader, saved);
-	if (!err)
-		err = pf_output_create(path, &out);
-	if (!err)
-		err = pf_saved_write(saved, out);
-	if (!err)
-		err = pf_output_commit(out);
-	pf_output_destroy(out);
-	pf_reader_destroy(reader);
-	free(path);
-	return err;
-}
-
-/* The recording is read once, into the saved profile, unless that fails. */
-static int is_jvm_log(const struct dirent *file)
-{
-	const char *suffix = strrchr(file->d_name, '.');
-	return suffix && strcmp(suffix, ".jvm") == 0;
-}
-
-/* Java's threads have full names, which would give each worker of a pool a narrow tower. */
-static struct pf_filter *merge_java_pools(const char *dir)
-{
-	struct pf_filter *filter = NULL;
-	bool is_java = !records_with_perf(dir);
-	DIR *files = opendir(dir);
-	for (struct dirent *file; files && !is_java && (file = readdir(files));)
-		is_java = is_jvm_log(file);
-	if (files)
-		closedir(files);
-	if (is_java &&
-	    (pf_filter_create(&filter) ?: pf_filter_add(filter, PF_RULE_MERGE_THREADS, NULL)))
-		pf_cli_need(NULL);
-	return filter;
-}
-
-static struct pf_error *read_folder(const struct request *request, const char *dir,
-				    struct pf_profile **ret)
-{
-	struct pf_reader_opts opts = choose_reading(request, dir);
-	struct pf_reader *reader = NULL;
-	struct pf_saved *saved = NULL;
-	struct pf_error *unsaved = pf_saved_create(&saved) ?: save_folder(opts, dir, saved);
-	struct pf_filter *filter = merge_java_pools(dir);
-	opts.filter = filter;
-	struct pf_error *err = unsaved ? pf_reader_create(dir, &opts, &reader) :
-					 pf_reader_create_saved(saved, dir, &opts, &reader);
-	if (!err)
-		err = pf_reader_read(reader, ret);
-	pf_cli_end_progress();
-	if (unsaved && !err) {
-		log_message((void *)request, PF_LOG_WARNING, pf_error_message(unsaved));
-		pf_cli_log(NULL, PF_LOG_WARNING, "so the folder has no " SAVED);
-	}
-	pf_error_destroy(unsaved);
-	pf_reader_destroy(reader);
-	pf_saved_destroy(saved);
-	pf_filter_destroy(filter);
-	return err;
-}
-
-static const char *explain_emptiness(const struct pf_recorder_opts *opts)
-{
-	if (opts->events)
-		return "no samples, so no graph: the event did not occur; record for longer";
-	if (opts->flags & PF_READ_OFF_CPU)
-		return "no samples, so no graph: no thread ran or waited; record for longer";
-	return "no samples, so no graph: the run was too short or too idle; "
-	       "run it for longer, raise --frequency, or see its waits with --off-cpu";
-}
-
-/* A pf_recorder_finish_fn. */
-static struct pf_error *draw(void *context, const char *dir)
+static struct pf_error *draw(void *context, const char *place)
 {
 	struct request *request = context;
-	struct pf_profile *profile = NULL;
-	struct pf_output *out = NULL;
-	char *path = NULL;
-	if (asprintf(&path, "%s/" GRAPH, dir) < 0)
-		pf_cli_need(NULL);
-	request->place = dir;
-	struct pf_error *err = read_folder(request, dir, &profile);
-	if (!err)
-		err = pf_output_create(path, &out);
-	if (!err)
-		err = pf_profile_write_svg(profile, NULL, out);
-	if (!err)
-		err = pf_output_commit(out);
-	if (err && pf_error_is_empty(err))
-		pf_cli_log(NULL, PF_LOG_WARNING, explain_emptiness(&request->opts));
-	if (err)
-		pf_profile_destroy(profile);
-	else
-		request->profile = profile;
-	request->place = NULL;
-	pf_output_destroy(out);
-	free(path);
-	return err;
-}
-
-static struct pf_error *print_maps(const struct request *request)
-{
-	const char *const inputs[] = { strcmp(request->dir, "-") ? request->dir : "./-", NULL };
-	struct pf_output *out = NULL;
-	struct pf_error *err = pf_output_create(NULL, &out);
-	if (!err)
-		err = pf_reading_list(&request->reading, inputs, out);
-	if (!err)
-		err = pf_output_commit(out);
-	pf_output_destroy(out);
-	return err;
-}
-
-/* Standard output is the command's, so the table goes with the messages. */
-static struct pf_error *print_top(const struct pf_profile *profile)
-{
-	struct pf_table_opts opts = { .size = sizeof(opts), .limit = TOP_ROWS };
-	struct pf_table *table = NULL;
-	char *text = NULL;
-	pf_terminal_fit(&opts, STDERR_FILENO);
-	opts.width = opts.width ? opts.width : LOG_WIDTH;
-	struct pf_error *err = pf_table_create(&profile, 1, &opts, &table);
-	if (!err)
-		err = pf_table_format(table, PF_TABLE_TEXT, &text);
-	if (text)
-		fprintf(stderr, "\n%s", text);
-	free(text);
-	pf_table_destroy(table);
-	return err;
-}
-
-/* What is said once the graph is in its place. */
-static struct pf_error *conclude(const struct request *request)
-{
-	char *stats = NULL;
-	struct pf_error *err =
-		request->reading.stats ? pf_profile_stats(request->profile, &stats) : NULL;
-	if (stats)
-		fputs(stats, stderr);
-	free(stats);
-	pf_cli_say("wrote %s/" GRAPH, request->dir);
-	if (!err)
-		err = print_top(request->profile);
-	return err || !request->reading.print_maps ? err : print_maps(request);
+	return pf_results_draw(&request->results, place);
 }
 
 static void complete(struct request *request, char **command)
@@ -356,24 +146,25 @@ static void complete(struct request *request, char **command)
 	opts->progress = opts->command && isatty(STDOUT_FILENO) ? NULL : show_progress;
 	opts->finish = draw;
 	opts->context = request;
-	pf_reading_finish(&request->reading);
+	pf_reading_finish(&request->results.reading);
 }
 
 int main(int argc, char **argv)
 {
-	struct request request = { .dir = "profile" };
+	struct request request = { .results = { "profile", &request.opts } };
 	const struct pf_cli_group groups[] = {
 		{ "What to record", target_options, NULL, &request },
 		{ "Sampling", sampling_options, NULL, &request },
 		{ "Output", output_options, NULL, &request },
-		{ "Symbols for the graph", pf_symbol_options, NULL, &request.reading },
+		{ "Symbols for the graph", pf_symbol_options, NULL, &request.results.reading },
 		{ 0 },
 	};
 	const struct pf_cli cli = {
 		.name = "flamegraph-record",
 		.usage = "Usage: flamegraph-record [OPTION]... -- COMMAND [ARGUMENT]...\n"
 			 "   or: flamegraph-record [OPTION]... -p PID | -a | --cgroup PATH\n"
-			 "Records into a folder that can be moved, and draws " GRAPH " there.\n",
+			 "Records into a folder that can be moved, and draws flamegraph.svg "
+			 "there.\n",
 		.groups = groups,
 		.stops_at_operand = true,
 	};
@@ -382,7 +173,7 @@ int main(int argc, char **argv)
 	struct pf_recorder *recorder = NULL;
 	int status = 0;
 	catch_signals();
-	pf_cli_check(pf_recorder_create(request.dir, &request.opts, &recorder));
+	pf_cli_check(pf_recorder_create(request.results.dir, &request.opts, &recorder));
 	running = recorder;
 	if (early_signal)
 		pf_recorder_interrupt(recorder, early_signal);
@@ -390,9 +181,8 @@ int main(int argc, char **argv)
 	running = NULL;
 	pf_recorder_destroy(recorder);
 	pf_cli_end_progress();
-	bool failed = pf_cli_report(err || !request.profile ? err : conclude(&request));
-	pf_profile_destroy(request.profile);
-	pf_reading_deinit(&request.reading);
+	bool failed = pf_cli_report(err ?: pf_results_tell(&request.results));
+	pf_results_deinit(&request.results);
 	free(request.pids);
 	free(request.events);
 	free(request.perf_options);

@@ -1,10 +1,12 @@
 /*
  * waits.bin: the threads that were asleep when the recording began. perf sees a thread only when it
- * leaves a CPU, so the recorder reads their stacks from /proc. The file is little-endian:
+ * leaves a CPU, so the recorder reads their stacks from /proc. The file is little-endian.
  *
- *	"PFWAITS" and the version, 1, as a byte; u64 when perf began; u32 the size of a full stack
- *copy for each thread: u32 pid, tid; u64 sp, pc; u32 kernel depth, stack size; u64 kernel return
- *addresses, innermost first; the stack from sp up
+ * Its header is "PFWAITS", the version (1) as a byte, u64 when perf began, and u32 the size of a
+ * full copy of a stack.
+ *
+ * Each thread then has u32 pid and tid, u64 sp and pc, u32 kernel depth and stack size, the
+ * kernel's return addresses as u64 with the innermost first, and the stack from sp up.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 
 #define RECORDER "record with flamegraph-record "
 /* perf takes the last size that it is given. Only root may lock this much memory. */
-#define LARGER_BUFFER "record as root with flamegraph-record --perf-option=-m128M"
+#define LARGER_BUFFER "record as root with flamegraph-record --perf-option=-m16M"
 #define PERF_SWITCHES "-e context-switches/period=1/ --switch-events -g -- COMMAND"
 
 /* In the order of enum pf_maker. Without the last, the recorder has one wording. */
@@ -17,6 +17,7 @@ static const char *const wordings[][PF_MAKER_COUNT] = {
 		"if records were lost, record with a larger -m; with --switch-output, the mapping "
 		"may be in an earlier piece",
 		"if records were lost, " LARGER_BUFFER,
+		"if records were lost, " RECORDER "--stack-size 8192",
 	},
 	[PF_REMEDY_LOSE_NO_SWITCHES] = {
 		"record every switch, with -e context-switches/period=1/ --switch-events and a "

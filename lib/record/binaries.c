@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -31,6 +32,7 @@ struct pf_kept_binary {
 	int fd, copy_fd; /* While it is OPEN; the second is -1 until copying begins. */
 	off_t copied;
 	bool needed, changed;
+	bool is_rebuilt;   /* From memory, so it has no symbol table. */
 	bool is_contained; /* A container has a file of its own with this build id. */
 	char *loss;	   /* Why it is not kept; NULL if that is no loss. */
 };
@@ -261,6 +263,14 @@ static void note_absence(struct pf_binaries *binaries, struct pf_kept_binary *bi
 				  "it was gone before it could be opened");
 }
 
+/* Whether a file that is no ELF file is empty, or has the start of one. */
+static bool is_being_rewritten(int fd)
+{
+	char magic[SELFMAG];
+	return pf_file_read_at(fd, magic, SELFMAG, 0) < SELFMAG ||
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 static void seek(struct pf_binaries *binaries, struct pf_kept_binary *binary,
 		 const struct pf_mapped_file *wanted)
 {
@@ -272,13 +282,15 @@ static void seek(struct pf_binaries *binaries, struct pf_kept_binary *binary,
 	} else if (pf_mapped_file_build_id(fd, &id)) {
 		adopt(binaries, binary, fd);
 	} else {
+		if (is_being_rewritten(fd))
+			note_absence(binaries, binary, false);
+		else
+			drop(binaries, binary, NULL);
 		close(fd);
-		drop(binaries, binary, NULL);
 	}
 }
 
-/* An inode stays the same when its file is overwritten, and the reader could not tell them apart.
- */
+/* A file that is overwritten keeps its inode, so the reader could not tell its builds apart. */
 static bool has_changed(const struct pf_kept_binary *binary, const struct pf_mapped_file *wanted)
 {
 	const struct stat *then = &binary->status;
@@ -336,13 +348,38 @@ static bool can_trust_perf(const struct pf_root *root)
 	return geteuid() == 0 || (root && !root->container);
 }
 
+/* The file at its path is better than a rebuilt one, if it is the same build. */
+static int open_same_build(const struct pf_mapped_file *wanted, int rebuilt)
+{
+	struct pf_perf_mapping mapping = *wanted->mapping;
+	bool denied;
+	if (!pf_mapped_file_build_id(rebuilt, &mapping.build_id) || !mapping.build_id.len)
+		return -1;
+	/* The maps are its own, as reading them again would free the caller's line. */
+	PF_CLEANUP(pf_maps_deinit) struct pf_maps maps = { 0 };
+	return pf_mapped_file_open(&(struct pf_mapped_file){ wanted->pid, &mapping, wanted->root,
+							     wanted->roots, &maps },
+				   &denied);
+}
+
+/* Opens the file of the line that @wanted has, or else what is left of it in memory. */
+static int open_or_rebuild(const struct pf_mapped_file *wanted, bool *denied, bool *is_rebuilt)
+{
+	int fd = pf_mapped_file_open(wanted, denied);
+	int rebuilt = fd < 0 ? pf_mapped_file_rebuild(wanted->pid, wanted->line) : -1;
+	if (rebuilt >= 0 && (fd = open_same_build(wanted, rebuilt)) >= 0)
+		close(rebuilt);
+	*is_rebuilt = fd < 0 && rebuilt >= 0;
+	return *is_rebuilt ? rebuilt : fd;
+}
+
 /* Finds the binary of the line of /proc/PID/maps that @wanted has. NULL if it is no ELF file. */
 static struct pf_kept_binary *identify(struct pf_binaries *binaries,
 				       const struct pf_mapped_file *wanted)
 {
 	struct pf_perf_mapping mapping = *wanted->mapping;
-	bool denied;
-	PF_AUTO_CLOSE int fd = pf_mapped_file_open(wanted, &denied);
+	bool denied, is_rebuilt;
+	PF_AUTO_CLOSE int fd = open_or_rebuild(wanted, &denied, &is_rebuilt);
 	if (fd >= 0 || !mapping.build_id.len || !can_trust_perf(wanted->root))
 		set_inode(&mapping, wanted->line->inode);
 	if (fd >= 0 && !pf_mapped_file_build_id(fd, &mapping.build_id))
@@ -353,6 +390,7 @@ static struct pf_kept_binary *identify(struct pf_binaries *binaries,
 	if (binary && binary->state == ABSENT && fd < 0) {
 		note_absence(binaries, binary, denied);
 	} else if (binary && binary->state == ABSENT) {
+		binary->is_rebuilt = is_rebuilt;
 		adopt(binaries, binary, fd);
 		fd = -1;
 	} else if (binary) {
@@ -417,7 +455,7 @@ static void report_loss(struct pf_binaries *binaries, const struct pf_kept_binar
 
 void pf_binaries_finish(struct pf_binaries *binaries)
 {
-	size_t losses = 0;
+	size_t losses = 0, rebuilt = 0;
 	for (size_t i = 0; i < binaries->items.len; i++) {
 		struct pf_kept_binary *binary = &binaries->items.items[i];
 		if (!binary->needed) {
@@ -428,6 +466,12 @@ void pf_binaries_finish(struct pf_binaries *binaries)
 		copy_now(binaries, binary);
 		if (binary->loss)
 			report_loss(binaries, binary, &losses);
+		else if (binary->is_rebuilt && ++rebuilt <= MAX_WARNINGS)
+			pf_diag_note(binaries->diag,
+				     "%s was deleted or replaced, so it is copied from the memory "
+				     "of process %" PRIu32 ", which holds only the names that it "
+							   "exports; root can copy all of it",
+				     binary->path, binary->pid);
 	}
 	if (losses > MAX_WARNINGS)
 		pf_diag_warn(binaries->diag, "%zu more binaries are not kept",

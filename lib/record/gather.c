@@ -135,8 +135,7 @@ static void locate(struct pf_gatherer *gatherer, struct process *process)
 	release_root(process);
 	process->root = root;
 	process->holds_root = true;
-	/* A record that comes after the process has been let go must not hold a container for good.
-	 */
+	/* A record that comes after the process has ended must not hold a container for good. */
 	if (process->ended_at && !pf_array_push(&gatherer->ended, pid))
 		pf_diag_nomem(gatherer->diag);
 }

@@ -22,6 +22,8 @@ lib_libcore_la_SOURCES += \
 	lib/record/jvm_root.h \
 	lib/record/jvm_settings.c \
 	lib/record/jvm_settings.h \
+	lib/record/loaded_image.c \
+	lib/record/loaded_image.h \
 	lib/record/mapped_file.c \
 	lib/record/mapped_file.h \
 	lib/record/perf.c \
@@ -45,13 +47,17 @@ lib_libcore_la_SOURCES += \
 	lib/record/targets.h
 
 bin_PROGRAMS += bin/flamegraph-record
+bin_flamegraph_record_SOURCES = bin/flamegraph-record.c bin/record_results.c bin/record_results.h
 bin_flamegraph_record_LDADD = $(COMMAND_LDADD)
 
 CLI_TESTS += \
 	tests/cli/record.sh \
+	tests/cli/record_files.sh \
 	tests/cli/record_jit.sh \
+	tests/cli/record_remedies.sh \
 	tests/cli/record_safety.sh \
-	tests/cli/record_services.sh
+	tests/cli/record_services.sh \
+	tests/cli/record_user.sh
 EXTRA_DIST += \
 	tests/cli/record_lib.sh \
 	tests/programs/mock_async_profiler.c \

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "jit/process.h"
+#include "record/loaded_image.h"
 #include "symbols/elf.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ static bool parse_line(char *at, bool executable, struct pf_maps_line *ret)
 	ret->end = strtoull(at + 1, &at, 16);
 	if (strnlen(at, 6) < 6 || (executable && at[3] != 'x'))
 		return false;
-	(void)strtoull(at + 5, &at, 16);
+	ret->offset = strtoull(at + 5, &at, 16);
 	ret->inode.device = strtoull(at, &at, 16) << 32;
 	if (*at != ':')
 		return false;
@@ -84,6 +85,11 @@ const struct pf_maps_line *pf_maps_find(struct pf_maps *maps, uint32_t pid,
 	return own >= len && memcmp(line->path + own - len, mapping->path, len) == 0 ? line : NULL;
 }
 
+static bool is_same_file(const struct pf_maps_line *one, const struct pf_maps_line *other)
+{
+	return one->inode.device == other->inode.device && one->inode.number == other->inode.number;
+}
+
 /* Where stat() numbers a file otherwise than /proc/PID/maps does, a mapping of our own tells. */
 static bool is_file_of(int fd, const struct pf_maps_line *line)
 {
@@ -97,8 +103,19 @@ static bool is_file_of(int fd, const struct pf_maps_line *line)
 	read_maps(&own, getpid(), false);
 	munmap(address, 1);
 	const struct pf_maps_line *ours = find_line(&own, (uintptr_t)address);
-	return ours && ours->inode.device == line->inode.device &&
-	       ours->inode.number == line->inode.number;
+	return ours && is_same_file(ours, line);
+}
+
+int pf_mapped_file_rebuild(uint32_t pid, const struct pf_maps_line *line)
+{
+	PF_CLEANUP(pf_maps_deinit) struct pf_maps all = { 0 };
+	read_maps(&all, pid, false);
+	for (size_t i = all.lines.len; i--;) {
+		const struct pf_maps_line *first = &all.lines.items[i];
+		if (first->start <= line->start && !first->offset && is_same_file(first, line))
+			return pf_loaded_image_open(pid, first->start);
+	}
+	return -1;
 }
 
 bool pf_mapped_file_build_id(int fd, struct pf_build_id *ret)

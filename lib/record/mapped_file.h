@@ -11,7 +11,7 @@
 
 /* A line of /proc/PID/maps. */
 struct pf_maps_line {
-	uint64_t start, end;
+	uint64_t start, end, offset;
 	struct pf_inode inode;
 	const char *path;
 };
@@ -34,13 +34,14 @@ struct pf_mapped_file {
 	const struct pf_root *root; /* The process's, or NULL. */
 	const struct pf_roots *roots;
 	struct pf_maps *maps;
-	/* If it is set, the file must be this line's, and the mapping's own word counts for
-	 * nothing. */
+	/* If it is set, this tells which file it must be, and not the mapping. */
 	const struct pf_maps_line *line;
 };
 
 /* -1 if the file is not to be had. *@denied is set if that may be for want of permission. */
 int pf_mapped_file_open(const struct pf_mapped_file *wanted, bool *denied);
+/* What the memory of @pid holds of the file of @line (loaded_image.h), or -1. */
+int pf_mapped_file_rebuild(uint32_t pid, const struct pf_maps_line *line);
 /* Whether the file @fd is an ELF file; and its build id, which may be empty. */
 bool pf_mapped_file_build_id(int fd, struct pf_build_id *ret);
 /* The length of @path without any " (deleted)". */

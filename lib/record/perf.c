@@ -16,11 +16,9 @@
 
 /* Processes come and go while perf attaches, and then it is started again. */
 #define MAX_STARTS 4
-/* perf mostly ends with its last process. If not, that one may have had a child not yet reported.
- */
-#define SILENCE_NS PF_NS_PER_S
-#define CATCH_UP_MS 10
-#define CATCH_UP_STEPS 5
+#define CATCH_UP_MS 5
+/* A perf that always has more to write does not answer. */
+#define MAX_CATCH_UP_NS (3 * PF_NS_PER_S)
 #define CAP_SYS_ADMIN_BIT (UINT64_C(1) << 21)
 #define CAP_PERFMON_BIT (UINT64_C(1) << 38)
 
@@ -30,8 +28,10 @@ struct pf_perf_session {
 	struct pf_gatherer *gatherer;
 	struct pf_attachments attachments;
 	struct pf_sleepers sleepers;
-	struct pf_error *failure;		    /* Of the gatherer, which then rests. */
-	uint64_t from, counting, last_alive, until; /* By pf_clock_now(). */
+	struct pf_error *failure;	/* Of the gatherer, which then rests. */
+	uint64_t from, counting, until; /* By pf_clock_now(). */
+	struct pf_perf_mark last_alive; /* No recorded process is known to have run since. */
+	bool any_ran;			/* At the last poll. */
 	long max_stack;
 };
 
@@ -173,9 +173,12 @@ static bool poll_perf(struct pf_recorder *recorder)
 	pf_attachments_poll(&session->attachments, &findings->new_jvms);
 	if (pf_child_wait(&session->perf.child, false))
 		return false;
-	if (!recorder->targets.named.len || pf_gatherer_any_runs(session->gatherer))
-		session->last_alive = pf_clock_now();
-	return pf_clock_now() - pf_max(session->last_alive, session->counting) < SILENCE_NS;
+	/* perf mostly ends with its last process. That may have had a child not yet reported. */
+	bool any_runs = !recorder->targets.named.len || pf_gatherer_any_runs(session->gatherer);
+	if (any_runs || session->any_ran)
+		session->last_alive = pf_perf_mark(&session->perf);
+	session->any_ran = any_runs;
+	return !pf_perf_has_written(&session->perf, session->last_alive);
 }
 
 /* Counts the descendants that began too late to be listed, and too early for perf to see. */
@@ -186,15 +189,17 @@ static struct pf_error *count_missed(struct pf_recorder *recorder, size_t *ret)
 	if (!recorder->targets.named.len)
 		return NULL;
 	PF_TRY(list_processes(recorder, &now, NULL));
-	for (int step = 0; step < CATCH_UP_STEPS && (*ret || !step); step++) {
-		poll(NULL, 0, step ? CATCH_UP_MS : 0);
+	const struct pf_perf_child *perf = &recorder->perf->perf;
+	for (struct pf_perf_mark listed = pf_perf_mark(perf);; poll(NULL, 0, CATCH_UP_MS)) {
 		poll_perf(recorder);
 		*ret = 0;
 		for (size_t i = 0; i < now.len; i++)
 			*ret += !pf_gatherer_follows(recorder->perf->gatherer, now.items[i]) &&
 				pf_process_is_running(now.items[i]);
+		if (!*ret || !perf->child.pid || pf_perf_has_written(perf, listed) ||
+		    pf_clock_now() - listed.time > MAX_CATCH_UP_NS)
+			return NULL;
 	}
-	return NULL;
 }
 
 static bool any_has_ended(const struct pf_ids *pids)
@@ -219,6 +224,7 @@ static struct pf_error *start_once(struct pf_recorder *recorder, size_t *forbidd
 	session->from = pf_clock_now();
 	PF_TRY(pf_perf_start(&session->perf, &plan));
 	session->counting = pf_clock_now();
+	session->any_ran = true;
 	return pf_gatherer_start(session->gatherer);
 }
 

@@ -15,6 +15,12 @@
 /* How long it may go without counting or writing. */
 #define START_NS (150 * PF_NS_PER_S)
 #define STATUS_INTERRUPTED (PF_STATUS_SIGNALLED + SIGINT)
+/*
+ * perf empties its buffers between two answers. Two more may be to requests from before the mark. A
+ * perf that cannot be asked is given a second.
+ */
+#define ANSWERS_TO_WRITE 4
+#define WRITE_NS PF_NS_PER_S
 #define MAX_LOG 16384
 #define MAX_QUOTE 2000
 
@@ -202,9 +208,22 @@ void pf_perf_ping(struct pf_perf_child *perf)
 	char ack[8];
 	if (!perf->child.pid || !(perf->features & PF_PERF_CONTROL))
 		return;
-	if (!perf->pinged || recv(perf->control, ack, sizeof(ack), MSG_DONTWAIT) > 0)
-		send(perf->control, request, strlen(request), MSG_NOSIGNAL | MSG_DONTWAIT);
+	if (perf->pinged && recv(perf->control, ack, sizeof(ack), MSG_DONTWAIT) <= 0)
+		return;
+	perf->answers += perf->pinged;
 	perf->pinged = true;
+	send(perf->control, request, strlen(request), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+struct pf_perf_mark pf_perf_mark(const struct pf_perf_child *perf)
+{
+	return (struct pf_perf_mark){ pf_clock_now(), perf->answers };
+}
+
+bool pf_perf_has_written(const struct pf_perf_child *perf, struct pf_perf_mark mark)
+{
+	return perf->features & PF_PERF_CONTROL ? perf->answers - mark.answers >= ANSWERS_TO_WRITE :
+						  pf_clock_now() - mark.time >= WRITE_NS;
 }
 
 struct pf_error *pf_perf_stop(struct pf_perf_child *perf, struct pf_diag *diag)

@@ -17,6 +17,7 @@ struct pf_perf_child {
 	unsigned int features; /* enum pf_perf_feature: those that have worked. */
 	bool probed;	       /* So features is known. */
 	bool pinged;	       /* So that the next ping waits for an answer. */
+	uint64_t answers;      /* To pings. */
 	bool refused;	       /* It ended for want of permission. */
 };
 
@@ -28,6 +29,14 @@ struct pf_error *pf_perf_start(struct pf_perf_child *perf, const struct pf_perf_
  * it never writes the rest.
  */
 void pf_perf_ping(struct pf_perf_child *perf);
+/* A moment in perf's run. */
+struct pf_perf_mark {
+	uint64_t time, answers;
+};
+
+struct pf_perf_mark pf_perf_mark(const struct pf_perf_child *perf);
+/* Whether it has written all the records that the kernel had at @mark. It must be kept pinged. */
+bool pf_perf_has_written(const struct pf_perf_child *perf, struct pf_perf_mark mark);
 /* Has it finish its file, unless it has ended already. Its warnings go to @diag. */
 struct pf_error *pf_perf_stop(struct pf_perf_child *perf, struct pf_diag *diag);
 /* Ends it at once, if it runs, and closes its descriptors. It may be started again. */

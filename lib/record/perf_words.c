@@ -13,7 +13,9 @@
 #define STACK_SIZE 32768
 /* perf's ring buffer for each CPU: its default holds only 16 copies. */
 #define DEFAULT_BUFFER_KB 512
-#define MAX_BUFFER_KB 8192
+#define BUFFER_KB 8192
+/* For copies that come in bursts, with context switches or the hits of a tracepoint. */
+#define BURST_BUFFER_KB 65536
 #define MAX_TOTAL_BUFFER_KB (UINT64_C(256) << 10)
 /* perf gives up on a process's /proc/PID/maps after 500 ms unless it is told otherwise. */
 #define MAPS_TIMEOUT_MS "120000"
@@ -47,8 +49,8 @@ struct pf_error *pf_perf_check_options(const char *const *words)
 		if (word)
 			return pf_error_usage(
 				"--perf-option %s: the recorder follows one perf.data as it grows, "
-				"on its "
-				"own clock; for this, run perf record itself and then flamegraph",
+				"on its own clock; for this, run perf record itself and then "
+				"flamegraph",
 				word);
 	}
 	return NULL;
@@ -126,14 +128,13 @@ static void add_events(const struct pf_perf_plan *plan, struct pf_strings *argv)
 		pf_strings_add_words(argv, "-e", "context-switches/period=1/k", "--switch-events");
 }
 
-/* The largest ring buffer that the limit on locked memory allows. */
-static uint64_t buffer_kb(void)
+/* The largest ring buffer, up to @size, that the limit on locked memory allows. */
+static uint64_t buffer_kb(uint64_t size)
 {
 	struct rlimit limit = { 0 };
 	uint64_t cpus = get_nprocs(), spare = MAX_TOTAL_BUFFER_KB;
 	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
 		spare = pf_min(spare, limit.rlim_cur >> 10);
-	uint64_t size = MAX_BUFFER_KB;
 	while (size > DEFAULT_BUFFER_KB + spare / cpus)
 		size /= 2;
 	return size;
@@ -143,13 +144,15 @@ static void add_features(const struct pf_perf_plan *plan, unsigned int features,
 			 struct pf_strings *argv)
 {
 	const struct pf_recorder_opts *opts = plan->opts;
+	bool has_bursts = (opts->flags & PF_READ_OFF_CPU) || count_events(opts, true);
 	if (!(features & PF_PERF_KERNEL))
 		pf_strings_add(argv, "--user-callchains");
 	if ((features & PF_PERF_COMPRESS) && plan->copies_stacks)
 		pf_strings_add(argv, "-z");
-	if ((features & PF_PERF_BUFFER) &&
-	    (plan->copies_stacks || (opts->flags & PF_READ_OFF_CPU) || count_events(opts, true)))
-		pf_strings_add(argv, "--mmap-pages=%" PRIu64 "K", buffer_kb());
+	if ((features & PF_PERF_BUFFER) && (plan->copies_stacks || has_bursts))
+		pf_strings_add(
+			argv, "--mmap-pages=%" PRIu64 "K",
+			buffer_kb(plan->copies_stacks && has_bursts ? BURST_BUFFER_KB : BUFFER_KB));
 	/* The build ids that perf looks up by path as it ends may be those of other files. */
 	pf_strings_add(argv, features & PF_PERF_BUILD_IDS ? "--buildid-mmap" : "--no-buildid");
 	if (features & PF_PERF_CONTROL) {

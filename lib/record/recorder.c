@@ -155,8 +155,7 @@ static int nap(struct pf_recorder *recorder, int ms)
 	return read(recorder->signals[0], &byte, 1) == 1 ? byte : -1;
 }
 
-/* Whether there is still something to record. A command is left to run even if the profiler fails.
- */
+/* Whether there is more to record. A command is left to run even if the profiler fails. */
 static bool goes_on(struct pf_recorder *recorder)
 {
 	const struct pf_backend *backend = recorder->backend;

@@ -72,22 +72,21 @@ static bool move_up(int from, int to, const char *name)
 			name) == 0;
 }
 
-/* Moves a finished recording up into the folder. It may take over from a recorder that died here.
- */
+/* Moves a finished recording up into the folder, also for a recorder that died doing so. */
 static struct pf_error *promote(const struct pf_store *folder)
 {
-	PF_AUTO_STRINGS struct pf_strings old = { 0 }, new = { 0 };
+	PF_AUTO_STRINGS struct pf_strings old = { 0 }, fresh = { 0 };
 	PF_AUTO_CLOSE int fd = open_folder(folder->home_fd, PF_FOLDER_FINISHED);
 	if (fd < 0)
 		return NULL;
 	PF_TRY(list_names(folder->home_fd, &old));
-	PF_TRY(list_names(fd, &new));
+	PF_TRY(list_names(fd, &fresh));
 	bool moved = true;
 	for (size_t i = 0; i < old.len; i++)
 		if (is_ours(old.items[i]) && faccessat(fd, old.items[i], F_OK, 0) != 0)
 			unlinkat(folder->home_fd, old.items[i], 0);
-	for (size_t i = 0; i < new.len &&moved; i++)
-		moved = !is_ours(new.items[i]) || move_up(fd, folder->home_fd, new.items[i]);
+	for (size_t i = 0; i < fresh.len && moved; i++)
+		moved = !is_ours(fresh.items[i]) || move_up(fd, folder->home_fd, fresh.items[i]);
 	if (!moved || !move_up(fd, folder->home_fd, PF_FOLDER_MANIFEST) ||
 	    renameat(folder->home_fd, PF_FOLDER_FINISHED, folder->home_fd, PF_FOLDER_UNFINISHED) !=
 		    0)

@@ -38,8 +38,7 @@ static struct pf_error *add_named(struct pf_targets *targets, uint32_t pid)
 	return NULL;
 }
 
-/* Where the cgroups that perf can watch are: a version 1 mount of its controller, else version 2.
- */
+/* Where perf looks for cgroups: a version 1 mount of its controller, or else version 2. */
 static struct pf_error *find_cgroup_mount(struct pf_buf *ret)
 {
 	struct mntent entry;

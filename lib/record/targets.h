@@ -1,5 +1,4 @@
-/* What is recorded, other than a command: some processes with their descendants, a cgroup, or all.
- */
+/* What is recorded besides a command: processes with their descendants, a cgroup, or all. */
 #pragma once
 
 #include "base/array.h"
@@ -13,8 +12,7 @@ struct pf_targets {
 	const char *cgroup;  /* Its name, as perf takes it. */
 };
 
-/* Takes the targets from @opts, and checks that they exist. Needs its deinit even after an error.
- */
+/* Takes the targets from @opts, and checks that they exist. Deinit it even after an error. */
 struct pf_error *pf_targets_init(struct pf_targets *targets, const struct pf_recorder_opts *opts);
 void pf_targets_deinit(struct pf_targets *targets);
 /* Replaces @ret by the targets' processes as of now, sorted. The recorder's own are left out. */

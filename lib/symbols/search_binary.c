@@ -89,8 +89,7 @@ static bool is_other_inode(const struct pf_binary_request *request, const struct
 {
 	const struct timespec *placed = &elf->status.st_ctim;
 	uint64_t mapped = request->recorded_until;
-	/* The time of a perf.data is that of its copying. The samples' clock counts from the boot.
-	 */
+	/* A perf.data's time may be that of a copy. The samples' clock counts from the boot. */
 	if (request->mapped_at)
 		mapped = pf_min(mapped, pf_host_wall_time(request->mapped_at));
 	if (!request->inode.number || !is_of_this_boot(request) ||
