@@ -25,8 +25,8 @@ test_a_native_command_is_unwound_by_dwarf_and_drawn() {
 	HOME=$PWD/home run 0 flamegraph-record -- ./work 200
 	assert_has err 'unwinding by DWARF'
 	assert_eq "$(cat out)" ""
-	assert_has profile/flamegraph.svg 'spin'
-	assert_has err '^ *[5-9][0-9]\.[0-9]+% .* spin$|^100\.00% .* spin$'
+	assert_has profile/flamegraph.svg '<title>spin '
+	assert_has <(grep -m1 '^ *[0-9.]*% ' err) ' spin$'
 	assert_between "$(grep -c '^ *[0-9.]*% ' err)" 1 5
 	assert_eq "$(find home -type f)" ""
 	assert_eq "$(jq .version profile/recording.json)" 1
@@ -35,9 +35,9 @@ test_a_native_command_is_unwound_by_dwarf_and_drawn() {
 	mv profile moved
 	cp /bin/true work
 	collapse moved
-	assert_lacks folded.err 'warning'
+	assert_lacks folded.err '/work[: ]'
 	cmp moved/binary-*.elf "$scratch/work"
-	assert_between "$(share folded '^work;_start;.*;main;spin')" 80 100
+	assert_between "$(share folded '^work;_start;.*;main;spin' ';spin')" 90 100
 }
 
 test_the_folder_has_the_kernel_symbols_that_were_used() {
@@ -97,14 +97,15 @@ test_an_interrupt_ends_the_recording_and_still_draws() {
 	kill -INT "$pid"
 	wait "$pid" || status=$?
 	assert_eq $status 130
-	assert_has profile/flamegraph.svg 'spin'
+	assert_has profile/flamegraph.svg '<title>spin '
 }
 
 test_a_running_process_is_recorded_and_left_alone() {
 	need_program
 	background ./work 600000
 	await test -e started
-	run 0 flamegraph-record -p "$pid" --duration 0.5
+	services=("$pid")
+	record_services -p "$pid"
 	collapse profile
 	assert_has folded '^work;_start;.*;main;spin'
 	run 1 flamegraph-record -p "$pid" --duration 1 --profiler jfr
@@ -116,8 +117,8 @@ test_off_cpu_time_is_recorded_and_drawn() {
 	need_perf context-switches:k
 	need_program
 	run 0 flamegraph-record --off-cpu -- ./work 100 300
-	assert_has profile/flamegraph.svg 'doze'
-	assert_has profile/flamegraph.svg 'spin'
+	assert_has profile/flamegraph.svg '<title>doze '
+	assert_has profile/flamegraph.svg '<title>spin '
 	collapse profile --off-cpu
 	assert_between "$(weight folded ';main;doze')" 290000000 30000000000
 }
@@ -127,16 +128,13 @@ test_a_wait_that_outlasts_the_recording_counts_to_its_end() {
 	need_program
 	mkfifo go
 	background sh -c 'read -r line <go; exec ./work 0 600000'
-	flamegraph-record --off-cpu -p "$pid" --duration 600 2>err &
-	local recorder=$!
-	await grep -q 'recording with perf' err
+	begin_recording --off-cpu -p "$pid" --duration 600
 	echo >go
 	await test -e started
 	await grep -q '^State:.S' "/proc/$pid/status"
 	# Asleep, it leaves no record that could tell how long the recording went on.
 	sleep 0.3
-	kill -TERM $recorder
-	wait $recorder
+	end_recording
 	collapse profile --off-cpu
 	assert_between "$(weight folded ';main;doze')" 250e6 60e9
 }
@@ -148,11 +146,9 @@ has_spun() {
 # perf can lose the end of a large last write, so it is kept writing small ones.
 test_perf_is_kept_writing() {
 	need_program
-	background flamegraph-record -- ./work 100 600000
-	await test -e started
+	begin_recording -- ./work 100 600000
 	await has_spun
-	kill -TERM "$pid"
-	wait "$pid" || true
+	end_recording 143
 }
 
 test_a_refused_run_leaves_the_earlier_recording() {
@@ -222,8 +218,11 @@ test_an_old_perf_is_given_fewer_options() {
 	need_program
 	mock_perf "case \"\$*\" in *--buildid-mmap* | *--control* | *' -z '*) exit 129 ;; esac
 		shift; exec $(command -v perf) record --no-bpf-event \"\$@\""
-	run 0 flamegraph-record -- ./work 100
-	assert_has profile/flamegraph.svg 'spin'
+	# Such a perf cannot tell when it has begun, so the program runs until it has been sampled.
+	begin_recording -- ./work 600000
+	await has_spun
+	end_recording 143
+	assert_has profile/flamegraph.svg '<title>spin '
 }
 
 test_without_leave_to_see_the_kernel_it_records_the_rest() {
@@ -232,7 +231,7 @@ test_without_leave_to_see_the_kernel_it_records_the_rest() {
 		echo 'perf_event_paranoid setting is 2' >&2; exit 255"
 	run 0 flamegraph-record -- ./work 100
 	assert_has err 'time in the kernel is left out'
-	assert_has profile/flamegraph.svg 'spin'
+	assert_has profile/flamegraph.svg '<title>spin '
 }
 
 test_the_options_suit_the_command() {

@@ -32,6 +32,22 @@ is_warm() {
 	awk '/\(compute worker\)/ && $15 >= 50 { warm = 1 } END { exit !warm }' "/proc/$1"/task/*/stat 2>/dev/null
 }
 
+# Waits until the compute thread of the JVM $1, once warm, has run for another half second.
+let_compute() {
+	local name
+	await is_warm "$1"
+	name=$(grep -lx 'compute worker' "/proc/$1"/task/*/comm 2>/dev/null || true)
+	name=${name#/proc/}
+	let_run 50 "${name%/comm}"
+}
+
+# record_demo OPTION...: of the JVM $pid.
+record_demo() {
+	begin_recording -p "$pid" "$@"
+	let_compute "$pid"
+	end_recording
+}
+
 start_demo() {
 	background java "$@" "${demo[@]}" 600000
 	await is_warm "$pid"
@@ -41,9 +57,10 @@ java_command() {
 	local folder="it's a \"b\", c=d"
 	# It is ended by its CPU time, not the clock's, and by a signal after which it writes its map.
 	JAVA_TOOL_OPTIONS='-Dmine="two  words"' flamegraph-record -o "$folder" -- \
-		java -XshowSettings:properties "${demo[@]}" 60000 2>err &
+		java -XshowSettings:properties "${demo[@]}" 600000 2>err &
 	local recorder=$! status=0
 	await pgrep -x -P $recorder java >jvm
+	end_with_test "$(cat jvm)"
 	await is_warm "$(cat jvm)"
 	kill -TERM "$(cat jvm)"
 	wait $recorder || status=$?
@@ -68,8 +85,9 @@ test_java_shows_inlined_methods_and_falls_back_on_its_map() {
 killed_behind_a_wrapper() {
 	local status=0
 	# shellcheck disable=SC2016 # The wrapper expands these.
-	background flamegraph-record -- sh -c 'java "$@" & echo $! >pid.new; mv pid.new pid; wait $!' sh "${demo[@]}" 60000
+	background flamegraph-record -- sh -c 'java "$@" & echo $! >pid.new; mv pid.new pid; wait $!' sh "${demo[@]}" 600000
 	await test -e pid
+	end_with_test "$(cat pid)"
 	await is_warm "$(cat pid)"
 	kill -KILL "$(cat pid)"
 	wait "$pid" || status=$?
@@ -85,12 +103,12 @@ test_a_jvm_behind_a_wrapper_has_whole_stacks_even_when_killed() {
 
 attached() {
 	start_demo "${diagnostics[@]}"
-	run 0 flamegraph-record -p "$pid" --duration 0.5
+	record_demo
 	assert_has err 'unwinding by the JVM'
 	collapse profile
 	assert_has folded "^compute_worker;java\.lang\.Thread\.run_.*;$chain"
 
-	run 0 flamegraph-record -o jfr --profiler jfr -p "$pid" --duration 1
+	record_demo -o jfr --profiler jfr
 	assert_eq "$(echo jfr/*.jfr)" jfr/recording.jfr
 	collapse jfr
 	assert_has folded ';acme\.Engine\.caller_'
@@ -104,7 +122,7 @@ test_a_running_jvm_is_recorded_by_perf_and_by_jfr() {
 
 attached_unprepared() {
 	start_demo
-	run 0 flamegraph-record -p "$pid" --duration 0.5
+	record_demo
 	assert_has err 'DebugNonSafepoints'
 	collapse profile
 	assert_has folded '^compute_worker;.*;acme\.Engine\.caller_\[j\] '
@@ -116,7 +134,15 @@ test_a_jvm_without_inline_data_gets_a_note() {
 }
 
 flight_recorder() {
-	run 0 flamegraph-record -o "a, b" --profiler jfr -- java "${demo[@]}" 1000
+	local jvm status=0
+	begin_recording -o "a, b" --profiler jfr -- java "${demo[@]}" 600000
+	await pgrep -x -P "$recorder" java >jvm
+	jvm=$(cat jvm)
+	end_with_test "$jvm"
+	let_compute "$jvm"
+	kill -TERM "$jvm"
+	wait "$recorder" || status=$?
+	assert_eq $status 143
 	assert_eq "$(cat out)" ""
 	assert_eq "$(ls "a, b")" $'flamegraph.svg\nprofile.flame\nrecording.jfr\nrecording.json'
 	collapse "a, b"
@@ -143,19 +169,19 @@ async_profiler() {
 }
 
 test_jvms_are_recorded_without_perf() {
-	need cc
+	need cc pgrep
 	each_jdk flight_recorder
 	PF_TEST_JDKS='' each_jdk async_profiler
 	run 1 flamegraph-record --profiler jfr -- true
 	assert_has err 'no JVM ran'
 }
 
+# Without compilers, the JVM switches so seldom that perf's buffer holds all its samples, however perf lags.
 waiting() {
-	run 0 flamegraph-record --off-cpu -- java "${demo[@]}" 1 300
+	run 0 flamegraph-record --off-cpu -- java -Xint -XX:+UseSerialGC -cp "$scratch/classes" Demo 0 300
 	collapse profile --off-cpu
-	cat folded.err
-	! grep -Eq 'were lost|was not sampled' folded.err || skip "perf fell behind, on a busy machine"
-	assert_between "$(weight folded 'Demo\.main_\[0\];java\.lang\.Thread\.sleep')" 290000000 30000000000
+	assert_lacks folded.err 'were lost|was not sampled'
+	assert_between "$(weight folded 'Demo\.main_\[0\];java\.lang\.Thread\.sleep')" 290e6 600e9
 }
 
 test_a_jvms_waits_have_their_java_stacks() {

@@ -5,21 +5,22 @@
 . "$(dirname "$0")/record_lib.sh"
 
 earlier() {
-	service old before
-	service new after
+	service old earlier_work
+	service new later_work
 	[ -e "$scratch/earlier" ] || flamegraph-record --unwind fp -o "$scratch/earlier" -- ./old 100 2>/dev/null
 	rm -rf profile
 	cp -a "$scratch/earlier" profile
 }
 
-# Prints "before" or "after", having checked that the recording is whole without the programs.
+# Prints "old" or "new", having checked that the recording is whole without the programs.
 outcome() {
 	local place=profile name
 	mkdir -p nothing
 	collapse-stacks --strict --no-inline --symfs nothing profile >folded 2>folded.err || fail "$(cat folded.err)"
 	[ ! -e profile/.finished/recording.json ] || place=profile/.finished
-	name=$(grep -Eo ';(before|after)\b' folded | sort -u | tr -d ';\n')
-	assert_has "$place/flamegraph.svg" "$name"
+	name=$(grep -Eo '^(old|new)\b' folded | sort -u | tr -d '\n')
+	assert_has "$place/flamegraph.svg" "<title>$name "
+	assert_lacks folded.err '/(old|new): its file'
 	echo "$name"
 }
 
@@ -27,8 +28,9 @@ outcome() {
 signal_at() {
 	[ -e "$scratch/signal_at.so" ] || cc -shared -fPIC -o "$scratch/signal_at.so" "$top/tests/programs/signal_at.c" -ldl
 	local status=0
+	# The pipe stays open until perf and the command have ended too, which outlive a killed recorder.
 	SIGNAL=$(kill -l "$1") SIGNAL_AT=$2 LD_PRELOAD=$scratch/signal_at.so \
-		flamegraph-record --unwind fp -j 1 -- ./new 60 2>err || status=$?
+		flamegraph-record --unwind fp -j 1 -- ./new 30 2>err 9>&1 | cat || status=$?
 	[ -e signalled ] || fail "the stage $2 was not reached (status $status): $(cat err)"
 	rm signalled
 }
@@ -44,16 +46,43 @@ test_any_signal_at_any_stage() {
 			signal_at $signal $stage
 			found=$(outcome)
 			case $signal,$stage in
-			QUIT,* | PIPE,* | *,renameat:perf.data | *,renameat:.unfinished) assert_eq "$signal $stage $found" "$signal $stage after" ;;
-			KILL,* | *,mkdirat:* | *,memfd_create:*) assert_eq "$signal $stage $found" "$signal $stage before" ;;
-			*,openat:binary-) [[ $found == before || $found == after ]] || fail "$signal $stage: $found" ;;
-			*) assert_eq "$signal $stage $found" "$signal $stage after" ;;
+			QUIT,* | PIPE,* | *,renameat:perf.data | *,renameat:.unfinished) assert_eq "$signal $stage $found" "$signal $stage new" ;;
+			KILL,* | *,mkdirat:* | *,memfd_create:*) assert_eq "$signal $stage $found" "$signal $stage old" ;;
+			*,openat:binary-) [[ $found == old || $found == new ]] || fail "$signal $stage: $found" ;;
+			*) assert_eq "$signal $stage $found" "$signal $stage new" ;;
 			esac
 		done
 		# After SIGKILL, the next recorder clears up.
-		run 0 flamegraph-record --unwind fp -- ./old 60
-		assert_eq "$(outcome) $(find profile -name '.?*')" 'before '
+		run 0 flamegraph-record --unwind fp -- ./old 30
+		assert_eq "$(outcome) $(find profile -name '.?*')" 'old '
 	done
+}
+
+test_an_early_signal_keeps_the_earlier_recording() {
+	! grep -aq __asan_init "$build/bin/flamegraph-record" || skip "nothing can be preloaded under a sanitizer"
+	earlier
+	signal_at TERM memfd_create:perf-log
+	diff -r "$scratch/earlier" profile
+}
+
+# Ctrl-\ asks a JVM for a thread dump, and reaches the whole process group.
+test_a_quit_signal_to_the_whole_group_does_not_end_it() {
+	earlier
+	# A shell has what it runs in the background ignore the signal.
+	SERVICE_AWAITS=enough start 1 env --default-signal=QUIT flamegraph-record -- sh -c 'trap "" QUIT; exec ./new 50'
+	kill -QUIT -- "-$pid"
+	touch enough
+	wait "$pid"
+	assert_eq "$(outcome)" new
+}
+
+test_no_output_replaces_a_file_of_the_folder() {
+	earlier
+	local file
+	for file in profile/*; do
+		[ "$file" = profile/flamegraph.svg ] || run 1 collapse-stacks -o "$file" profile
+	done
+	diff -r "$scratch/earlier" profile
 }
 
 test_a_run_without_samples_keeps_the_earlier_recording() {
@@ -66,7 +95,7 @@ test_a_run_without_samples_keeps_the_earlier_recording() {
 test_a_closed_pipe_does_not_end_it() {
 	earlier
 	flamegraph-record -- ./new 100 2>&1 | true
-	assert_eq "$(outcome)" after
+	assert_eq "$(outcome)" new
 }
 
 test_a_full_disk_keeps_the_earlier_recording() {
@@ -75,8 +104,8 @@ test_a_full_disk_keeps_the_earlier_recording() {
 	unshare --user --map-root-user perf record -q -N -B --no-bpf-event -e cpu-clock:u -o trial -- true ||
 		skip "perf may not record in a user namespace here"
 	mkdir small
-	unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=$(($(du -sk profile | cut -f1) + 48))k none small &&
-		cp -r profile small && ! flamegraph-record -o small/profile --unwind fp -F 9000 -- ./new 400 2>err &&
+	unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=$(($(du -sk profile | cut -f1) + 24))k none small &&
+		cp -r profile small && ! flamegraph-record -o small/profile --unwind fp -F 1000 -- ./new 600 2>err &&
 		diff -r profile small/profile' || fail "$(cat err)"
 	assert_has err 'No space left|disk full'
 }
@@ -101,8 +130,8 @@ test_each_feature_of_perf_is_found_on_its_own() {
 		done
 	done
 	service srv never_ran
-	collapse profile--buildid-mmap
-	assert_has folded '^srv;_start;.*;main;serve;real'
+	assert_named profile-z real
+	assert_named profile--buildid-mmap real
 }
 
 test_perfs_warnings_are_passed_on() {
@@ -118,9 +147,11 @@ test_perfs_warnings_are_passed_on() {
 test_progress_shows_only_on_a_terminal() {
 	need script
 	service srv real
-	script -qec 'flamegraph-record --duration 1.2 -- ./srv 600000 >/dev/null' /dev/null >shown
-	assert_has shown '[01] of 1.2 s, [0-9]+ samples, [0-9.]+ MiB'
-	run 0 flamegraph-record --duration 0.7 -- ./srv 600000
+	SERVICE_AWAITS=enough background script -qfec 'flamegraph-record --duration 600 -- ./srv 50 >/dev/null' shown >/dev/null
+	await grep -Eqs '[0-9]+ of 600 s, [1-9][0-9]* samples, [0-9.]+ MiB' shown
+	touch enough
+	wait "$pid"
+	run 0 flamegraph-record --duration 0.7 -- sleep 600
 	assert_lacks err 'MiB'
 }
 

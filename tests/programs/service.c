@@ -1,11 +1,15 @@
 /*
- * service MILLISECONDS [MODE]: spins in main;serve;work for that much CPU time, having made the
- *file "ready". -Dwork=NAME gives a twin of the same layout. The modes:
+ * service MILLISECONDS [MODE]: adds its pid to the file "ready", and spins in main;serve;work for
+ * that much CPU time. Before it ends, it waits for a file that matches $SERVICE_AWAITS, if that is
+ * set. -Dwork=NAME gives a twin of the same layout. The modes:
  *
  *	threads	two more threads sleep throughout, in nap and in listen_in
  *	jit	the spinning is in generated code, which /tmp/perf-PID.map calls "generated"
  *	deep	the spinning is below 40 KB of stack
+ *	maps	60,000 mappings lie before those of the C library
  */
+#include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,7 +40,7 @@ KEPT void descend(void)
 
 KEPT void serve(void (*step)(void), long milliseconds)
 {
-	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+	for (clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000); clock() < end;)
 		step();
 	sink++;
 }
@@ -72,6 +76,21 @@ static void (*generate(void))(void)
 	return (void (*)(void))memcpy(at, code, sizeof(code));
 }
 
+static void map_often(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	for (int i = 0; i < 60000; i++)
+		if (mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED)
+			exit(1);
+}
+
+static void await_file(const char *pattern)
+{
+	glob_t found;
+	for (int i = 0; pattern && i < 6000 && glob(pattern, 0, NULL, &found) != 0; i++)
+		usleep(10000);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 2 ? argv[2] : "";
@@ -83,11 +102,14 @@ int main(int argc, char **argv)
 		pthread_create(&thread, NULL, nap, NULL);
 		pthread_create(&thread, NULL, listen_in, NULL);
 	}
+	if (strcmp(mode, "maps") == 0)
+		map_often(argv[0]);
 	FILE *ready = fopen("ready", "a");
 	if (ready) {
-		fputs("yes\n", ready);
+		fprintf(ready, "%d\n", (int)getpid());
 		fclose(ready);
 	}
 	serve(step, strtol(argv[1], NULL, 10));
+	await_file(getenv("SERVICE_AWAITS"));
 	return 0;
 }

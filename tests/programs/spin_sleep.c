@@ -8,7 +8,7 @@ static volatile unsigned long sink;
 
 static __attribute__((noinline)) void spin(long ms)
 {
-	while (clock() < ms * (CLOCKS_PER_SEC / 1000))
+	for (clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000); clock() < end;)
 		for (int i = 0; i < 100000; i++)
 			sink += i;
 }

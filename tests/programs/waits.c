@@ -49,8 +49,8 @@ int main(int argc, char **argv)
 	if (!strcmp(mode, "write"))
 		return writer() ? 1 : 0;
 	if (!strcmp(mode, "half")) {
-		sleeper(1, 1000);
-		spinner(1000);
+		sleeper(1, 500);
+		spinner(500);
 	} else {
 		sleeper(!strcmp(mode, "once") ? 1 : 10, 50);
 	}
