@@ -453,6 +453,14 @@ static void report_loss(struct pf_binaries *binaries, const struct pf_kept_binar
 			     binary->path, binary->pid, binary->loss);
 }
 
+static void report_rebuilding(struct pf_binaries *binaries, const struct pf_kept_binary *binary)
+{
+	pf_diag_note(binaries->diag,
+		     "%s was deleted or replaced, so it is copied from the memory of its process, "
+		     "which holds only the names that it exports; root can copy all of it",
+		     binary->path);
+}
+
 void pf_binaries_finish(struct pf_binaries *binaries)
 {
 	size_t losses = 0, rebuilt = 0;
@@ -467,11 +475,7 @@ void pf_binaries_finish(struct pf_binaries *binaries)
 		if (binary->loss)
 			report_loss(binaries, binary, &losses);
 		else if (binary->is_rebuilt && ++rebuilt <= MAX_WARNINGS)
-			pf_diag_note(binaries->diag,
-				     "%s was deleted or replaced, so it is copied from the memory "
-				     "of process %" PRIu32 ", which holds only the names that it "
-							   "exports; root can copy all of it",
-				     binary->path, binary->pid);
+			report_rebuilding(binaries, binary);
 	}
 	if (losses > MAX_WARNINGS)
 		pf_diag_warn(binaries->diag, "%zu more binaries are not kept",
