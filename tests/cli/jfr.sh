@@ -131,20 +131,27 @@ test_a_cut_file_gives_what_is_readable() {
 	assert_between "$(weight out)" 1 78
 }
 
-# printed EVENT: the stacks of "jfr print", as we fold them.
+# printed EVENT: the stacks of "jfr print", as we fold them. A JVM that samples while it starts a new
+# chunk may leave out the thread, the stack or a method.
 printed() {
-	jfr print --json --stack-depth 2048 --events "$1" fresh.jfr | jq -r '.recording.events[].values |
-		[(.sampledThread.javaName | gsub(" "; "_")), (select(.stackTrace.truncated) | "[truncated]"),
-		 (.stackTrace.frames | reverse[] | .method.type.name + "." + .method.name +
-		  {"Interpreted": "_[0]", "JIT compiled": "_[j]", "Inlined": "_[i]", "Native": ""}[.type])] | join(";") + " 1"'
+	jfr -J-XX:TieredStopAtLevel=1 print --json --stack-depth 2048 --events "$1" fresh.jfr | jq -r '
+		def suffix: {"Interpreted": "_[0]", "JIT compiled": "_[j]", "Inlined": "_[i]", "Native": ""}[.type];
+		def frame: if .method.name == null then "[unknown]"
+			elif .method.type.name == null then .method.name + suffix
+			else .method.type.name + "." + .method.name + suffix end;
+		.recording.events[].values |
+		[(.sampledThread | .javaName // .osName // "[unknown]" | gsub(" "; "_")),
+		 (select(.stackTrace == null or .stackTrace.truncated) | "[truncated]"),
+		 (.stackTrace.frames // [] | reverse[] | frame)] | join(";") + " 1"'
 }
 
 test_a_fresh_recording_agrees_with_jfr_print() {
 	need java javac jfr jq
-	javac -d . "$top/tests/programs/java/Recorded.java"
-	java -XX:StartFlightRecording=settings=profile,filename=fresh.jfr Recorded >/dev/null
+	javac -J-XX:TieredStopAtLevel=1 -d . "$top"/tests/programs/java/{Budget,Recorded}.java
+	java -XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#period=2ms,filename=fresh.jfr Recorded >/dev/null
 	assert_between "$(jfr summary fresh.jfr | awk '$1 == "Chunks:" { print $2 }')" 4 100
 	printed jdk.ExecutionSample >want
+	assert_has want '^main;.*Recorded\.descend'
 	collapse-stacks --strict fresh.jfr | diff - <(respell want)
 	assert_eq "$(collapse-stacks --event alloc fresh.jfr | weight -)" \
 		"$(jfr print --json --events jdk.ObjectAllocationSample fresh.jfr | jq '[.recording.events[].values.weight] | add')"

@@ -18,7 +18,7 @@ public class Recorded {
 	}
 
 	static void work(int depth, long millis) {
-		for (long end = System.nanoTime() + millis * 1_000_000; System.nanoTime() < end;)
+		for (Budget budget = new Budget(millis); budget.lasts();)
 			descend(depth);
 	}
 
