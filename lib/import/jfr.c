@@ -10,6 +10,7 @@
 #include "import/jfr_event.h"
 #include "import/jfr_heap.h"
 #include "import/jfr_names.h"
+#include "import/jfr_queue.h"
 #include "import/options.h"
 
 #include <inttypes.h>
@@ -21,15 +22,6 @@
 /* Of a compressed file, only this many times its size counts. */
 #define USUAL_EXPANSION 8
 #define MAX_COUNTERS 64
-
-/* A sample that waits for its turn. It does not depend on its chunk. */
-struct pending {
-	int64_t time, tid;
-	struct pf_tally tally;
-	struct pf_jfr_stack stack;
-	uint32_t event, comm, leaf, pid;
-	size_t order;
-};
 
 struct jfr_reader {
 	struct pf_sink *sink;
@@ -47,8 +39,10 @@ struct jfr_reader {
 	uint32_t pid;
 	uint64_t lost_samples, lost_bytes;
 	bool saw_cpu;
-	PF_ARRAY(struct pending) queue;
-	size_t summaries[PF_JFR_CLASS_COUNT]; /* Indexes in the queue, plus 1. */
+	/* Here a sample's stack is an id in names.stacks, and its values a frame to put on top. */
+	struct pf_jfr_queue queue;
+	/* Each stands for all of the chunk's samples of an event that is not shown. */
+	struct pf_sample summaries[PF_JFR_CLASS_COUNT];
 	struct pf_ids frames;
 	struct pf_buf dump;
 };
@@ -62,7 +56,7 @@ static void reader_deinit(struct jfr_reader *reader)
 	pf_strings_deinit(&reader->counters);
 	pf_jfr_heap_deinit(&reader->heap);
 	pf_buf_deinit(&reader->dump);
-	free(reader->queue.items);
+	pf_jfr_queue_deinit(&reader->queue);
 	pf_ids_deinit(&reader->frames);
 }
 
@@ -185,44 +179,28 @@ static bool may_be_chosen(const struct jfr_reader *reader, uint32_t event)
 	       (!sink->opts->event && event <= reader->first_event);
 }
 
-static int compare_pending(const void *left, const void *right)
-{
-	const struct pending *a = left, *b = right;
-	return PF_COMPARE(a->time, b->time) ?: PF_COMPARE(a->order, b->order);
-}
-
-static struct pf_error *deliver(struct jfr_reader *reader, const struct pending *pending)
+static struct pf_error *deliver(struct jfr_reader *reader, struct pf_sample sample)
 {
 	const struct pf_intern *stacks = &reader->names.stacks;
-	struct pf_sample sample = {
-		.event = pending->event,
-		.comm = pending->comm,
-		.time = pending->time,
-		.pid = pending->pid ? (int64_t)pending->pid : PF_ABSENT,
-		.tid = pending->tid > 0 ? pending->tid : PF_ABSENT,
-		.cpu = pending->stack.cpu,
-		.tally = pending->tally,
-		.truncated = pending->stack.truncated,
-		.unnamed = pending->stack.unnamed,
-	};
+	uint32_t stack = sample.stack, leaf = sample.values;
+	sample.stack = sample.values = 0;
 	if (!pf_sink_admit(reader->sink, &sample))
 		return NULL;
-	size_t size = pf_intern_len(stacks, pending->stack.frames), depth = size / sizeof(uint32_t);
+	size_t size = pf_intern_len(stacks, stack), depth = size / sizeof(uint32_t);
 	if (!pf_array_reserve(&reader->frames, depth + 1))
 		return pf_error_nomem();
-	memcpy(reader->frames.items, pf_intern_bytes(stacks, pending->stack.frames), size);
-	reader->frames.items[depth] = pending->leaf;
+	memcpy(reader->frames.items, pf_intern_bytes(stacks, stack), size);
+	reader->frames.items[depth] = leaf;
 	reader->saw_cpu |= sample.cpu != PF_ABSENT;
-	return pf_sink_add_frames(reader->sink, &sample, reader->frames.items,
-				  depth + (pending->leaf != 0));
+	return pf_sink_add_frames(reader->sink, &sample, reader->frames.items, depth + (leaf != 0));
 }
 
 static struct pf_error *flush(struct jfr_reader *reader)
 {
-	pf_array_sort(&reader->queue, compare_pending);
-	for (size_t i = 0; i < reader->queue.len && !reader->sink->stopped; i++)
-		PF_TRY(deliver(reader, &reader->queue.items[i]));
-	reader->queue.len = 0;
+	pf_jfr_queue_sort(&reader->queue);
+	for (struct pf_sample sample; pf_jfr_queue_take(&reader->queue, &sample);)
+		if (!reader->sink->stopped)
+			PF_TRY(deliver(reader, sample));
 	pf_intern_deinit(&reader->names.stacks);
 	return NULL;
 }
@@ -233,26 +211,35 @@ static bool needs_exact_order(const struct pf_sink *sink)
 	return pf_sink_needs_order(sink) || pf_filter_has(sink->opts->filter, PF_RULE_TIME);
 }
 
-/* The samples of an event that is not shown wait as one: only their total and start matter. */
-static void absorb(struct pending *summary, const struct pf_jfr_sample *sample)
+/* Of an event that is not shown, only the total and the start matter. */
+static void absorb(struct pf_sample *summary, const struct pf_jfr_sample *sample)
 {
 	summary->time = pf_min(summary->time, sample->time);
 	summary->tally.count += sample->tally.count;
 	summary->tally.weight += sample->tally.weight;
 }
 
+static void set_stack(struct pf_sample *queued, struct pf_jfr_stack stack, int64_t tid)
+{
+	queued->stack = stack.frames;
+	queued->truncated = stack.truncated;
+	queued->unnamed = stack.unnamed;
+	queued->cpu = stack.cpu;
+	queued->tid = tid > 0 ? tid : PF_ABSENT;
+}
+
 static void name_sample(struct pf_jfr_names *names, const struct pf_jfr_sample *sample,
-			struct pending *pending)
+			struct pf_sample *queued)
 {
 	struct pf_jfr_value thread = pf_jfr_get(sample->event, sample->thread_field);
-	pending->stack = pf_jfr_names_stack(names, pf_jfr_sample_stack(sample));
-	pending->comm = pf_jfr_names_thread(names, thread);
-	pending->tid = (int64_t)pf_jfr_get_number(thread, "osThreadId");
+	set_stack(queued, pf_jfr_names_stack(names, pf_jfr_sample_stack(sample)),
+		  (int64_t)pf_jfr_get_number(thread, "osThreadId"));
+	queued->comm = pf_jfr_names_thread(names, thread);
 	if (sample->subject_field)
-		pending->leaf =
+		queued->values =
 			pf_jfr_names_class(names, pf_jfr_get(sample->event, sample->subject_field));
 	if (sample->which == PF_JFR_WALL)
-		pending->stack.cpu = PF_ABSENT;
+		queued->cpu = PF_ABSENT;
 }
 
 static bool is_whole(const struct pf_jfr_sample *sample, struct pf_diag *diag)
@@ -265,20 +252,19 @@ static bool is_whole(const struct pf_jfr_sample *sample, struct pf_diag *diag)
 	return !rest.overrun;
 }
 
-/* Queues a sample like @pending for each thread of a dump. */
+/* Queues a sample like @queued for each thread of a dump. */
 static struct pf_error *enqueue_dump(struct jfr_reader *reader, const struct pf_jfr_sample *sample,
-				     struct pending pending)
+				     struct pf_sample queued)
 {
 	pf_buf_truncate(&reader->dump, 0);
 	pf_jfr_add_text(&reader->dump, pf_jfr_get(sample->event, "result"));
 	struct pf_span text = { pf_buf_text(&reader->dump), reader->dump.len };
-	for (struct pf_jfr_dumped_thread thread; pf_jfr_dump_next(&reader->names, &text, &thread);
-	     pending.order++) {
-		pending.comm = thread.name;
-		pending.tid = thread.tid;
-		pending.stack = thread.stack;
-		reader->first_event = pf_min(reader->first_event, pending.event);
-		if (!pf_array_push(&reader->queue, pending))
+	for (struct pf_jfr_dumped_thread thread;
+	     pf_jfr_dump_next(&reader->names, &text, &thread);) {
+		queued.comm = thread.name;
+		set_stack(&queued, thread.stack, thread.tid);
+		reader->first_event = pf_min(reader->first_event, queued.event);
+		if (!pf_jfr_queue_add(&reader->queue, &queued))
 			return pf_error_nomem();
 	}
 	return reader->names.failed || reader->dump.failed ? pf_error_nomem() : NULL;
@@ -287,30 +273,44 @@ static struct pf_error *enqueue_dump(struct jfr_reader *reader, const struct pf_
 static struct pf_error *enqueue(struct jfr_reader *reader, const struct pf_jfr_events *events,
 				const struct pf_jfr_sample *sample)
 {
-	size_t *summary = &reader->summaries[sample->which];
-	if (*summary && !sample->is_dump) {
-		absorb(&reader->queue.items[*summary - 1], sample);
+	struct pf_sample *summary = &reader->summaries[sample->which];
+	if (summary->tally.count && !sample->is_dump) {
+		absorb(summary, sample);
 		return NULL;
 	}
-	struct pending pending = { .time = sample->time,
-				   .tally = sample->tally,
-				   .pid = reader->pid,
-				   .order = reader->queue.len };
+	struct pf_sample queued = PF_SAMPLE_INIT;
+	queued.time = sample->time;
+	queued.tally = sample->tally;
+	queued.pid = reader->pid ? (int64_t)reader->pid : PF_ABSENT;
 	PF_TRY(find_event(reader->sink, pf_jfr_class_name(events, sample->which), sample->which,
-			  &pending.event));
+			  &queued.event));
 	if (sample->is_dump)
-		return enqueue_dump(reader, sample, pending);
-	if (!may_be_chosen(reader, pending.event))
-		*summary = reader->queue.len + 1;
-	else if (is_whole(sample, reader->sink->diag))
-		name_sample(&reader->names, sample, &pending);
-	else
+		return enqueue_dump(reader, sample, queued);
+	bool is_shown = may_be_chosen(reader, queued.event);
+	if (is_shown && !is_whole(sample, reader->sink->diag))
 		return NULL;
-	reader->budget -= (int64_t)(pf_intern_len(&reader->names.stacks, pending.stack.frames) /
-				    sizeof(uint32_t));
-	reader->first_event = pf_min(reader->first_event, pending.event);
-	return reader->names.failed || !pf_array_push(&reader->queue, pending) ? pf_error_nomem() :
-										 NULL;
+	reader->first_event = pf_min(reader->first_event, queued.event);
+	if (!is_shown) {
+		*summary = queued;
+		return NULL;
+	}
+	name_sample(&reader->names, sample, &queued);
+	reader->budget -=
+		(int64_t)(pf_intern_len(&reader->names.stacks, queued.stack) / sizeof(uint32_t));
+	if (reader->names.failed || !pf_jfr_queue_add(&reader->queue, &queued))
+		return pf_error_nomem();
+	return NULL;
+}
+
+static struct pf_error *enqueue_summaries(struct jfr_reader *reader)
+{
+	for (size_t i = 0; i < PF_JFR_CLASS_COUNT; i++) {
+		struct pf_sample *summary = &reader->summaries[i];
+		if (summary->tally.count && !pf_jfr_queue_add(&reader->queue, summary))
+			return pf_error_nomem();
+		summary->tally.count = 0;
+	}
+	return NULL;
 }
 
 static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_events *events)
@@ -318,7 +318,6 @@ static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_even
 	uint64_t orphans = 0;
 	PF_TRY(pf_jfr_chunk_index(&reader->chunk, reader->sink->diag));
 	pf_jfr_names_start(&reader->names, &reader->chunk);
-	memset(reader->summaries, 0, sizeof(reader->summaries));
 	for (struct pf_jfr_sample sample; pf_jfr_events_next(events, &sample);) {
 		reader->pid = events->pid ?: reader->pid;
 		if (sample.is_free || is_left_out(reader->sink, sample.which) ||
@@ -336,6 +335,7 @@ static struct pf_error *read_chunk(struct jfr_reader *reader, struct pf_jfr_even
 			PF_TRY(enqueue(reader, events, &sample));
 		}
 	}
+	PF_TRY(enqueue_summaries(reader));
 	if (orphans && reader->sink->diag && reader->sink->diag->damage) {
 		struct pf_diag *diag = reader->sink->diag;
 		diag->damage = pf_error_prefix(diag->damage,

@@ -26,6 +26,8 @@ lib_libcore_la_SOURCES += \
 	lib/import/jfr_metadata.h \
 	lib/import/jfr_names.c \
 	lib/import/jfr_names.h \
+	lib/import/jfr_queue.c \
+	lib/import/jfr_queue.h \
 	lib/import/jfr_value.c \
 	lib/import/jfr_value.h \
 	lib/import/lines.c \

@@ -232,6 +232,41 @@ START_TEST(samples_come_in_time_order_across_chunks)
 }
 END_TEST
 
+struct order {
+	int64_t time, stack;
+	uint64_t count;
+};
+
+/* Of two samples with one time, the first is in "a" and the second in "b". */
+static bool check_order(void *context, const struct pf_sample *sample)
+{
+	struct order *last = context;
+	struct order next = { pf_sample_time(sample), *pf_sample_frame_name(sample, 1),
+			      last->count + 1 };
+	if (next.time != (int64_t)(last->count / 2) * 1000000 ||
+	    next.stack != (last->count % 2 ? 'b' : 'a'))
+		return false;
+	*last = next;
+	return true;
+}
+
+START_TEST(so_do_more_than_wait_unpacked)
+{
+	enum { COUNT = 70000, STRIDE = 7919 };
+	struct order last = { 0 };
+	pf_buf_truncate(&file, 0);
+	for (uint64_t chunk = 0; chunk < 2; chunk++) {
+		for (uint64_t i = 0; i < COUNT; i++)
+			add_event(NUMBERS(EXECUTION, 1, i * STRIDE % COUNT, 1, RUNNABLE));
+		end_chunk(chunk ? "b" : "a", false);
+	}
+	struct pf_reader *reader = open_file(NULL);
+	assert_ok(pf_reader_visit(reader, check_order, &last));
+	ck_assert_uint_eq(last.count, 2 * COUNT);
+	pf_reader_destroy(reader);
+}
+END_TEST
+
 START_TEST(the_default_event_may_start_in_a_later_chunk)
 {
 	pf_buf_truncate(&file, 0);
@@ -342,7 +377,7 @@ START_TEST(nor_can_a_huge_name)
 }
 END_TEST
 
-PF_TEST_SUITE("import_jfr", samples_come_in_time_order_across_chunks,
+PF_TEST_SUITE("import_jfr", samples_come_in_time_order_across_chunks, so_do_more_than_wait_unpacked,
 	      the_default_event_may_start_in_a_later_chunk, losses_are_reported,
 	      unbatched_wall_samples_are_not_cpu_samples, allocations_are_not_counted_twice,
 	      a_type_that_holds_itself_is_damage, an_event_does_not_borrow_from_the_next,
