@@ -6,6 +6,7 @@
 #include "jit/jvm_format.h"
 #include "jit/process.h"
 #include "record/attach.h"
+#include "record/jvm_check.h"
 #include "record/jvm_options.h"
 #include "record/jvm_root.h"
 
@@ -14,6 +15,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 
 #define AGENT "libperfflame-agent.so"
 
@@ -61,11 +63,12 @@ static void add_route(struct pf_buf *path, const char *from, const char *to)
 
 char *pf_jvm_choose_library(const struct pf_strings *places)
 {
-	/* A JVM takes the first '=' for the end of the path, and does not start without its agent.
-	 */
 	for (size_t i = 0; i < places->len; i++) {
 		PF_AUTO_FREE char *path = realpath(places->items[i], NULL);
-		if (path && access(path, R_OK) == 0 && !strchr(path, '='))
+		struct statvfs mount;
+		/* A JVM takes the first '=' for the end of the path. */
+		if (path && access(path, R_OK) == 0 && !strchr(path, '=') &&
+		    statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOEXEC))
 			return PF_TAKE(path);
 	}
 	return NULL;
@@ -93,19 +96,32 @@ char *pf_jvm_find_agent(struct pf_diag *diag)
 	return pf_jvm_choose_library(&places);
 }
 
+/* Why the JVM that is to be recorded cannot have the agent, or NULL. */
+static struct pf_error *check_agent(const struct pf_jvm_plan *plan)
+{
+	if (!plan->agent)
+		return pf_error_create("the JVM agent was not found");
+	return plan->command ? pf_jvm_check_library(plan->command, plan->agent) : NULL;
+}
+
 struct pf_error *pf_jvm_choose_unwind(struct pf_jvm_plan *plan, bool is_java)
 {
-	bool can_walk = CAN_WALK && plan->agent;
-	if ((plan->unwind == PF_UNWIND_VM || plan->unwind == PF_UNWIND_VMX) && !can_walk)
-		return pf_error_create("--unwind vm needs %s; use --unwind fp",
-				       CAN_WALK ? "the JVM agent, which was not found" :
-						  "x86-64 or aarch64");
-	if (is_java && !plan->agent)
-		pf_diag_warn(plan->diag,
-			     "the JVM agent was not found, so inlined methods will be missing; "
-			     "build perfflame with a JDK installed, or set PERFFLAME_AGENT");
+	bool wants_walk = plan->unwind == PF_UNWIND_VM || plan->unwind == PF_UNWIND_VMX;
+	if (wants_walk && !CAN_WALK)
+		return pf_error_create("--unwind vm needs x86-64 or aarch64; use --unwind fp");
+	PF_CLEANUP(pf_error_cleanup) struct pf_error *obstacle = check_agent(plan);
+	if (wants_walk && obstacle)
+		return pf_error_create("--unwind vm needs the JVM agent, but %s; use --unwind fp",
+				       pf_error_message(obstacle));
+	if (is_java && obstacle)
+		pf_diag_warn(
+			plan->diag, "%s, so inlined methods will be missing; %s",
+			pf_error_message(obstacle),
+			plan->agent ?
+				"set PERFFLAME_AGENT to an agent that was built for it" :
+				"build perfflame with a JDK installed, or set PERFFLAME_AGENT");
 	if (is_java && plan->unwind == PF_UNWIND_AUTO)
-		plan->unwind = can_walk ? PF_UNWIND_VM : PF_UNWIND_FP;
+		plan->unwind = CAN_WALK && !obstacle ? PF_UNWIND_VM : PF_UNWIND_FP;
 	return NULL;
 }
 
@@ -120,7 +136,10 @@ void pf_jvm_add_environment(const struct pf_jvm_plan *plan, const char *const *c
 	/* Frame pointers are what is left on a JVM that the walker does not know. */
 	if (plan->asked != PF_UNWIND_VM && plan->asked != PF_UNWIND_VMX)
 		pf_strings_add(&java, "-XX:+PreserveFramePointer");
-	if (plan->agent)
+	/* A JVM that starts without the agent is attached to, which cannot stop it. */
+	PF_CLEANUP(pf_error_cleanup)
+	struct pf_error *obstacle = check_agent(plan) ?: pf_jvm_check_files(command);
+	if (!obstacle)
 		pf_strings_add(&java, "-agentpath:%s=dir=%s", plan->agent, plan->folder);
 	pf_jvm_add_options(env, command, &java, PF_JVM_MAP_AT_EXIT, plan->diag);
 }

@@ -14,6 +14,7 @@ struct pf_jvm_plan {
 	const char *folder; /* The recording's, as an absolute path. */
 	enum pf_unwind unwind;
 	enum pf_unwind asked; /* The user's choice, before pf_jvm_choose_unwind(). */
+	const char *const *command; /* NULL if running processes are recorded. */
 };
 
 /* Whether the command called @name is known to run a JVM. */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "jit/process.h"
 #include "record/attach.h"
+#include "record/jvm_check.h"
 #include "record/jvm_options.h"
 #include "record/jvm_root.h"
 #include "record/jvm_settings.h"
@@ -41,6 +42,22 @@ static struct pf_error *check_path(const struct pf_recorder *recorder, const cha
 		return pf_error_create("%s cannot take the path %s, which holds a '%c'",
 				       recorder->backend->name, path, *found);
 	return NULL;
+}
+
+/*
+ * Consumes @obstacle, and tells whether the command's JVMs can be given the profiler. If not, the
+ * command still runs.
+ */
+static bool may_launch(struct pf_recorder *recorder, struct pf_error *obstacle, const char *remedy)
+{
+	if (!obstacle && (obstacle = pf_jvm_check_files(recorder->opts.command)))
+		remedy = "record it with -p once it runs";
+	if (!obstacle)
+		return true;
+	pf_diag_warn(&recorder->diag, "%s, so the command runs without %s; %s",
+		     pf_error_message(obstacle), recorder->backend->name, remedy);
+	pf_error_destroy(obstacle);
+	return false;
 }
 
 /* Chooses the file that an attached JVM writes. */
@@ -99,9 +116,9 @@ static struct pf_error *collect(struct pf_recorder *recorder)
 		}
 	}
 	if (!count)
-		return pf_error_create(
-			"%s left no recording: no JVM ran, or it was killed or still runs",
-			recorder->backend->name);
+		return pf_error_create("%s left no recording: no JVM ran with it, or that was "
+				       "killed or still runs",
+				       recorder->backend->name);
 	if (count == 1 && renameat(folder->fd, last, folder->fd, RECORDING) != 0)
 		return pf_error_system(errno, "cannot rename %s/%s", folder->path, last);
 	return NULL;
@@ -130,6 +147,9 @@ static struct pf_error *set_up_jfr(struct pf_recorder *recorder, struct pf_strin
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
 	PF_AUTO_FREE char *settings = NULL;
 	PF_TRY(check_path(recorder, recorder->folder.path, JFR_FORBIDDEN));
+	if (!may_launch(recorder, pf_jvm_check_jfr(recorder->opts.command),
+			"record with perf or async-profiler, or add the module jdk.jfr"))
+		return NULL;
 	PF_TRY(write_settings(recorder, &settings));
 	/* By default it keeps only 64 frames. */
 	pf_strings_add(&options, "-XX:FlightRecorderOptions=stackdepth=2048");
@@ -144,8 +164,7 @@ static struct pf_error *set_up_jfr(struct pf_recorder *recorder, struct pf_strin
 	return NULL;
 }
 
-/* Runs a JFR command on our recording. It tells of failure only in words: @success is not among
- * them. */
+/* Runs a JFR command on our recording. Only a reply that lacks @success tells of failure. */
 static struct pf_error *command_jfr(const struct pf_recorder *recorder, const char *verb,
 				    const struct pf_buf *settings, const char *success)
 {
@@ -224,6 +243,9 @@ static struct pf_error *set_up_async(struct pf_recorder *recorder, struct pf_str
 	PF_AUTO_STRINGS struct pf_strings options = { 0 };
 	PF_AUTO_BUF struct pf_buf settings = { 0 };
 	PF_TRY(check_path(recorder, recorder->folder.path, ASYNC_FORBIDDEN));
+	if (!may_launch(recorder, pf_jvm_check_library(recorder->opts.command, recorder->library),
+			"set ASYNC_PROFILER_HOME to one that was built for it"))
+		return NULL;
 	PF_TRY(pf_jvm_async_settings(&recorder->opts, &settings));
 	pf_strings_add(&options, "-agentpath:%s=%s,file=%s/recording-%%p.jfr", recorder->library,
 		       pf_buf_text(&settings), recorder->folder.path);

@@ -15,6 +15,8 @@ lib_libcore_la_SOURCES += \
 	lib/record/gather_kernel.h \
 	lib/record/jvm_agent.c \
 	lib/record/jvm_agent.h \
+	lib/record/jvm_check.c \
+	lib/record/jvm_check.h \
 	lib/record/jvm_options.c \
 	lib/record/jvm_options.h \
 	lib/record/jvm_profilers.c \

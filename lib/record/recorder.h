@@ -57,8 +57,10 @@ struct pf_recorder {
 
 static inline struct pf_jvm_plan pf_recorder_jvm_plan(struct pf_recorder *recorder)
 {
-	return (struct pf_jvm_plan){ &recorder->diag, recorder->library, recorder->folder.path,
-				     recorder->unwind, recorder->opts.unwind };
+	return (struct pf_jvm_plan){
+		&recorder->diag,  recorder->library,	 recorder->folder.path,
+		recorder->unwind, recorder->opts.unwind, recorder->opts.command
+	};
 }
 
 static inline bool pf_recorder_off_cpu(const struct pf_recorder *recorder)
