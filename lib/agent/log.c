@@ -162,6 +162,9 @@ static bool open_locked(struct pf_agent *agent, const char *dir, bool with_map, 
 	/* perf records executable mappings. On a noexec mount, readers find the log by its name. */
 	void *page = mmap(NULL, ANNOUNCEMENT_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, log->fd, 0);
 	log->announcement = page == MAP_FAILED ? NULL : page;
+	/* This tells how far the mapping can be from the start, by which readers align clocks. */
+	if (!pf_agent_tick(agent))
+		return false;
 	if (with_map) {
 		PF_AUTO_FREE char *path = pf_string_format("%s/perf-%d.map", dir, getpid());
 		log->map_fd = create_file(path);

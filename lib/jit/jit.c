@@ -112,6 +112,8 @@ void pf_jit_announce(struct pf_jit *jit, const char *path, uint64_t time)
 			continue;
 		jit->inner_pid = pid;
 		source->file.announced_at = time;
+		if (source->state && formats[i]->announce)
+			formats[i]->announce(source->state, time);
 		free(source->announced);
 		source->announced = strdup(path);
 		if (!source->announced)

@@ -109,6 +109,7 @@ struct pf_jvm_log {
 	bool is_timed;	    /* The times below are of the samples' clock. */
 	bool is_aligned;    /* They are only nearly so: shift was added to those in the file. */
 	uint64_t shift;
+	uint64_t mapping_delay; /* The most by which shift may be too large. */
 	bool is_attached, is_stopped;
 	bool has_machine; /* The JVM got as far as running Java. */
 	uint64_t first_time, last_time;
@@ -156,6 +157,7 @@ static inline struct pf_jvm_log *pf_jvm_log_of(struct pf_jit *jit)
 /* ---- jvm_read.c: the functions of struct pf_jit_format ---- */
 
 struct pf_error *pf_jvm_log_read(void *state, struct pf_side_file *file);
+void pf_jvm_log_align(void *state, uint64_t mapped_at);
 void pf_jvm_log_deinit(void *state);
 
 /* ---- jvm_lookup.c ---- */
@@ -180,6 +182,8 @@ void pf_jvm_sort_places(struct pf_jvm_log *log);
 
 /* Java's name for the thread that the recording calls @tid. */
 struct pf_jvm_thread pf_jvm_find_thread(const struct pf_jvm_log *log, uint32_t tid, uint64_t time);
+/* The whole of a name of one of HotSpot's own threads that the kernel has cut, or NULL. */
+const char *pf_jvm_complete_name(const char *comm);
 /* Is for the reader, once it has added namings. */
 void pf_jvm_sort_namings(struct pf_jvm_log *log);
 

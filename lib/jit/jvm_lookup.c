@@ -21,7 +21,10 @@ static uint64_t before(uint64_t time, uint64_t span)
 /* The earliest that a sample may put what the log has at @time. */
 static uint64_t at_earliest(const struct pf_jvm_log *log, uint64_t time)
 {
-	return log->is_aligned ? before(time, SKEW + before(time, log->first_time) / DRIFT) : time;
+	if (!log->is_aligned)
+		return time;
+	uint64_t drift = before(time, log->first_time) / DRIFT;
+	return before(before(time, log->mapping_delay), SKEW + drift);
 }
 
 /* Without the log's clock, only an address that no other method has had can be named. */

@@ -69,18 +69,13 @@ static uint32_t find_line(const struct pf_jvm_method *method, uint32_t bytecode)
 	return (uint32_t)best_line;
 }
 
-static struct pf_span text_of(const char *text)
-{
-	return (struct pf_span){ text, strlen(text) };
-}
-
 /* @bytecode is NULL if the position is not known. */
 static void emit_method(const struct pf_jvm_log *log, uint32_t number, const uint32_t *bytecode,
 			struct pf_frame_info frame, struct pf_code_namer *namer)
 {
 	const struct pf_jvm_method *method = &log->methods.items[number - 1];
-	const struct pf_java_method parts = { text_of(method->holder), text_of(method->name),
-					      text_of(method->descriptor) };
+	const struct pf_java_method parts = { pf_span_of(method->holder), pf_span_of(method->name),
+					      pf_span_of(method->descriptor) };
 	pf_buf_truncate(&namer->scratch, 0);
 	if (parts.name.len) {
 		pf_java_add_method(&namer->scratch, &parts, namer->details & PF_DETAIL_SIGNATURES);
@@ -207,6 +202,7 @@ const struct pf_jit_format pf_jvm_log_format = {
 	.name = { PF_JVM_LOG_PREFIX, PF_JVM_LOG_SUFFIX },
 	.state_size = sizeof(struct pf_jvm_log),
 	.read = pf_jvm_log_read,
+	.announce = pf_jvm_log_align,
 	.describe = describe,
 	.deinit = pf_jvm_log_deinit,
 };

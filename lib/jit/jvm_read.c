@@ -166,6 +166,15 @@ static bool read_unload(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t 
 	return true;
 }
 
+/* The agent writes one as soon as it has mapped the log. */
+static bool read_tick(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
+{
+	(void)cur;
+	if (log->last_time == log->first_time && time > log->first_time)
+		log->mapping_delay = time - log->first_time;
+	return true;
+}
+
 static bool read_end(struct pf_jvm_log *log, struct pf_cursor *cur, uint64_t time)
 {
 	(void)time;
@@ -203,24 +212,45 @@ static const struct record_kind {
 	[PF_JVM_COMPILED] = { "compiled method", read_compiled, true },
 	[PF_JVM_STUB] = { "stub", read_stub, true },
 	[PF_JVM_UNLOAD] = { "unload", read_unload },
-	[PF_JVM_TICK] = { "tick" },
+	[PF_JVM_TICK] = { "tick", read_tick },
 	[PF_JVM_END] = { "end", read_end },
 	[PF_JVM_THREAD] = { "thread", read_thread, true },
 	[PF_JVM_OUTER_TID] = { "outer tid", read_outer_tid },
 };
+
+static void shift_time(uint64_t *time, uint64_t shift)
+{
+	if (*time && *time != PF_CODE_FOREVER)
+		*time += shift;
+}
 
 /*
  * The agent maps its log right after writing the start record, so the recording of that mapping
  * shows the same moment by the samples' clock. A later attach may have replaced the log that was
  * mapped, so this holds only for one that began with the JVM.
  */
-static void align_clock(struct pf_jvm_log *log, uint64_t mapped_at)
+void pf_jvm_log_align(void *state, uint64_t mapped_at)
 {
-	if (log->is_timed || log->is_attached || !mapped_at)
+	struct pf_jvm_log *log = state;
+	if (log->is_timed || log->is_attached || !log->first_time || !mapped_at)
 		return;
+	uint64_t shift = log->shift = mapped_at - log->first_time;
 	log->is_timed = log->is_aligned = true;
-	log->shift = mapped_at - log->first_time;
-	log->first_time = log->last_time = mapped_at;
+	/* All times move alike, so what has been read stays in order. */
+	shift_time(&log->first_time, shift);
+	shift_time(&log->last_time, shift);
+	for (size_t i = 0; i < log->methods.len; i++)
+		shift_time(&log->methods.items[i].born, shift);
+	for (size_t i = 0; i < log->places.len; i++) {
+		shift_time(&log->places.items[i].earliest, shift);
+		shift_time(&log->places.items[i].latest, shift);
+	}
+	for (size_t i = 0; i < log->codes.codes.len; i++) {
+		shift_time(&log->codes.codes.items[i].load, shift);
+		shift_time(&log->codes.codes.items[i].unload, shift);
+	}
+	for (size_t i = 0; i < log->namings.len; i++)
+		shift_time(&log->namings.items[i].time, shift);
 }
 
 static struct pf_error *read_record(struct pf_jvm_log *log, uint64_t type, struct pf_cursor cur)
@@ -259,7 +289,7 @@ static struct pf_error *read_records(struct pf_jvm_log *log, struct pf_side_file
 			return NULL;
 		PF_TRY(read_record(log, type, fields));
 		if (type == PF_JVM_START)
-			align_clock(log, file->announced_at);
+			pf_jvm_log_align(log, file->announced_at);
 		log->offset = body + len;
 	}
 }

@@ -3,6 +3,7 @@
 
 /* A thread runs a little before Java knows of it, and after. Its tid is not reused so soon. */
 #define MARGIN PF_NS_PER_S
+#define MAX_COMM_LEN 15
 
 static int compare_namings(const void *a, const void *b)
 {
@@ -69,4 +70,24 @@ struct pf_jvm_thread pf_jvm_find_thread(const struct pf_jvm_log *log, uint32_t t
 	if (next && (until - time <= MARGIN || (!last && next->event == PF_JVM_THREAD_FOUND)))
 		return (struct pf_jvm_thread){ name_of(next), until };
 	return (struct pf_jvm_thread){ NULL, next ? until - MARGIN : until };
+}
+
+/* Neither JVMTI nor the JVM's tables tell these names. A number at their end cannot be known. */
+const char *pf_jvm_complete_name(const char *comm)
+{
+	static const char *const names[] = {
+		"C1 CompilerThread",	      "C2 CompilerThread",
+		"G1 Young RemSet Sampling",   "JFR CPU Sampler Thread",
+		"JFR Sampler Thread",	      "JFR Thread Sampler",
+		"JVMCI CompilerThread",	      "JVMCI-native CompilerThread",
+		"Monitor Deflation Thread",   "Native Heap Trimmer",
+		"Safepoint Cleanup Thread",   "Shenandoah Control Thread",
+		"Shenandoah GC Threads",      "Shenandoah Regulator Thread",
+		"Shenandoah Uncommit Thread", "StringDedupProcessor",
+		"StringDedupThread",	      "VM Periodic Task Thread",
+	};
+	for (size_t i = 0; strlen(comm) == MAX_COMM_LEN && i < PF_ARRAY_SIZE(names); i++)
+		if (pf_string_starts(names[i], comm))
+			return names[i];
+	return NULL;
 }

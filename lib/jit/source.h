@@ -12,6 +12,8 @@ struct pf_jit_format {
 	 * an error it is not called again, but what it has read is still used.
 	 */
 	struct pf_error *(*read)(void *state, struct pf_side_file *file);
+	/* Tells when the process mapped a file that has been read already. May be NULL. */
+	void (*announce)(void *state, uint64_t time);
 	/*
 	 * Emits the frames at @address as of @time through @namer, whose module and flags are set.
 	 * An answer with neither a name nor a reason leaves the address to the next format. Unless

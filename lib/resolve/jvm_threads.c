@@ -5,20 +5,12 @@
 
 /* In a live recording, the log is asked again after this much of the samples' time. */
 #define POLL_NS (PF_NS_PER_S / 20)
-#define LARGEST_PAGE 65536
 
-/*
- * The agent maps its log. Where that is not allowed, the log is there before the code cache is.
- * Earlier still, HotSpot maps one page to test that it may run code. That must not count: a log
- * that is read before its mapping is seen cannot be aligned with the samples' clock.
- */
-bool pf_jvm_is_sign(struct pf_process *process, const struct pf_perf_mapping *mapping)
+/* Where the agent may not map its log, the JVM's library is the only sign. */
+bool pf_jvm_is_sign(const struct pf_perf_mapping *mapping)
 {
-	const char *name = pf_path_base(mapping->path);
-	process->has_libjvm |= strcmp(name, "libjvm.so") == 0;
 	return pf_side_name_pid(&pf_jvm_log_format.name, mapping->path) ||
-	       (process->has_libjvm && mapping->len > LARGEST_PAGE &&
-		strcmp(mapping->path, "//anon") == 0);
+	       strcmp(pf_path_base(mapping->path), "libjvm.so") == 0;
 }
 
 uint32_t pf_jvm_thread_name(struct pf_java_names *names, struct pf_intern *strings,
@@ -27,18 +19,23 @@ uint32_t pf_jvm_thread_name(struct pf_java_names *names, struct pf_intern *strin
 	struct pf_generated *generated = thread->process->generated;
 	struct pf_java_name_line *line = &names->lines[thread->tid % PF_JAVA_NAME_LINES];
 	if (line->tid == thread->tid && line->process == thread->process->serial &&
-	    line->announcements == generated->announcements && time >= line->from &&
-	    time < line->until)
+	    line->comm == thread->comm && line->announcements == generated->announcements &&
+	    time >= line->from && time < line->until)
 		return line->name;
 	struct pf_jit *jit = pf_generated_lock(generated);
 	const struct pf_jvm_log *log = jit ? pf_jvm_log_of(jit) : NULL;
 	struct pf_jvm_thread found = log ? pf_jvm_find_thread(log, thread->tid, time) :
 					   (struct pf_jvm_thread){ NULL, UINT64_MAX };
+	/* A log from before threads were logged gives the names that it always gave. */
+	if (!found.name && log && log->namings.len && thread->comm)
+		found.name = pf_jvm_complete_name(pf_intern_bytes(strings, thread->comm));
 	pf_generated_unlock(generated);
 	if (generated->context->is_live && found.until - time > POLL_NS)
 		found.until = time + POLL_NS;
-	*line = (struct pf_java_name_line){ thread->process->serial, time, found.until, thread->tid,
-					    generated->announcements };
+	*line = (struct pf_java_name_line){
+		thread->process->serial, time, found.until, thread->tid, thread->comm,
+		generated->announcements
+	};
 	if (!found.name)
 		return 0;
 	pf_buf_truncate(&names->text, 0);

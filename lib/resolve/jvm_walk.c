@@ -4,7 +4,6 @@
  * pointers, which the kernel has walked, it only tells whether that is whole.
  */
 #include "resolve/jvm.h"
-#include "resolve/walk.h"
 #include "unwind/hotspot.h"
 
 #define MAX_BARRIERS 8
@@ -197,17 +196,29 @@ static bool is_c_library(const char *name)
 	       pf_string_starts(name, "libpthread") || pf_string_starts(name, "ld-musl");
 }
 
+/* The addresses of the user's frames, from the leaf to the root. */
+struct addresses {
+	const uint8_t *bytes;
+	size_t count;
+	bool swap;
+};
+
+static uint64_t address_at(struct addresses chain, size_t index)
+{
+	return pf_load_u64(chain.bytes + index * sizeof(uint64_t), chain.swap);
+}
+
 /*
  * Beyond its last generated frame, a whole chain has the JVM's launcher, or a function that the C
  * library called to start the thread. What follows that may be junk.
  */
 static bool reaches_root(struct pf_worker *worker, const struct jvm_state *jvm,
-			 const struct pf_record *record, struct pf_words chain, size_t first)
+			 struct addresses chain)
 {
 	struct pf_space_view *view = &worker->user;
 	bool caller_is_libc = false;
-	for (size_t i = chain.count; i-- > first;) {
-		uint64_t address = pf_record_word(record, chain, i);
+	for (size_t i = chain.count; i--;) {
+		uint64_t address = address_at(chain, i);
 		if (address - view->start >= view->len)
 			pf_worker_look(worker, view, address);
 		const struct pf_module *module = view->module;
@@ -222,33 +233,58 @@ static bool reaches_root(struct pf_worker *worker, const struct jvm_state *jvm,
 	return false;
 }
 
-void pf_jvm_check_chain(struct pf_worker *worker, const struct pf_record *record,
-			struct pf_words chain)
+/* The index of the return address that stands for a virtual thread's older frames, or the count. */
+static size_t find_barrier(const struct jvm_state *jvm, struct addresses chain)
+{
+	for (size_t i = 1; jvm->barrier_count && i < chain.count; i++)
+		for (size_t k = 0; k < jvm->barrier_count; k++)
+			if (address_at(chain, i) == jvm->barriers[k])
+				return i;
+	return chain.count;
+}
+
+/* The trace ends in a site for each address of @chain but 0. */
+static void check_addresses(struct pf_worker *worker, struct addresses chain, bool is_cut)
 {
 	struct jvm_state *jvm = find_state(worker, false);
 	struct pf_trace *trace = &worker->trace;
-	size_t first = 0;
-	if (!jvm || !jvm->log)
+	if (!jvm || !jvm->log || !chain.count)
 		return;
-	while (first < chain.count && pf_record_word(record, chain, first++) != PF_CONTEXT_USER)
-		;
-	for (size_t i = first + 1; jvm->barrier_count && i < chain.count; i++) {
-		uint64_t address = pf_record_word(record, chain, i);
-		for (size_t k = 0; k < jvm->barrier_count; k++) {
-			if (address != jvm->barriers[k])
-				continue;
-			/* The carrier's frames follow, as if they had called these. */
-			for (; i < chain.count && trace->words.len > 1; i++)
-				trace->words.len -= pf_record_word(record, chain, i) != 0;
-			trace->truncated =
-				pf_worker_blame(worker, NULL, stops[PF_HOTSPOT_VIRTUAL].reason,
-						stops[PF_HOTSPOT_VIRTUAL].remedy);
-			return;
-		}
-	}
-	if (!trace->truncated && first < chain.count &&
-	    !reaches_root(worker, jvm, record, chain, first))
+	size_t barrier = find_barrier(jvm, chain);
+	/* The carrier's frames follow, as if they had called the virtual thread's. */
+	for (size_t i = barrier; i < chain.count && trace->words.len > 1; i++)
+		trace->words.len -= address_at(chain, i) != 0;
+	if (barrier < chain.count)
+		trace->truncated = pf_worker_blame(worker, NULL, stops[PF_HOTSPOT_VIRTUAL].reason,
+						   stops[PF_HOTSPOT_VIRTUAL].remedy);
+	else if (!is_cut && !reaches_root(worker, jvm, chain))
 		trace->truncated = pf_worker_blame(
 			worker, NULL, "the chain of frame pointers breaks in code that keeps none",
 			"record with flamegraph-record --unwind vm");
+}
+
+void pf_jvm_check_chain(struct pf_worker *worker, const struct pf_record *record,
+			struct pf_words chain)
+{
+	size_t first = 0;
+	while (first < chain.count && pf_record_word(record, chain, first++) != PF_CONTEXT_USER)
+		;
+	const struct addresses user = { chain.bytes + first * sizeof(uint64_t), chain.count - first,
+					record->swap };
+	check_addresses(worker, user, worker->trace.truncated);
+}
+
+void pf_jvm_check_walk(struct pf_walk *walk, size_t first, bool is_cut)
+{
+	size_t count = walk->worker->trace.words.len - first;
+	PF_AUTO_FREE uint64_t *pcs = calloc(count + 1, sizeof(*pcs));
+	if (!pcs) {
+		pf_diag_nomem(walk->worker->context->diag);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		pcs[i] = walk->regs.pc;
+		pf_frame_pointer_step(&walk->regs, &walk->stack);
+	}
+	check_addresses(walk->worker, (struct addresses){ (const uint8_t *)pcs, count }, is_cut);
 }

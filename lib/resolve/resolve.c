@@ -95,7 +95,7 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 					  const struct pf_record *record)
 {
 	struct pass *pass = context;
-	if (!process->may_have_jvm_log && pf_jvm_is_sign(process, &record->mapping)) {
+	if (!process->may_have_jvm_log && pf_jvm_is_sign(&record->mapping)) {
 		PF_TRY(drain(pass));
 		PF_TRY(prepare_process(pass, process));
 		process->may_have_jvm_log = true;

@@ -1,6 +1,8 @@
 /* The walk from frame to frame: finds each site, follows its rule, and doubts what it gives. */
 #include "resolve/walk.h"
 
+#include "resolve/jvm.h"
+
 /* More than the largest stack copy can hold. Only a ring of signal frames gets here. */
 #define MAX_STEPS (PF_RECORD_MAX_SIZE / sizeof(uint32_t))
 
@@ -154,7 +156,12 @@ void pf_walk_user(struct pf_worker *worker, const struct pf_record *record)
 {
 	struct pf_trace *trace = &worker->trace;
 	struct pf_walk walk = { worker, record };
+	size_t first = trace->words.len;
 	enum pf_step step = start(&walk) ? follow(&walk) : PF_STEP_NO_RULE;
+	if (mode_of(worker) == PF_UNWIND_FP && worker->process->may_have_jvm_log && start(&walk)) {
+		pf_jvm_check_walk(&walk, first, step == PF_STEP_PAST_COPY);
+		step = trace->truncated ? PF_STEP_BAD : step;
+	}
 	/* Frame pointers end wherever some code does without: not a known loss. */
 	if (mode_of(worker) == PF_UNWIND_FP && walk.site && step != PF_STEP_PAST_COPY)
 		step = PF_STEP_ROOT;

@@ -32,7 +32,6 @@ struct pf_process {
 	uint64_t first_batch;		   /* The number of the batch that had its first sample. */
 	struct pf_process *next_retired;
 	size_t users;
-	bool has_libjvm;
 	bool may_generate_code; /* It has mapped something other than a file with a build id. */
 	struct pf_space *space;
 	PF_ARRAY(struct pf_mapping) history; /* All that it mapped; only for --print-maps. */

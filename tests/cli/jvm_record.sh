@@ -17,6 +17,7 @@ launched() {
 	assert_eq "$(cat out)" ""
 	collapse profile
 	assert_names 100
+	assert_has folded '^C1_CompilerThread;'
 	assert_has folded "${first}java\.lang\.Thread\.run_.*;Busy\.work_"
 }
 
@@ -29,23 +30,39 @@ has_worker() {
 	grep -qs '^a-long-name' "/proc/$1"/task/*/comm
 }
 
+# find_jvm PID: sets $jvm to the descendant that runs Busy.
 find_jvm() {
-	jvm=$(pgrep -P "$(pgrep -P "$pid")" -x java) && has_worker "$jvm"
-} 2>/dev/null
+	local child
+	for child in $(pgrep -P "$1"); do
+		if has_worker "$child"; then
+			jvm=$child
+			return
+		fi
+		! find_jvm "$child" || return 0
+	done
+	return 1
+}
 
-test_a_container_gets_the_agent_and_is_left_clean() {
-	local jvm home recorder
-	need_walks
+# Sets $box to a command that runs java in a container, which has the classes in /app.
+make_box() {
+	local home
 	need bwrap pgrep
 	home=$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")
-	mkdir -p inside/run inside/real
+	mkdir -p inside/real
 	# Its /tmp is a link that, on this side, leads elsewhere.
-	local box=(bwrap --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/lib /lib --symlink usr/lib64 /lib64
+	box=(bwrap --ro-bind /usr /usr --ro-bind /etc /etc --symlink usr/lib /lib --symlink usr/lib64 /lib64
 		--proc /proc --dev /dev --bind inside/real /private --symlink /private /tmp --ro-bind "$home" "$home"
 		--ro-bind "$CLASSPATH" /app --unshare-pid --die-with-parent)
 	"${box[@]}" /usr/bin/true || skip "no container can be made here"
-	background "${box[@]}" "$home/bin/java" "${quick[@]}" -XX:-UsePerfData -Dagain=true -cp /app Busy 1200
-	await find_jvm
+	box+=("$home/bin/java" -XX:-UsePerfData)
+}
+
+test_a_container_gets_the_agent_and_is_left_clean() {
+	local jvm box recorder
+	need_walks
+	make_box
+	background "${box[@]}" "${quick[@]}" -Dagain=true -cp /app Busy 1200
+	await find_jvm "$pid"
 	flamegraph-record -p "$jvm" 2>err &
 	recorder=$!
 	await grep -qs 'recording with' err
@@ -73,22 +90,76 @@ test_new_folders_are_stitched_unless_that_is_refused() {
 	run 2 collapse-stacks --stitch --no-stitch profile
 }
 
+# broken_chains fp|dwarf: how to record.
 broken_chains() {
-	run 0 flamegraph-record --unwind fp -- java "${demo[@]}" 500
-	collapse profile
-	assert_between "$(share folded '^zip-worker;.*(\[truncated\]|call_stub).*(libz\.|;deflate)' '^zip-worker;.*(libz\.|;deflate)')" 97 100
-	assert_between "$(share folded '\[truncated\].*Engine\.caller' 'Engine\.caller')" 0 2
-	run 0 flamegraph-record --unwind fp -- java -Xbatch Paths 100
-	collapse profile
-	if grep -q '^ForkJoinPool' folded; then
-		assert_has folded '^ForkJoinPool[^;]*;\[truncated\];(Paths\.yielding[^;]*;|Interpreter;)+Paths\.spin'
-	fi
+	local zlib='.*(libz\.|;deflate)'
+	run 0 flamegraph-record --unwind "$1" -- java "${demo[@]}" 400
+	collapse profile --unwind fp
+	assert_between "$(share folded "^zip-worker;.*(\[truncated\]|call_stub)$zlib" "^zip-worker;$zlib")" 97 100
+	assert_between "$(share folded '\[truncated\].*Engine\.caller' 'Engine\.caller')" 0 3
+	java -version 2>&1 | grep -Eq 'version "(2[1-9]|[3-9][0-9])' || return 0
+	run 0 flamegraph-record --unwind "$1" -- java -Xbatch Paths 100
+	collapse profile --unwind fp
+	assert_has folded '^ForkJoinPool[^;]*;\[truncated\];(Paths\.yielding[^;]*;|Interpreter;)+Paths\.spin'
 }
 
 test_a_chain_of_frame_pointers_that_breaks_is_marked() {
 	need_perf
 	need_jvm
-	with_each_jdk broken_chains
+	with_each_jdk broken_chains fp
+}
+
+test_so_is_one_that_is_walked_over_a_stack_copy() {
+	need_walks
+	with_each_jdk broken_chains dwarf
+}
+
+has_agent() {
+	grep -qs libperfflame-agent "/proc/$1/maps"
+}
+
+test_a_jvm_that_cannot_see_the_agent_starts_and_is_attached_to() {
+	local jvm box recorder
+	need_walks
+	make_box
+	flamegraph-record -- "${box[@]}" "${quick[@]}" -Dagain=true -cp /app Busy 100 2>err &
+	recorder=$!
+	trap 'kill "$recorder" 2>/dev/null || true' EXIT
+	await find_jvm $recorder
+	await has_agent "$jvm"
+	await_work "$jvm" a-long-name 30
+	kill -KILL "$jvm"
+	wait $recorder || true
+	collapse profile
+	assert_has folded ';java\.lang\.Thread\.run_\[0\];.*;Busy\.work_.*Busy\.spin'
+}
+
+test_a_jvm_of_another_architecture_starts_without_the_agent() {
+	need_walks
+	# The machine's number is two bytes at offset 18. No JVM is for machine 1.
+	{ head -c 18 "$agent" && printf '\1\0' && tail -c +21 "$agent"; } >foreign.so
+	export PERFFLAME_AGENT=$PWD/foreign.so
+	run 0 flamegraph-record -- java "${demo[@]}" 300
+	assert_has err 'warning: .*foreign.so is no library for the architecture of /.*/java'
+	collapse profile
+	assert_has folded ';acme\.Engine\.caller_\[j\]'
+	run 0 flamegraph-record -- sh -c 'exec java -version'
+	assert_has err 'Runtime Environment'
+	run 1 flamegraph-record --unwind vm -- java -version
+	assert_has err 'is no library for the architecture'
+}
+
+test_a_jvm_without_flight_recorder_still_runs() {
+	need_jvm
+	need jlink
+	jlink -J-XX:TieredStopAtLevel=1 --add-modules java.base --output image
+	run 1 flamegraph-record --profiler jfr -- image/bin/java -version
+	assert_has err 'Runtime Environment'
+	assert_has err 'warning: .*/image/bin/java has no Flight Recorder, so the command runs without jfr'
+	printf '#!/bin/sh\nexec "$JAVA_HOME/bin/java" -version\n' >start
+	chmod +x start
+	JAVA_HOME=$PWD/image run 1 flamegraph-record --profiler jfr -- ./start
+	assert_has err 'Runtime Environment'
 }
 
 long_options() {

@@ -202,15 +202,18 @@ START_TEST(another_clock_names_only_what_was_never_reused)
 START_TEST(another_clock_is_aligned_at_the_mapping_of_the_log)
 {
 	const uint64_t mapped = 7000 * MS;
-	for (int attached = 0; attached <= 1; attached++) {
+	for (int way = 0; way < 4; way++) {
+		bool attached = way & 1, is_read_first = way & 2;
 		begin(attached, PF_JVM_NON_SAFEPOINTS);
 		jvm.request.monotonic = false;
-		jvm.file.announced_at = mapped;
+		jvm.file.announced_at = is_read_first ? 0 : mapped;
 		add_compiled(T0, CALLER, 4, 0);
 		PF_TEST_JVM_RECORD(&bytes, PF_JVM_UNLOAD, T0 + 1000 * MS, CODE, false);
 		add_compiled(T0 + 1010 * MS, MIDDLE, 4, 0);
 		add_class(T0 + 2000 * MS, "LNew;", "late", PLACE, true);
 		assert_ok(feed());
+		if (is_read_first)
+			pf_jvm_log_format.announce(&jvm.log, mapped);
 		assert_has(at(0, mapped + 940 * MS), attached ? "another clock" : "caller");
 		assert_has(at(0, mapped + 960 * MS), attached ? "another clock" : "replacing");
 		assert_has(at(0, mapped + 1000 * MS), attached ? "another clock" : "middle");
@@ -220,6 +223,21 @@ START_TEST(another_clock_is_aligned_at_the_mapping_of_the_log)
 		assert_said("-k mono");
 		pf_test_jvm_deinit(&jvm);
 	}
+}
+
+START_TEST(a_mapping_that_came_late_widens_the_doubt)
+{
+	const uint64_t mapped = 7000 * MS;
+	begin(false, 0);
+	jvm.request.monotonic = false;
+	jvm.file.announced_at = mapped;
+	PF_TEST_JVM_RECORD(&bytes, PF_JVM_TICK, T0 + 300 * MS);
+	PF_TEST_JVM_RECORD(&bytes, PF_JVM_TICK, T0 + 1300 * MS);
+	add_class(T0 + 2000 * MS, "LNew;", "late", PLACE, true);
+	assert_ok(feed());
+	ck_assert_str_eq(method_at(PLACE, mapped + 1640 * MS), "caller");
+	ck_assert_str_eq(method_at(PLACE, mapped + 1660 * MS), "doubtful");
+	pf_test_jvm_deinit(&jvm);
 }
 
 START_TEST(methods_change_places_by_unloading_and_by_redefinition)
@@ -375,6 +393,7 @@ PF_TEST_SUITE("jvm_log", a_thread_has_the_name_of_its_time,
 	      an_unload_that_was_overtaken_leaves_a_time_without_a_name,
 	      another_clock_names_only_what_was_never_reused,
 	      another_clock_is_aligned_at_the_mapping_of_the_log,
+	      a_mapping_that_came_late_widens_the_doubt,
 	      methods_change_places_by_unloading_and_by_redefinition,
 	      samples_outside_the_log_and_missing_frame_pointers_are_told,
 	      a_log_may_be_cut_anywhere_and_go_on_later, later_records_and_fields_are_skipped,
