@@ -13,7 +13,7 @@ struct pf_jvm_plan {
 	const char *agent;  /* From pf_jvm_find_agent(), or NULL. */
 	const char *folder; /* The recording's, as an absolute path. */
 	enum pf_unwind unwind;
-	enum pf_unwind asked; /* The user's choice, before pf_jvm_choose_unwind(). */
+	enum pf_unwind asked;	    /* The user's choice, before pf_jvm_choose_unwind(). */
 	const char *const *command; /* NULL if running processes are recorded. */
 };
 
