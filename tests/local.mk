@@ -7,6 +7,11 @@ tests_libsupport_la_SOURCES += \
 tests_libfuzz_la_SOURCES = tests/fuzz/fuzz.h tests/fuzz/input.c tests/fuzz/read.c tests/fuzz/replay.c
 FUZZ_LDADD = tests/libfuzz.la lib/libcore.la
 
+FUZZ_TARGETS += tests/fuzz/folder tests/fuzz/jfr_dump tests/fuzz/rules
+tests_fuzz_folder_LDADD = $(FUZZ_LDADD)
+tests_fuzz_jfr_dump_LDADD = $(FUZZ_LDADD)
+tests_fuzz_rules_LDADD = $(FUZZ_LDADD)
+
 CLI_TESTS += tests/cli/harness.sh tests/cli/release.sh
 EXTRA_DIST += tests/data/release-0.1
 

@@ -3,16 +3,13 @@
 #include "input/reader.h"
 #include "symbols/binary.h"
 
-void pf_fuzz_read(const uint8_t *data, size_t size, const struct pf_reader_opts *opts)
+void pf_fuzz_read_path(const char *path, const struct pf_reader_opts *opts,
+		       struct pf_binary_cache *cache)
 {
-	/* Shared, so that the kernel's symbols are not read again for each input. */
-	static struct pf_binary_cache *cache;
 	struct pf_reader *reader = NULL;
 	struct pf_profile *profile = NULL;
 	struct pf_output *out = NULL;
-	struct pf_error *err = cache ? NULL : pf_binary_cache_create(&cache);
-	if (!err)
-		err = pf_reader_create_shared(pf_fuzz_file(data, size), opts, cache, &reader);
+	struct pf_error *err = pf_reader_create_shared(path, opts, cache, &reader);
 	if (!err)
 		err = pf_reader_read(reader, &profile);
 	if (!err)
@@ -23,4 +20,13 @@ void pf_fuzz_read(const uint8_t *data, size_t size, const struct pf_reader_opts 
 	pf_output_destroy(out);
 	pf_profile_destroy(profile);
 	pf_reader_destroy(reader);
+}
+
+void pf_fuzz_read(const uint8_t *data, size_t size, const struct pf_reader_opts *opts)
+{
+	/* Shared, so that the kernel's symbols are not read again for each input. */
+	static struct pf_binary_cache *cache;
+	if (!cache && pf_binary_cache_create(&cache))
+		abort();
+	pf_fuzz_read_path(pf_fuzz_file(data, size), opts, cache);
 }
