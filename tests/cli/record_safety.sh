@@ -98,6 +98,15 @@ test_a_closed_pipe_does_not_end_it() {
 	assert_eq "$(outcome)" new
 }
 
+test_only_the_owner_may_read_memory_binaries_and_kernel_addresses() {
+	umask 022
+	service app work
+	run 0 flamegraph-record --unwind dwarf -- ./app 100
+	assert_eq "$(stat -c %a profile/{perf.data,flamegraph.svg} | xargs)" '600 644'
+	find profile '(' -name 'binary-*' -o -name kallsyms ')' -printf '%m\n' | sort -u >modes
+	assert_eq "$(cat modes)" 600
+}
+
 test_a_full_disk_keeps_the_earlier_recording() {
 	earlier
 	unshare --user --map-root-user --mount mount -t tmpfs none . 2>/dev/null || skip "no file system can be mounted here"

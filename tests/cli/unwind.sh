@@ -81,7 +81,8 @@ test_rust_in_both_manglings() {
 	RUSTC_BOOTSTRAP=1 rustc -O -g -Zunstable-options -Csymbol-mangling-version=legacy \
 		"$programs/known_stack.rs" -o legacy
 	rustc -O -g -Csymbol-mangling-version=v0 "$programs/known_stack.rs" -o v0
-	grep -aq _ZN11known_stack5outer legacy && grep -aq _11known_stack5outer v0
+	assert_has legacy _ZN11known_stack5outer
+	assert_has v0 _11known_stack5outer
 	collapse_runs legacy v0
 	local name crate=known_stack::
 	for name in legacy v0; do

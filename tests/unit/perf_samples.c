@@ -181,6 +181,19 @@ START_TEST(one_loss_told_twice_counts_once)
 }
 END_TEST
 
+/* As in a recording by a perf before 6.0, or by one that was killed. */
+START_TEST(a_loss_counts_without_a_total_at_exit)
+{
+	struct pf_test_perf perf = { 0 };
+	pf_test_scene(&perf);
+	pf_test_hit(&perf, AT(10), 0x1010, 1);
+	add_loss(&perf, PERF_RECORD_LOST, 11, 1);
+	add_loss(&perf, PERF_RECORD_LOST, 12, 2);
+	assert_has(pf_test_read_perf(&perf, WITH_ADDRS()).messages,
+		   "3 of 4 samples (75.00%) were lost");
+}
+END_TEST
+
 START_TEST(a_clock_without_periods_still_weighs_nanoseconds)
 {
 	struct pf_test_perf perf = { 0 };
@@ -247,6 +260,7 @@ END_TEST
 PF_TEST_SUITE("perf_samples", hybrid_cores_are_summed, a_leader_samples_for_its_group,
 	      deferred_chains_join_their_samples, a_branch_record_in_call_stack_mode_is_the_stack,
 	      other_branch_records_are_not_stacks, a_chain_is_truncated_only_at_the_depth_limit,
-	      one_loss_told_twice_counts_once, a_clock_without_periods_still_weighs_nanoseconds,
+	      one_loss_told_twice_counts_once, a_loss_counts_without_a_total_at_exit,
+	      a_clock_without_periods_still_weighs_nanoseconds,
 	      an_events_exact_name_chooses_it_alone, junk_in_the_users_chain_is_no_marker,
 	      a_total_that_overflows_is_not_listed)
