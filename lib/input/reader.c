@@ -101,7 +101,7 @@ struct pf_error *pf_reader_create_saved(struct pf_saved *saved, const char *name
 	if (!reader)
 		return pf_error_nomem();
 	PF_TRY(init_reader(reader, name ?: "the saved profile", opts));
-	PF_TRY(pf_saved_close_part(saved));
+	PF_TRY(pf_saved_finish(saved));
 	reader->format = PF_FORMAT_PROFILE;
 	reader->parts =
 		(struct pf_cursor){ (const uint8_t *)pf_buf_text(&saved->file), saved->file.len };

@@ -47,7 +47,7 @@ struct pf_frame_info {
 	const char *signature;
 	size_t signature_len;
 	struct pf_extent extent; /* Only in the outermost frame of an address. */
-	/* At full detail, if DWARF has given the outermost frame another name; else NULL. */
+	/* At full detail, if DWARF has chosen the outermost frame's name; else NULL. */
 	const struct pf_symbol_name *by_symbols;
 };
 

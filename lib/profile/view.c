@@ -47,7 +47,11 @@ uint32_t pf_frame_named(struct pf_profile *profile, const struct pf_frame_info *
 		return id;
 	struct pf_frame frame = *pf_profile_frame(profile, id);
 	frame.by_symbols = intern_symbol_name(profile, info);
-	return intern(profile, &frame);
+	/* The several symbols of a C++ constructor all read the same. */
+	const struct pf_frame *other = pf_profile_frame(profile, frame.by_symbols);
+	return other->name == frame.name && other->signature == frame.signature ?
+		       id :
+		       intern(profile, &frame);
 }
 
 uint32_t pf_frame_place(struct pf_profile *profile, uint32_t id, const char *build_id,

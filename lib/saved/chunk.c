@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 enum { TABLE, ROWS, SIZE, PACKED_SIZE, CHECKSUM, HEADER_WORDS };
+#define MAX_CODE_SIZE 10
 #define HEADER_SIZE (HEADER_WORDS * sizeof(uint32_t))
 
 /* How we code each table's columns. A reader goes by what the file says. */
@@ -47,10 +48,11 @@ void pf_rows_deinit(struct pf_rows *rows)
 
 bool pf_rows_add(struct pf_rows *rows, enum pf_flame_table table, const uint64_t *values)
 {
-	for (size_t i = 0; i < layouts[table].columns; i++) {
-		if (!pf_array_reserve(&rows->columns[i], rows->count + 1))
+	size_t row = rows->count, columns = layouts[table].columns;
+	for (size_t i = 0; i < columns; i++) {
+		if (!pf_array_reserve(&rows->columns[i], row + 1))
 			return false;
-		rows->columns[i].items[rows->count] = values[i];
+		rows->columns[i].items[row] = values[i];
 	}
 	rows->count++;
 	return true;
@@ -105,9 +107,17 @@ static bool encode_column(const uint64_t *values, size_t count, enum pf_coding c
 	pf_buf_truncate(column, 0);
 	for (size_t i = 0; i < count; i++)
 		any |= values[i];
-	for (size_t i = 0; any && i < count; i++)
-		pf_buf_add_varint(column, encode(coding, values[i], &last));
-	return any;
+	if (!any || !pf_buf_reserve(column, count * MAX_CODE_SIZE))
+		return any;
+	uint8_t *at = (uint8_t *)column->data;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t code = encode(coding, values[i], &last);
+		for (; code > 0x7f; code >>= 7)
+			*at++ = code | 0x80;
+		*at++ = code;
+	}
+	column->len = at - (uint8_t *)column->data;
+	return true;
 }
 
 static bool pack_bytes(ZSTD_CCtx *compressor, const struct pf_buf *bytes, ZSTD_EndDirective end,

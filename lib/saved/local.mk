@@ -10,6 +10,8 @@ lib_libcore_la_SOURCES += \
 	lib/profile/values.h \
 	lib/profile/view.c \
 	lib/profile/view.h \
+	lib/saved/addresses.c \
+	lib/saved/addresses.h \
 	lib/saved/binaries.c \
 	lib/saved/binaries.h \
 	lib/saved/chunk.c \

@@ -27,17 +27,24 @@ void pf_saved_destroy(struct pf_saved *saved)
 	free(saved);
 }
 
+struct pf_error *pf_saved_finish(struct pf_saved *saved)
+{
+	if (saved->is_open)
+		PF_TRY(pf_part_writer_finish(saved->writer));
+	saved->is_open = false;
+	return saved->file.failed ? pf_error_nomem() : NULL;
+}
+
 struct pf_error *pf_saved_close_part(struct pf_saved *saved)
 {
-	PF_CLEANUP(pf_part_writer_cleanup) struct pf_part_writer *writer = PF_TAKE(saved->writer);
-	if (writer)
-		PF_TRY(pf_part_writer_finish(writer));
-	return saved->file.failed ? pf_error_nomem() : NULL;
+	PF_TRY(pf_saved_finish(saved));
+	pf_part_writer_destroy(PF_TAKE(saved->writer));
+	return NULL;
 }
 
 struct pf_error *pf_saved_write(struct pf_saved *saved, struct pf_output *out)
 {
-	PF_TRY(pf_saved_close_part(saved));
+	PF_TRY(pf_saved_finish(saved));
 	if (!saved->file.len)
 		return pf_error_empty("there are no samples to save");
 	pf_output_write(out, saved->file.data, saved->file.len);
@@ -132,7 +139,10 @@ struct pf_error *pf_saved_add_sample(struct pf_saved *saved, const struct pf_sam
 		profile->start = PF_ABSENT;
 		PF_TRY(pf_part_writer_create(profile, (struct pf_part_opts){ 0 }, &saved->file,
 					     &saved->writer));
+	} else if (!saved->is_open) {
+		pf_part_writer_resume(saved->writer);
 	}
+	saved->is_open = true;
 	/* The caller's samples may come in any order. */
 	if (whole.time && (profile->start == PF_ABSENT || sample.time < profile->start))
 		profile->start = sample.time;

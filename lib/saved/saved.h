@@ -16,12 +16,15 @@
 
 struct pf_saved {
 	struct pf_buf file;
-	/* For the caller's own samples, which go into a part that is open until another call. */
+	/* For the caller's own samples. They go into one part until an input is added after it. */
 	struct pf_profile *own;
 	struct pf_part_writer *writer;
+	bool is_open; /* That part lacks its end. */
 };
 
 PF_DEFINE_CLEANUP(pf_saved)
 
-/* Ends the part of the caller's own samples, if one is open, so that the file is whole. */
+/* Makes the file whole, so that it can be read or written. */
+struct pf_error *pf_saved_finish(struct pf_saved *saved);
+/* The same, so that another part can follow. */
 struct pf_error *pf_saved_close_part(struct pf_saved *saved);

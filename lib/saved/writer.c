@@ -6,22 +6,35 @@
 #include "saved/writer.h"
 
 #include "base/map.h"
-#include "profile/values.h"
+#include "saved/addresses.h"
 #include "saved/chunk.h"
 
 #include <endian.h>
 
-#define COMPRESSION_LEVEL 5
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Times and ids have little repetition to find: level 5 makes a file only 3% smaller. */
+#define COMPRESSION_LEVEL 1
 #define STRING_BYTES_IN_CHUNK ((size_t)4 << 20)
-/* No count or size is this large, and no address that was randomized is smaller. */
-#define LEAST_PRINTED_ADDRESS (UINT64_C(1) << 40)
-#define KERNEL_START UINT64_C(0xffff000000000000)
-#define KERNEL_END UINT64_C(0xfffffffffff00000) /* Above it lie small negative numbers. */
+/* In place of a location's row, for a frame that was inlined into the one before it. */
+#define CONTINUES UINT32_MAX
+#define RECENT_THREADS 256
 
 _Static_assert(PF_FRAME_INLINED == 1 && PF_FRAME_UNNAMED == 2 && PF_FRAME_ANNOTATED == 4 &&
 		       PF_FRAME_OUTERMOST == 8 && PF_FRAME_IN_FILE == 16 && PF_FLAW_LOST == 0 &&
 		       PF_FLAW_TRUNCATED == 1 && PF_FLAW_UNNAMED == 2,
 	       "files hold these numbers");
+
+/* A row of the stacks. */
+struct call {
+	uint32_t caller, location;
+};
+
+struct thread {
+	int64_t pid, tid;
+	uint32_t comm, row;
+};
 
 struct pf_part_writer {
 	const struct pf_profile *profile;
@@ -33,11 +46,15 @@ struct pf_part_writer {
 	uint64_t rows[PF_FLAME_TABLES], chunks;
 	/* In these a key's id is its row. */
 	struct pf_intern strings, functions, locations, threads;
-	struct pf_map stacks;	   /* By the rows of the caller and the location. */
-	struct pf_ids string_rows; /* These by the profile's ids. */
-	struct pf_ids stack_rows;
-	struct pf_ids lone_frames; /* The location of a frame that has none inlined. */
-	struct pf_ids frames;	   /* Of the stack at hand. */
+	struct thread recent_threads[RECENT_THREADS];
+	PF_ARRAY(struct call) calls; /* By row. */
+	struct pf_map branches;	     /* The rows of calls that do not follow their caller's row. */
+	struct pf_map callers;	     /* The rows of whole lists of callers, by their hash. */
+	/* These three are by the profile's ids, and hold 0 until a row is known. */
+	struct pf_ids string_rows, stack_rows;
+	struct pf_ids frame_rows; /* The location that the frame began last, or CONTINUES. */
+	struct pf_ids frames;	  /* Of the stack at hand. */
+	size_t end_offset;	  /* In the file: where the last finish put the end. */
 };
 
 static void fail(struct pf_part_writer *writer, struct pf_error *err)
@@ -67,7 +84,7 @@ static uint32_t add_row(struct pf_part_writer *writer, enum pf_flame_table table
 	struct pf_rows *rows = &writer->pending[table];
 	if (!writer->failure && !pf_rows_add(rows, table, values))
 		fail(writer, pf_error_nomem());
-	if (rows->count == PF_CHUNK_MAX_ROWS || rows->bytes.len > STRING_BYTES_IN_CHUNK)
+	if (rows->count == PF_ROWS_IN_CHUNK || rows->bytes.len > STRING_BYTES_IN_CHUNK)
 		flush(writer);
 	return ++writer->rows[table];
 }
@@ -156,60 +173,116 @@ static uint32_t location_row(struct pf_part_writer *writer, const uint32_t *fram
 		       outer->flags & PF_FRAME_OFFSET ? outer->offset + 1 : 0);
 }
 
-static bool continues_location(const struct pf_profile *profile, uint32_t id)
+static bool continues_location(struct pf_part_writer *writer, uint32_t id)
 {
-	const struct pf_frame *frame = pf_profile_frame(profile, id);
-	return pf_frame_has_host(frame) && !(frame->flags & PF_FRAME_OFFSET);
+	uint32_t *row = &writer->frame_rows.items[id];
+	if (pf_unlikely(!*row)) {
+		const struct pf_frame *frame = pf_profile_frame(writer->profile, id);
+		if (pf_frame_has_host(frame) && !(frame->flags & PF_FRAME_OFFSET))
+			*row = CONTINUES;
+	}
+	return *row == CONTINUES;
 }
 
-static uint32_t call_row(struct pf_part_writer *writer, uint32_t caller, const uint32_t *frames,
-			 size_t count)
+/* A frame with an offset always has the same frames inlined, so its last location mostly fits. */
+static uint32_t find_location(struct pf_part_writer *writer, const uint32_t *frames, size_t count)
 {
-	uint32_t *lone = count == 1 ? find_memo(writer, &writer->lone_frames, *frames) : NULL;
-	uint32_t location = lone && *lone ? *lone : location_row(writer, frames, count);
-	if (lone)
-		*lone = location;
-	uint64_t key = (uint64_t)caller << 32 | location;
-	uint32_t row = pf_map_get(&writer->stacks, key);
-	if (row)
+	uint32_t *last = &writer->frame_rows.items[*frames];
+	size_t size = count * sizeof(*frames);
+	if (*last == CONTINUES)
+		return location_row(writer, frames, count);
+	if (!*last || pf_intern_len(&writer->locations, *last) != size ||
+	    (count > 1 && memcmp(pf_intern_bytes(&writer->locations, *last), frames, size) != 0))
+		*last = location_row(writer, frames, count);
+	return *last;
+}
+
+static uint32_t add_call(struct pf_part_writer *writer, struct call call)
+{
+	if (!pf_array_push(&writer->calls, call)) {
+		fail(writer, pf_error_nomem());
+		return 0;
+	}
+	return ADD_ROW(writer, PF_FLAME_STACKS, call.caller, call.location);
+}
+
+/* The new rows of one stack follow one another, so most calls are found without a hash table. */
+static uint32_t call_row(struct pf_part_writer *writer, struct call call)
+{
+	uint32_t row = call.caller + 1;
+	uint64_t key = (uint64_t)call.caller << 32 | call.location;
+	if (row == writer->calls.len)
+		return add_call(writer, call);
+	if (memcmp(&writer->calls.items[row], &call, sizeof(call)) == 0)
 		return row;
-	row = ADD_ROW(writer, PF_FLAME_STACKS, caller, location);
-	if (!pf_map_set(&writer->stacks, key, row))
+	row = pf_map_get(&writer->branches, key);
+	if (!row && (row = add_call(writer, call)) && !pf_map_set(&writer->branches, key, row))
 		fail(writer, pf_error_nomem());
 	return row;
+}
+
+/* Most new stacks differ from an earlier one only in the leaf. 96 bits of the hash must agree. */
+static uint32_t callers_row(struct pf_part_writer *writer, const uint32_t *frames, size_t count)
+{
+	XXH128_hash_t hash = XXH3_128bits(frames, count * sizeof(*frames));
+	uint64_t known = pf_map_get(&writer->callers, hash.low64);
+	uint32_t row = 0;
+	if (known && known >> 32 == hash.high64 >> 32)
+		return (uint32_t)known;
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1; end < count && continues_location(writer, frames[end]);)
+			end++;
+		uint32_t location = find_location(writer, frames + first, end - first);
+		row = call_row(writer, (struct call){ row, location });
+	}
+	if (row && !pf_map_set(&writer->callers, hash.low64, hash.high64 >> 32 << 32 | row))
+		fail(writer, pf_error_nomem());
+	return row;
+}
+
+/* A leaf gets a row without a search: it is rare, and harmless, that a caller has an equal one. */
+static uint32_t add_stack(struct pf_part_writer *writer, uint32_t id)
+{
+	struct pf_ids *frames = &writer->frames;
+	frames->len = 0;
+	if (!pf_stack_append(pf_profile_stack(writer->profile, id), frames) ||
+	    !pf_array_extend(&writer->frame_rows, pf_intern_count(&writer->profile->frames))) {
+		fail(writer, pf_error_nomem());
+		return 0;
+	}
+	size_t leaf = frames->len - 1;
+	while (leaf && continues_location(writer, frames->items[leaf]))
+		leaf--;
+	uint32_t caller = callers_row(writer, frames->items, leaf);
+	uint32_t location = find_location(writer, frames->items + leaf, frames->len - leaf);
+	return add_call(writer, (struct call){ caller, location });
 }
 
 static uint32_t stack_row(struct pf_part_writer *writer, uint32_t id)
 {
-	uint32_t *row = find_memo(writer, &writer->stack_rows, id);
-	struct pf_ids *frames = &writer->frames;
-	if (!row || *row)
-		return row ? *row : 0;
-	frames->len = 0;
-	if (!pf_stack_append(pf_profile_stack(writer->profile, id), frames))
-		fail(writer, pf_error_nomem());
-	for (size_t first = 0, end; first < frames->len; first = end) {
-		for (end = first + 1;
-		     end < frames->len && continues_location(writer->profile, frames->items[end]);)
-			end++;
-		*row = call_row(writer, *row, frames->items + first, end - first);
-	}
-	return *row;
+	uint32_t *row = id ? find_memo(writer, &writer->stack_rows, id) : NULL;
+	if (row && !*row)
+		*row = add_stack(writer, id);
+	return row ? *row : 0;
 }
 
 static uint32_t thread_row(struct pf_part_writer *writer, const struct pf_sample *sample)
 {
-	int64_t key[] = { sample->comm, sample->pid, sample->tid };
+	struct thread *recent = &writer->recent_threads[(uint64_t)sample->tid % RECENT_THREADS];
+	if (recent->row && recent->tid == sample->tid && recent->pid == sample->pid &&
+	    recent->comm == sample->comm)
+		return recent->row;
+	struct thread thread = { sample->pid, sample->tid, sample->comm };
 	uint32_t row;
-	if (is_new(writer, PF_FLAME_THREADS, &writer->threads, key, sizeof(key), &row))
+	if (is_new(writer, PF_FLAME_THREADS, &writer->threads, &thread, sizeof(thread), &row))
 		ADD_ROW(writer, PF_FLAME_THREADS, string_row(writer, sample->comm),
 			(uint64_t)sample->pid + 1, (uint64_t)sample->tid + 1,
 			string_row(writer, pf_map_get(&writer->profile->containers, sample->pid)));
-	return row;
+	*recent = thread;
+	return recent->row = row;
 }
 
-/* Events and causes keep their order, so their rows are all written up to the one that is needed.
- */
+/* Events and causes keep their order, so all are written up to the one that is needed. */
 static uint32_t event_row(struct pf_part_writer *writer, uint32_t index)
 {
 	while (writer->rows[PF_FLAME_EVENTS] <= index) {
@@ -232,22 +305,6 @@ static uint32_t cause_row(struct pf_part_writer *writer, uint32_t id)
 	return id;
 }
 
-/* The kernel declares many of its own addresses as plain numbers, such as call_site. */
-static bool is_address(const struct pf_profile *profile, const struct pf_field_value *value)
-{
-	if (value->type == PF_VALUE_POINTER)
-		return value->number;
-	if (value->type == PF_VALUE_UNSIGNED)
-		return value->number >= KERNEL_START && value->number < KERNEL_END;
-	if (value->type != PF_VALUE_PRINTED)
-		return false;
-	struct pf_span text = pf_span_interned(&profile->strings, value->number);
-	bool is_marked = pf_span_starts(text, "0x");
-	uint64_t number;
-	return pf_span_hex(pf_span_skip(text, is_marked ? 2 : 0), &number) &&
-	       number >= (is_marked ? LEAST_PRINTED_ADDRESS : KERNEL_START) && number < KERNEL_END;
-}
-
 /* Returns how many there are. */
 static size_t add_values(struct pf_part_writer *writer, uint32_t id)
 {
@@ -255,7 +312,8 @@ static size_t add_values(struct pf_part_writer *writer, uint32_t id)
 	size_t count = pf_intern_len(&writer->profile->values, id) / sizeof(*values);
 	for (size_t i = 0; i < count; i++) {
 		struct pf_field_value value = values[i];
-		if (!writer->opts.addresses && is_address(writer->profile, &value))
+		if (!writer->opts.addresses &&
+		    pf_value_has_address(&value, &writer->profile->strings))
 			value = (struct pf_field_value){ value.field, PF_VALUE_WITHHELD };
 		if (pf_value_is_text(value.type))
 			value.number = string_row(writer, value.number);
@@ -322,7 +380,7 @@ struct pf_error *pf_part_writer_add(struct pf_part_writer *writer, const struct 
 	row[PF_COL_SAMPLE_STACK] = stack_row(writer, sample->stack);
 	row[PF_COL_SAMPLE_TRUNCATED] = cause_row(writer, sample->truncated);
 	row[PF_COL_SAMPLE_UNNAMED] = cause_row(writer, sample->unnamed);
-	row[PF_COL_SAMPLE_VALUES] = add_values(writer, sample->values);
+	row[PF_COL_SAMPLE_VALUES] = sample->values ? add_values(writer, sample->values) : 0;
 	add_row(writer, PF_FLAME_SAMPLES, row);
 	return PF_TAKE(writer->failure);
 }
@@ -354,9 +412,16 @@ struct pf_error *pf_part_writer_finish(struct pf_part_writer *writer)
 	add_views(writer);
 	add_losses(writer);
 	flush(writer);
+	writer->end_offset = writer->file->len;
 	ADD_ROW(writer, PF_FLAME_END, writer->chunks, writer->rows[PF_FLAME_SAMPLES]);
 	flush(writer);
 	return PF_TAKE(writer->failure);
+}
+
+void pf_part_writer_resume(struct pf_part_writer *writer)
+{
+	pf_buf_truncate(writer->file, writer->end_offset);
+	writer->chunks--;
 }
 
 struct pf_error *pf_part_writer_create(const struct pf_profile *profile, struct pf_part_opts opts,
@@ -365,13 +430,14 @@ struct pf_error *pf_part_writer_create(const struct pf_profile *profile, struct 
 	uint32_t version = htole32(PF_FLAME_VERSION);
 	pf_buf_add(file, PF_FLAME_MAGIC, PF_FLAME_MAGIC_SIZE);
 	pf_buf_add(file, &version, sizeof(version));
-	struct pf_part_writer *writer = file->failed ? NULL : calloc(1, sizeof(*writer));
-	if (!writer)
+	PF_CLEANUP(pf_part_writer_cleanup)
+	struct pf_part_writer *writer = calloc(1, sizeof(*writer));
+	if (file->failed || !writer || !pf_array_extend(&writer->calls, 1))
 		return pf_error_nomem();
 	writer->profile = profile;
 	writer->opts = opts;
 	writer->file = file;
-	*ret = writer;
+	*ret = PF_TAKE(writer);
 	return NULL;
 }
 
@@ -387,10 +453,12 @@ void pf_part_writer_destroy(struct pf_part_writer *writer)
 	pf_intern_deinit(&writer->functions);
 	pf_intern_deinit(&writer->locations);
 	pf_intern_deinit(&writer->threads);
-	pf_map_deinit(&writer->stacks);
+	free(writer->calls.items);
+	pf_map_deinit(&writer->branches);
+	pf_map_deinit(&writer->callers);
 	pf_ids_deinit(&writer->string_rows);
 	pf_ids_deinit(&writer->stack_rows);
-	pf_ids_deinit(&writer->lone_frames);
+	pf_ids_deinit(&writer->frame_rows);
 	pf_ids_deinit(&writer->frames);
 	free(writer);
 }

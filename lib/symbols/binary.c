@@ -154,7 +154,7 @@ static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t deta
 {
 	bool positions = details & PF_DETAIL_POSITIONS;
 	struct pf_inlines *inlines = need_inlines(binary, details, diag);
-	if (inlines && !pf_inlines_find(inlines, address, pf_spelling_of(details), chain))
+	if (inlines && !pf_inlines_find(inlines, address, details, chain))
 		pf_diag_nomem(diag);
 	if (!chain->len && !pf_go_table_chain(&binary->image->go, address, positions, chain))
 		pf_diag_nomem(diag);
@@ -186,15 +186,41 @@ static const char *name_symbol(struct pf_image *image, const struct pf_range *sy
 	return name && pf_map_set_pointer(&image->names, key, name) ? name : NULL;
 }
 
+/* Gives @frame the name of @symbol, and at full detail its signature. False without memory. */
+static bool name_by_symbol(struct pf_image *image, const struct pf_range *symbol, uint32_t details,
+			   struct pf_frame_info *frame)
+{
+	frame->name = name_symbol(image, symbol, pf_spelling_of(details));
+	if (!(details & PF_DETAIL_FULL))
+		return frame->name;
+	frame->signature = name_symbol(image, symbol, PF_SPELL_SIGNATURE);
+	frame->signature_len = frame->signature ? strlen(frame->signature) : 0;
+	return frame->name && frame->signature;
+}
+
+/* What a read that opens no DWARF makes of @address, whose best @symbol may be NULL. */
+static struct pf_symbol_name name_without_dwarf(struct pf_binary *binary, uint64_t address,
+						const struct pf_range *symbol, struct pf_diag *diag)
+{
+	struct pf_frame_info frame = { 0 };
+	if (!symbol)
+		return (struct pf_symbol_name){ .start = pf_binary_unnamed_start(binary, address,
+										 diag) };
+	if (name_by_symbol(binary->image, symbol, PF_DETAIL_FULL, &frame))
+		return (struct pf_symbol_name){ frame.name, frame.signature };
+	pf_diag_nomem(diag);
+	return (struct pf_symbol_name){ 0 };
+}
+
 /*
- * Gives the frames at @address, outermost first; none if it has no name. @symbol is the best that
- * holds it, or NULL. Hold the lock.
+ * Gives the frames at @address, outermost first; none if it has no name. The first may point to
+ * @by_symbols. Hold the lock.
  */
-static struct pf_chain name_address(struct pf_binary *binary, uint64_t address,
-				    const struct pf_range *symbol, uint32_t details,
-				    struct pf_diag *diag)
+static struct pf_chain name_address(struct pf_binary *binary, uint64_t address, uint32_t details,
+				    struct pf_diag *diag, struct pf_symbol_name *by_symbols)
 {
 	struct pf_chain chain = { 0 };
+	const struct pf_range *symbol = find_symbol(binary, address, diag);
 	/* Lines change from one instruction to the next, and Go's table tells of no extents. */
 	if (symbol && !(symbol->tag & PF_SYMBOL_PLT) && !(details & PF_DETAIL_POSITIONS) &&
 	    !binary->image->go.count) {
@@ -209,60 +235,32 @@ static struct pf_chain name_address(struct pf_binary *binary, uint64_t address,
 	}
 	/* The symbol table names the real function, so that inlining changes nothing about it. */
 	struct pf_frame_info *outermost = chain.items;
-	if (symbol)
-		symbol = pf_twins_choose(&binary->image->symbols, symbol, &chain,
-					 binary->image->can_fold);
-	if (symbol &&
-	    !(outermost->name = name_symbol(binary->image, symbol, pf_spelling_of(details))))
+	const struct pf_range *own = symbol ? pf_twins_choose(&binary->image->symbols, symbol,
+							      &chain, binary->image->can_fold) :
+					      NULL;
+	if (own && !name_by_symbol(binary->image, own, details, outermost))
 		pf_diag_nomem(diag);
 	outermost->name_len = outermost->name ? strlen(outermost->name) : 0;
 	outermost->kind = PF_KIND_NATIVE;
 	outermost->extent = chain.extent;
-	if (!outermost->name_len)
+	if (!outermost->name_len) {
 		chain.len = 0;
-	return chain;
-}
-
-/* Fills @ret, and returns true, if DWARF has given @outermost another name than @symbol's. */
-static bool differs_from_symbol(struct pf_binary *binary, uint64_t address,
-				const struct pf_range *symbol,
-				const struct pf_frame_info *outermost, struct pf_diag *diag,
-				struct pf_symbol_name *ret)
-{
-	if (!symbol) {
-		ret->start = pf_binary_unnamed_start(binary, address, diag);
-		return true;
+	} else if ((details & PF_DETAIL_FULL) && (!symbol || own != symbol)) {
+		*by_symbols = name_without_dwarf(binary, address, symbol, diag);
+		outermost->by_symbols = by_symbols;
 	}
-	ret->name = name_symbol(binary->image, symbol, pf_spelling_of(0));
-	ret->signature = name_symbol(binary->image, symbol, PF_SPELL_SIGNATURE);
-	if (ret->name && ret->signature)
-		return strcmp(ret->signature, outermost->signature) != 0;
-	pf_diag_nomem(diag);
-	return false;
+	return chain;
 }
 
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context)
 {
-	struct pf_chain signatures = { 0 };
-	struct pf_symbol_name by_symbols = { 0 };
+	struct pf_symbol_name by_symbols;
 	pf_binary_lock(binary);
-	const struct pf_range *symbol = find_symbol(binary, address, diag);
-	struct pf_chain chain = name_address(binary, address, symbol, details, diag);
-	if (details & PF_DETAIL_FULL)
-		signatures =
-			name_address(binary, address, symbol, details | PF_DETAIL_SIGNATURES, diag);
-	for (size_t i = 0; i < pf_min(chain.len, signatures.len); i++) {
-		chain.items[i].signature = signatures.items[i].name;
-		chain.items[i].signature_len = signatures.items[i].name_len;
-	}
-	if (chain.len && signatures.len &&
-	    differs_from_symbol(binary, address, symbol, chain.items, diag, &by_symbols))
-		chain.items[0].by_symbols = &by_symbols;
+	struct pf_chain chain = name_address(binary, address, details, diag, &by_symbols);
 	for (size_t i = 0; i < chain.len; i++)
 		emit(context, &chain.items[i]);
 	pf_binary_unlock(binary);
 	free(chain.items);
-	free(signatures.items);
 	return chain.len;
 }

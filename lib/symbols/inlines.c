@@ -193,8 +193,8 @@ static void index_copies(struct pf_inlines *inlines, struct unit *unit)
 }
 
 /* gcc gives local C++ functions no linkage name, but a copy's symbol is as good as one. */
-static const char *name_scope(struct pf_inlines *inlines, struct unit *unit, struct scope *scope,
-			      enum pf_spelling spelling)
+static void name_scope(struct pf_inlines *inlines, struct unit *unit, struct scope *scope,
+		       uint32_t details, struct pf_frame_info *frame)
 {
 	struct pf_declaration declaration = pf_die_declaration(&scope->die);
 	if (!declaration.mangled && pf_declaration_has_scopes(&declaration)) {
@@ -203,7 +203,11 @@ static const char *name_scope(struct pf_inlines *inlines, struct unit *unit, str
 		declaration.mangled =
 			pf_map_get_pointer(&unit->copies, (uintptr_t)declaration.die.addr);
 	}
-	return pf_die_name(&inlines->names, &declaration, spelling);
+	frame->name = pf_die_name(&inlines->names, &declaration, pf_spelling_of(details));
+	if (details & PF_DETAIL_FULL) {
+		frame->signature = pf_die_name(&inlines->names, &declaration, PF_SPELL_SIGNATURE);
+		frame->signature_len = strlen(frame->signature);
+	}
 }
 
 static void locate_address(struct unit *unit, uint64_t address, struct pf_frame_info *frame)
@@ -228,7 +232,7 @@ static void locate_call(struct unit *unit, struct scope *call, struct pf_frame_i
 }
 
 static void fill_chain(struct pf_inlines *inlines, struct unit *unit, uint64_t address,
-		       enum pf_spelling spelling, struct pf_chain *chain)
+		       uint32_t details, struct pf_chain *chain)
 {
 	struct scope *scope = search_unit(inlines, unit, false, address) ?:
 				      search_unit(inlines, unit, true, address);
@@ -254,7 +258,7 @@ static void fill_chain(struct pf_inlines *inlines, struct unit *unit, uint64_t a
 		locate_address(unit, address, &chain->items[count - 1]);
 	for (; scope; scope = scope->caller) {
 		struct pf_frame_info *frame = &chain->items[scope->depth];
-		frame->name = name_scope(inlines, unit, scope, spelling);
+		name_scope(inlines, unit, scope, details, frame);
 		frame->kind = PF_KIND_NATIVE;
 		if (scope->caller) {
 			frame->flags = PF_FRAME_INLINED;
@@ -266,7 +270,7 @@ static void fill_chain(struct pf_inlines *inlines, struct unit *unit, uint64_t a
 	}
 }
 
-bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, enum pf_spelling spelling,
+bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, uint32_t details,
 		     struct pf_chain *chain)
 {
 	struct unit *unit = find_unit(inlines, address);
@@ -276,7 +280,7 @@ bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, enum pf_spell
 		if (unit->is_skeleton)
 			open_split_unit(inlines, unit);
 		chain->trouble = unit->trouble;
-		fill_chain(inlines, unit, address, spelling, chain);
+		fill_chain(inlines, unit, address, details, chain);
 		inlines->failed |= errno == ENOMEM;
 	}
 	return !inlines->failed && !inlines->names.failed;

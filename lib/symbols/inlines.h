@@ -25,6 +25,9 @@ struct pf_inlines *pf_inlines_create(const struct pf_search *search, const struc
 				     const char *package, const struct pf_ranges *symbols,
 				     bool positions, struct pf_diag *diag);
 void pf_inlines_destroy(struct pf_inlines *inlines);
-/* Fills an empty @chain. The first frame's name may be empty. False if memory has run out. */
-bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, enum pf_spelling spelling,
+/*
+ * Fills an empty @chain, and spells its names as the PF_DETAIL_ bits in @details ask. The first
+ * frame's name may be empty. False if memory has run out.
+ */
+bool pf_inlines_find(struct pf_inlines *inlines, uint64_t address, uint32_t details,
 		     struct pf_chain *chain);

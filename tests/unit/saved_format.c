@@ -58,14 +58,14 @@ START_TEST(no_cut_and_no_changed_bit_goes_unnoticed)
 START_TEST(a_cut_part_keeps_its_whole_chunks_and_spares_the_next)
 {
 	SAVED(saved);
-	add_part(saved, "f", NULL, 2 * PF_CHUNK_MAX_ROWS);
+	add_part(saved, "f", NULL, 2 * PF_ROWS_IN_CHUNK);
 	pf_buf_truncate(&saved->file, saved->file.len * 3 / 4);
 	struct pf_test_result result = read_bytes(saved->file.data, saved->file.len, 0);
-	ck_assert_str_eq(result.folded, "main;f 65536\n");
+	ck_assert_str_eq(result.folded, "main;f 16384\n");
 	assert_has(result.messages, "is cut short; using all that is readable");
 	add_part(saved, "g", NULL, 2);
 	result = read_bytes(saved->file.data, saved->file.len, 0);
-	ck_assert_str_eq(result.folded, "main;f 65536\nmain;g 2\n");
+	ck_assert_str_eq(result.folded, "main;f 16384\nmain;g 2\n");
 	assert_has(result.messages, "part 1: offset");
 }
 
@@ -118,7 +118,10 @@ static void end_chunk(struct craft *craft, enum pf_flame_table table)
 		end_chunk(craft, table);        \
 	})
 
-/* One string, "f", which names an event, its unit and the function of location 1. */
+/*
+ * One string, "f", which names an event, its unit and the function of location 1. The function's
+ * kind and flag, and the cause's flaw, are from a later release.
+ */
 static void begin(struct craft *craft)
 {
 	pf_buf_add(&craft->file, PF_FLAME_MAGIC "\1\0\0", START_SIZE);
@@ -126,6 +129,7 @@ static void begin(struct craft *craft)
 	CHUNK(craft, PF_FLAME_STRINGS, 1);
 	CHUNK(craft, PF_FLAME_EVENTS, 1, 1);
 	CHUNK(craft, PF_FLAME_FUNCTIONS, 1, [PF_COL_FUNCTION_KIND] = 99, 1 << 20);
+	CHUNK(craft, PF_FLAME_CAUSES, 7, 1, 1, 1);
 	CHUNK(craft, PF_FLAME_LINES, 1);
 	CHUNK(craft, PF_FLAME_LOCATIONS, 1);
 }
@@ -168,6 +172,13 @@ START_TEST(a_stack_that_calls_itself_or_nothing_is_damage)
 		CHUNK(&craft, PF_FLAME_STACKS, rows[i][0], rows[i][1]);
 		assert_has(finish(&craft, 1).messages, "table 6 has a value out of range");
 	}
+}
+
+START_TEST(a_function_may_refer_only_to_an_earlier_one)
+{
+	CRAFT(craft);
+	CHUNK(&craft, PF_FLAME_FUNCTIONS, 1, [PF_COL_FUNCTION_BY_SYMBOLS] = 2);
+	assert_has(finish(&craft, 0).messages, "table 3 has a value out of range");
 }
 
 START_TEST(a_missing_chunk_is_damage)
@@ -246,6 +257,11 @@ START_TEST(own_stacks_come_back_with_every_detail)
 	/* The ids outlive a reading. */
 	assert_ok(pf_saved_add_sample(saved, &sample));
 	assert_visits(saved, PF_READ_NO_INLINE, "alloc  -1 -1 x3 =192 [f :0 +-1]\n");
+	/* Nor does a reading split the samples into parts, whose sum would lose their times. */
+	assert_visits(saved, PF_READ_NO_INLINE | PF_READ_KEEP_SAMPLES | PF_READ_STRICT,
+		      "alloc pool 1 11 900 x1 =64 [f :0 +-1]\n"
+		      "alloc pool 1 11 1000 x1 =64 [f :0 +-1]\n"
+		      "alloc pool 1 11 1000 x1 =64 [f :0 +-1]\n");
 }
 
 START_TEST(faulty_own_stacks_are_refused)
@@ -265,6 +281,7 @@ PF_TEST_SUITE("saved_format", no_cut_and_no_changed_bit_goes_unnoticed,
 	      a_cut_part_keeps_its_whole_chunks_and_spares_the_next,
 	      parts_with_unlike_units_are_not_summed,
 	      later_additions_are_skipped_and_later_versions_refused,
-	      a_stack_that_calls_itself_or_nothing_is_damage, a_missing_chunk_is_damage,
+	      a_stack_that_calls_itself_or_nothing_is_damage,
+	      a_function_may_refer_only_to_an_earlier_one, a_missing_chunk_is_damage,
 	      a_stack_past_the_limit_is_refused, own_stacks_come_back_with_every_detail,
 	      faulty_own_stacks_are_refused)

@@ -276,19 +276,29 @@ START_TEST(absolute_addresses_are_kept_only_on_request)
 {
 	struct pf_test_perf perf = { 0 };
 	PF_AUTO_BUF struct pf_buf file = { 0 };
-	const uint64_t raw[] = { 0, UINT64_C(0x7ffd12345678), UINT64_C(0xffffffff81234567), 0 };
+	const uint64_t raw[] = { 0,
+				 UINT64_C(0x7ffd12345678),
+				 UINT64_C(0xffffffff81234567),
+				 UINT64_C(0x7f0012340000),
+				 3,
+				 UINT64_C(0x55aa12345678),
+				 -UINT64_C(22),
+				 0 };
 	pf_test_perf_event(&perf,
 			   (struct pf_test_event){ "test:write", PERF_TYPE_TRACEPOINT,
 						   TRACEPOINT_ID, 1, FIELDS | PERF_SAMPLE_RAW });
 	pf_test_tracing_data(&perf.tracing_data, false, TRACEPOINT_ID,
-			     PF_TEST_FIELD("void * buffer", 8, 8, 0)
-				     PF_TEST_FIELD("unsigned long call_site", 16, 8, 0));
+			     PF_TEST_FIELD("void * buffer", 8, 8,
+					   0) PF_TEST_FIELD("unsigned long call_site", 16, 8, 0)
+				     PF_TEST_FIELD("long ret", 24, 8, 1)
+					     PF_TEST_FIELD("unsigned long args[2]", 32, 16, 0)
+						     PF_TEST_FIELD("long error", 48, 8, 1));
 	pf_test_scene(&perf);
 	pf_test_perf_sample(
 		&perf,
 		&(struct pf_test_sample){ AT(5), 0x1010, 1,
 					  .chain = PF_TEST_WORDS(PERF_CONTEXT_USER, 0x1010, 0x5551),
-					  .raw = raw, .raw_size = 28 });
+					  .raw = raw, .raw_size = 60 });
 	pf_test_perf_finish(&perf, &file);
 	const char *recording = pf_test_file("perf.data", file.data, file.len),
 		   *saved = save(recording, 0);
@@ -303,8 +313,12 @@ START_TEST(absolute_addresses_are_kept_only_on_request)
 		pf_test_read_path(saved, (struct pf_reader_opts){ .field_frame = "buffer" }).folded,
 		"app;[unknown];[a.so];0x7ffd12345678 1\n");
 	saved = save(recording, 0);
-	assert_has(pf_test_read_path(saved, WITH_ADDRS(.field_frame = "buffer")).messages,
-		   "were left out");
+	static const char *const withheld[] = { "buffer", "ret", "args" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(withheld); i++)
+		assert_has(
+			pf_test_read_path(saved, WITH_ADDRS(.field_frame = withheld[i])).messages,
+			"were left out");
+	assert_has(pf_test_read_path(saved, WITH_ADDRS(.field_frame = "error")).folded, ";-22 1");
 	assert_has(pf_test_read_path(saved, WITH_ADDRS(.weight = "call_site")).messages,
 		   "were left out");
 	assert_has(pf_test_read_path(saved, WITH_ADDRS(.weight = "size")).messages,
