@@ -21,6 +21,19 @@
 #define MIN_SORT ((size_t)1 << 18)
 /* A smaller file is not worth a thread. */
 #define MIN_THREADED ((size_t)1 << 20)
+/* One is in use, and the others are read ahead. */
+#define CHUNKS 4
+
+/* A chunk is read by a job of its own, which waits for the job before it and for room. */
+struct turn {
+	struct pf_job job;
+	struct pf_order *order;
+	atomic_uint awaited;
+	struct pf_chunk chunk;
+	struct pf_block *recycling; /* For the job to take back. */
+	struct pf_error *failure;
+	PF_GAP(gap);
+};
 
 struct pf_order {
 	struct pf_header *header;
@@ -34,17 +47,13 @@ struct pf_order {
 	bool forced; /* Some records left before it was certain that they could. */
 	bool warned, drained;
 
+	uint64_t last_time; /* Of the last record that was handed out. */
 	uint64_t busy_ns;
-	/* The reader fills one chunk while the other is in use. */
-	struct pf_chunk filling;
-	struct pf_block *recycling; /* For the reader to take back. */
-	struct pf_error *failure;
-	struct pf_job reader;
+	struct pf_order_opts opts;
+	struct turn turns[CHUNKS];
 
 	/* The rest is the caller's thread's. */
-	PF_GAP(gap);
-	struct pf_order_opts opts;
-	struct pf_chunk in_use;
+	size_t taken; /* Chunks. */
 	struct pf_block *released;
 	bool reads_ahead;
 };
@@ -103,12 +112,26 @@ static struct pf_error *advance(struct pf_order *order)
 	return ok ? NULL : pf_error_nomem();
 }
 
+static void check_order(struct pf_order *order, const struct pf_entries *next)
+{
+	if (!next->len)
+		return;
+	uint64_t first = next->items[0].time;
+	if (order->forced && !order->warned && first && first < order->last_time) {
+		order->warned = true;
+		pf_diag_warn(order->diag,
+			     "the records are further out of time order than %zu MiB can mend, so "
+			     "frames near a fork, exec or dlopen may be misnamed",
+			     order->queue_limit >> 20);
+	}
+	order->last_time = next->items[next->len - 1].time;
+}
+
 /* Reads as much as the last chunk took away, so that reading keeps pace with the use of records. */
-static struct pf_error *fill_chunk(struct pf_order *order)
+static struct pf_error *fill_chunk(struct pf_order *order, struct pf_chunk *chunk)
 {
 	struct pf_queue *queue = &order->queue;
-	pf_queue_recycle(queue, PF_TAKE(order->recycling));
-	order->filling.entries.len = 0;
+	chunk->entries.len = 0;
 	while (!order->drained && !pf_queue_has_released(queue)) {
 		PF_TRY(advance(order));
 		order->level = pf_queue_size(queue);
@@ -116,51 +139,50 @@ static struct pf_error *fill_chunk(struct pf_order *order)
 	while (!order->drained && pf_queue_size(queue) < order->level)
 		PF_TRY(advance(order));
 	report_progress(order);
-	return pf_queue_hand_out(queue, &order->filling) ? NULL : pf_error_nomem();
+	if (!pf_queue_hand_out(queue, chunk))
+		return pf_error_nomem();
+	check_order(order, &chunk->entries);
+	return NULL;
 }
 
-static void run_reader(void *context, unsigned int thread)
+/* One of the two things that @turn waits for has happened. */
+static void allow(struct turn *turn)
 {
-	struct pf_order *order = context;
+	if (--turn->awaited)
+		return;
+	turn->awaited = 2;
+	pf_pool_submit(turn->order->opts.pool, &turn->job);
+}
+
+static void take_turn(void *context, unsigned int thread)
+{
+	struct turn *turn = context;
+	struct pf_order *order = turn->order;
 	uint64_t start = pf_clock_now();
 	(void)thread;
-	order->failure = fill_chunk(order);
+	pf_queue_recycle(&order->queue, PF_TAKE(turn->recycling));
+	turn->failure = fill_chunk(order, &turn->chunk);
 	order->busy_ns += pf_clock_now() - start;
-}
-
-static void check_order(struct pf_order *order)
-{
-	const struct pf_entries *last = &order->in_use.entries, *next = &order->filling.entries;
-	if (!order->forced || order->warned || !last->len || !next->len || !next->items[0].time ||
-	    next->items[0].time >= last->items[last->len - 1].time)
-		return;
-	order->warned = true;
-	pf_diag_warn(order->diag,
-		     "the records are further out of time order than %zu MiB can mend, so "
-		     "frames near a fork, exec or dlopen may be misnamed",
-		     order->queue_limit >> 20);
+	if (order->reads_ahead && !turn->failure && turn->chunk.entries.len)
+		allow(&order->turns[(turn - order->turns + 1) % CHUNKS]);
 }
 
 struct pf_error *pf_order_next(struct pf_order *order, const struct pf_chunk **ret)
 {
-	if (order->reader.state == PF_JOB_IDLE) {
-		order->recycling = PF_TAKE(order->released);
-		run_reader(order, 0);
+	struct turn *turn = &order->turns[order->reads_ahead ? order->taken % CHUNKS : 0];
+	if (order->reads_ahead) {
+		struct turn *freed =
+			order->taken ? &order->turns[(order->taken - 1) % CHUNKS] : turn;
+		freed->recycling = PF_TAKE(order->released);
+		allow(freed);
+		pf_pool_wait(order->opts.pool, &turn->job);
 	} else {
-		pf_pool_wait(order->opts.pool, &order->reader);
-		order->reader.state = PF_JOB_IDLE;
+		turn->recycling = PF_TAKE(order->released);
+		take_turn(turn, 0);
 	}
-	PF_TRY(PF_TAKE(order->failure));
-	check_order(order);
-	struct pf_chunk used = order->in_use;
-	order->in_use = order->filling;
-	order->filling = used;
-	*ret = order->in_use.entries.len ? &order->in_use : NULL;
-	if (*ret && order->reads_ahead) {
-		order->recycling = PF_TAKE(order->released);
-		pf_pool_submit(order->opts.pool, &order->reader);
-	}
-	return NULL;
+	order->taken++;
+	*ret = turn->chunk.entries.len ? &turn->chunk : NULL;
+	return PF_TAKE(turn->failure);
 }
 
 void pf_order_release(struct pf_order *order, struct pf_block *spent)
@@ -173,10 +195,8 @@ void pf_order_release(struct pf_order *order, struct pf_block *spent)
 	}
 }
 
-uint64_t pf_order_time(struct pf_order *order)
+uint64_t pf_order_time(const struct pf_order *order)
 {
-	if (order->reads_ahead)
-		pf_pool_wait(order->opts.pool, &order->reader);
 	return order->busy_ns;
 }
 
@@ -277,8 +297,9 @@ struct pf_error *pf_order_create(struct pf_stream *stream, const char *path,
 	PF_CLEANUP(pf_order_cleanup) struct pf_order *order = malloc(sizeof(*order));
 	if (!order)
 		return pf_error_nomem();
-	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE,
-				    .reader = { run_reader, order, PF_RANK_FEED } };
+	*order = (struct pf_order){ header, diag, .queue_limit = MAX_QUEUE };
+	for (struct turn *turn = order->turns; turn < order->turns + CHUNKS; turn++)
+		*turn = (struct turn){ { take_turn, turn, PF_RANK_FEED }, order, 1 };
 	if (opts)
 		order->opts = *opts;
 	const uint8_t *start;
@@ -312,14 +333,13 @@ void pf_order_destroy(struct pf_order *order)
 {
 	if (!order)
 		return;
-	if (order->reads_ahead)
-		pf_pool_wait(order->opts.pool, &order->reader);
-	pf_error_destroy(order->failure);
+	for (size_t i = 0; i < CHUNKS; i++) {
+		pf_error_destroy(order->turns[i].failure);
+		free(order->turns[i].chunk.entries.items);
+	}
 	for (size_t i = 0; i < order->segments.len; i++)
 		pf_segment_deinit(&order->segments.items[i]);
 	free(order->segments.items);
 	pf_queue_deinit(&order->queue);
-	free(order->filling.entries.items);
-	free(order->in_use.entries.items);
 	free(order);
 }

@@ -7,7 +7,8 @@
 struct pf_order;
 
 struct pf_order_opts {
-	struct pf_pool *pool; /* To read ahead on, or NULL. */
+	struct pf_pool
+		*pool; /* To read ahead on, or NULL. Stop it before the order is destroyed. */
 	struct pf_header_hook before_change;
 };
 
@@ -26,5 +27,5 @@ void pf_order_destroy(struct pf_order *order);
  */
 struct pf_error *pf_order_next(struct pf_order *order, const struct pf_chunk **ret);
 void pf_order_release(struct pf_order *order, struct pf_block *spent);
-/* The nanoseconds that reading and sorting have taken. */
-uint64_t pf_order_time(struct pf_order *order);
+/* The nanoseconds that reading and sorting have taken. The pool must have stopped. */
+uint64_t pf_order_time(const struct pf_order *order);

@@ -189,7 +189,7 @@ struct pf_error *pf_perfdata_run(struct pf_perfdata *data, pf_record_fn *emit, v
 	return NULL;
 }
 
-struct pf_perfdata_times pf_perfdata_times(struct pf_perfdata *data)
+struct pf_perfdata_times pf_perfdata_times(const struct pf_perfdata *data)
 {
 	return (struct pf_perfdata_times){ pf_order_time(data->order), data->waited };
 }

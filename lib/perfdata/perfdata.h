@@ -51,4 +51,4 @@ struct pf_perfdata_times {
 	uint64_t waited; /* Until the next chunk was there. */
 };
 
-struct pf_perfdata_times pf_perfdata_times(struct pf_perfdata *data);
+struct pf_perfdata_times pf_perfdata_times(const struct pf_perfdata *data);

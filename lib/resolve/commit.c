@@ -16,16 +16,68 @@ static struct pf_error *add_stack(struct pf_batch_stacks *stacks, struct pf_trac
 		return *id ? NULL : pf_error_nomem();
 	}
 	for (size_t i = 0; i < traced->count; i++) {
-		if (!(words[i] & PF_WORD_SITE))
-			continue;
-		struct pf_site *site = stacks->sites.items[words[i] & ~PF_WORD_SITE];
-		if (pf_site_state(site) != PF_SITE_COMMITTED)
+		struct pf_site *site = pf_batch_stacks_site(stacks, words[i]);
+		if (site && pf_site_state(site) != PF_SITE_COMMITTED)
 			pf_catalog_commit_site(catalog, site);
 	}
 	scratch->len = 0;
 	if (!pf_batch_stacks_expand(stacks, traced, &stacks->words, scratch))
 		return pf_error_nomem();
 	return pf_profile_add_stack(profile, scratch->items, scratch->len, id);
+}
+
+static bool has_kernel_site(const struct pf_batch_stacks *stacks,
+			    const struct pf_traced_stack *traced)
+{
+	for (size_t i = traced->has_sites ? traced->count : 0; i--;) {
+		const struct pf_site *site =
+			pf_batch_stacks_site(stacks, stacks->words.items[traced->first + i]);
+		if (site && pf_site_is_kernel(site))
+			return true;
+	}
+	return false;
+}
+
+/* Only the kernel's sites stay sites, for others may end with their process. */
+static bool postpone(const struct pf_batch_stacks *stacks, const struct pf_traced_stack *traced,
+		     const struct pf_sample *sample, const struct pf_commit *commit)
+{
+	struct pf_batch_stacks *later = commit->later_stacks;
+	struct pf_found_stack found = stacks->found.items[traced->index];
+	struct pf_traced_stack moved = { later->found.len, later->words.len, .has_sites = true };
+	bool ok = true;
+	for (size_t i = 0; i < traced->count && ok; i++) {
+		uint32_t word = stacks->words.items[traced->first + i];
+		struct pf_site *site = pf_batch_stacks_site(stacks, word);
+		if (!site) {
+			ok = pf_array_push(&later->words, word);
+		} else if (pf_site_is_kernel(site)) {
+			ok = pf_array_push(&later->words, PF_WORD_SITE | later->sites.len) &&
+			     pf_array_push(&later->sites, site);
+		} else {
+			if (pf_site_state(site) != PF_SITE_COMMITTED)
+				pf_catalog_commit_site(commit->catalog, site);
+			for (size_t k = 0; k < site->depth && ok; k++)
+				ok = pf_array_push(&later->words, pf_site_frames(site)[k]);
+			if (i + 1 == traced->count)
+				found.unnamed = site->unnamed;
+		}
+	}
+	moved.count = later->words.len - moved.first;
+	return ok && pf_array_push(&later->found, found) && pf_array_push(&later->traced, moved) &&
+	       pf_array_push(&commit->later_batch->samples, *sample);
+}
+
+/* The last samples take their places. */
+static void drop_postponed(struct pf_batch_stacks *stacks, struct pf_batch *batch)
+{
+	for (size_t i = stacks->traced.len; i--;) {
+		const struct pf_traced_stack *traced = &stacks->traced.items[i];
+		if (!traced->is_postponed)
+			continue;
+		batch->samples.items[traced->index] = batch->samples.items[--batch->samples.len];
+		stacks->found.items[traced->index] = stacks->found.items[--stacks->found.len];
+	}
 }
 
 /* Puts the label whose name is the string @leaf on top of *@stack. */
@@ -52,17 +104,25 @@ static void prefetch(const struct pf_traced_stack *traced, const struct pf_profi
 		pf_prefetch_line(pf_chain_bucket(table, traced->recall.digest.high));
 }
 
-static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, struct pf_catalog *catalog,
-				   struct pf_chain_cache *chains, struct pf_ids *scratch)
+static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
+				   const struct pf_commit *commit)
 {
+	struct pf_catalog *catalog = commit->catalog;
+	struct pf_chain_cache *chains = commit->chains;
 	for (size_t i = 0; i < stacks->traced.len; i++) {
 		struct pf_traced_stack *traced = &stacks->traced.items[i];
 		const struct pf_recall *recall = &traced->recall;
 		uint32_t *id = &stacks->found.items[traced->index].id;
 		if (i + AHEAD < stacks->traced.len)
 			prefetch(traced + AHEAD, catalog->profile, chains);
+		traced->is_postponed = commit->later_batch && has_kernel_site(stacks, traced);
+		if (traced->is_postponed) {
+			if (!postpone(stacks, traced, &batch->samples.items[traced->index], commit))
+				return pf_error_nomem();
+			continue;
+		}
 		if (!*id)
-			PF_TRY(add_stack(stacks, traced, catalog, scratch, id));
+			PF_TRY(add_stack(stacks, traced, catalog, commit->scratch, id));
 		if (recall->leaf)
 			pf_chain_cache_add(chains,
 					   recall->is_whole ? recall->digest :
@@ -116,14 +176,15 @@ static struct pf_error *hand_on(const struct pf_batch_stacks *stacks, struct pf_
 }
 
 struct pf_error *pf_batch_commit(struct pf_batch_stacks *stacks, struct pf_batch *batch,
-				 struct pf_catalog *catalog, struct pf_chain_cache *chains,
-				 struct pf_ids *scratch, struct pf_sink *sink)
+				 const struct pf_commit *commit)
 {
-	PF_TRY(pf_catalog_check(catalog));
-	PF_TRY(add_stacks(stacks, catalog, chains, scratch));
+	PF_TRY(pf_catalog_check(commit->catalog));
+	PF_TRY(add_stacks(stacks, batch, commit));
+	if (commit->later_batch)
+		drop_postponed(stacks, batch);
 	for (size_t i = 0; batch->has_leaves && i < batch->raw.len; i++)
 		if (batch->raw.items[i].leaf)
-			PF_TRY(add_leaf(sink->profile, batch->raw.items[i].leaf, scratch,
-					&stacks->found.items[i].id));
-	return hand_on(stacks, batch, catalog, sink);
+			PF_TRY(add_leaf(commit->sink->profile, batch->raw.items[i].leaf,
+					commit->scratch, &stacks->found.items[i].id));
+	return hand_on(stacks, batch, commit->catalog, commit->sink);
 }

@@ -83,6 +83,11 @@ static inline bool pf_module_names_is_go(struct pf_module_names *names)
 	return names->is_go;
 }
 
+static inline bool pf_site_is_kernel(const struct pf_site *site)
+{
+	return site->module && pf_module_is_kernel(site->module);
+}
+
 /* The file that holds @site and the address that it has there, or NULL and the site's key. */
 struct pf_binary *pf_site_locate(const struct pf_site *site, uint64_t *address);
 /* For --print-maps: where the names of a part of the kernel come from. */

@@ -2,12 +2,17 @@
  * The calling thread fills and commits, and is a worker whenever it can do neither. A batch whose
  * names wait for symbols to load holds up the commits but not the workers, until the batches behind
  * it take too much memory.
+ *
+ * The kernel takes as long to list its symbols as we take for 100,000 samples, and nearly every
+ * batch has a few samples in it. So where order does not matter, the first of those are postponed.
+ * That is decided by counts alone, and so does not depend on timing.
  */
 #include "resolve/pipeline.h"
 
 /* They may take this much, and one part in so many of the records that they stand for. */
 #define RESOLVED_SIZE ((size_t)3 << 20)
 #define RESOLVED_SHARE 16
+#define MOST_POSTPONED 4096
 
 struct pf_pipeline_slot {
 	struct pf_job job;
@@ -55,7 +60,7 @@ struct pf_error *pf_pipeline_init(struct pf_pipeline *pipeline,
 					  data,
 					  calloc(context->jobs, sizeof(*pipeline->threads)),
 					  { &intake->sink->profile->stacks } };
-	if (!pipeline->threads)
+	if (!pipeline->threads || !(pipeline->postponed = calloc(1, sizeof(*pipeline->postponed))))
 		return pf_error_nomem();
 	for (unsigned int i = 0; i < context->jobs; i++)
 		pipeline->threads[i].worker = (struct pf_worker){
@@ -81,6 +86,7 @@ void pf_pipeline_deinit(struct pf_pipeline *pipeline)
 	if (!pipeline->threads)
 		return;
 	destroy_slots(pipeline, pipeline->filling);
+	destroy_slots(pipeline, pipeline->postponed);
 	destroy_slots(pipeline, pipeline->unused);
 	destroy_slots(pipeline, pipeline->first);
 	for (unsigned int i = 0; i < pipeline->context->jobs; i++) {
@@ -106,15 +112,37 @@ static void collect(struct pf_pipeline *pipeline)
 	}
 }
 
+/* Whether samples of the oldest batch may be postponed. */
+static bool may_postpone(const struct pf_pipeline *pipeline)
+{
+	return pipeline->postponed && !pipeline->first->batch.has_leaves &&
+	       pf_sink_takes_any_order(pipeline->intake->sink);
+}
+
+/* Makes the postponed samples the oldest batch, if there are at least @count of them. */
+static void resume_postponed(struct pf_pipeline *pipeline, size_t count)
+{
+	if (!pipeline->postponed || pipeline->postponed->batch.samples.len < count)
+		return;
+	pipeline->postponed->next = pipeline->first;
+	if (!pipeline->first)
+		pipeline->last = pipeline->postponed;
+	pipeline->first = PF_TAKE(pipeline->postponed);
+}
+
 static struct pf_error *commit_first(struct pf_pipeline *pipeline)
 {
 	struct pf_pipeline_slot *slot = pipeline->first;
 	uint64_t start = pf_clock_now();
 	if (pipeline->context->diag->nomem)
 		return pf_error_nomem();
-	PF_TRY(pf_batch_commit(&slot->stacks, &slot->batch, pipeline->context->catalog,
-			       &pipeline->known.chains, &pipeline->threads->scratch,
-			       pipeline->intake->sink));
+	struct pf_commit commit = { pipeline->context->catalog, &pipeline->known.chains,
+				    &pipeline->threads->scratch, pipeline->intake->sink };
+	if (may_postpone(pipeline)) {
+		commit.later_batch = &pipeline->postponed->batch;
+		commit.later_stacks = &pipeline->postponed->stacks;
+	}
+	PF_TRY(pf_batch_commit(&slot->stacks, &slot->batch, &commit));
 	pipeline->resolved_input -= slot->batch.record_bytes;
 	pf_batch_clear(&slot->batch, &pipeline->intake->tasks);
 	pipeline->first = PF_TAKE(slot->next);
@@ -128,6 +156,7 @@ static struct pf_error *commit_first(struct pf_pipeline *pipeline)
 		pipeline->unused = slot;
 		pipeline->unused_count++;
 	}
+	resume_postponed(pipeline, MOST_POSTPONED);
 	pipeline->commit_ns += pf_clock_now() - start;
 	return NULL;
 }
@@ -140,24 +169,32 @@ static bool is_named(struct pf_pipeline *pipeline, bool may_wait)
 	if (slot->load && !pf_job_is_done(slot->load))
 		return false;
 	uint64_t start = pf_clock_now();
-	bool is_whole = pf_batch_stacks_name(&slot->stacks, &own->worker, may_wait, &slot->load);
+	unsigned int how = (may_wait ? PF_NAME_MAY_WAIT : 0) |
+			   (may_postpone(pipeline) ? PF_NAME_BUT_KERNEL : 0);
+	bool is_whole = pf_batch_stacks_name(&slot->stacks, &own->worker, how, &slot->load);
 	own->busy_ns += pf_clock_now() - start;
 	return is_whole;
 }
 
-static struct pf_error *catch_up(struct pf_pipeline *pipeline, bool drain)
+static bool has_reached(const struct pf_pipeline *pipeline, enum pf_pipeline_goal goal)
+{
+	size_t jobs = pipeline->context->jobs;
+	if (jobs == 1 || goal == PF_PIPELINE_DRAINED)
+		return false;
+	return pipeline->unresolved_count < (goal == PF_PIPELINE_ROOM ? 2 * jobs : 1) &&
+	       pipeline->resolved_size < RESOLVED_SIZE + pipeline->resolved_input / RESOLVED_SHARE;
+}
+
+static struct pf_error *catch_up(struct pf_pipeline *pipeline, enum pf_pipeline_goal goal)
 {
 	const struct pf_resolve_context *context = pipeline->context;
-	size_t window = context->jobs > 1 && !drain ? 2 * (size_t)context->jobs : 0;
 	for (bool may_wait = false; pipeline->first && !pipeline->intake->sink->stopped;) {
 		collect(pipeline);
 		bool is_resolved = pipeline->first != pipeline->unresolved;
 		if (is_resolved && is_named(pipeline, may_wait)) {
 			PF_TRY(commit_first(pipeline));
 			may_wait = false;
-		} else if (pipeline->unresolved_count < window &&
-			   pipeline->resolved_size <
-				   RESOLVED_SIZE + pipeline->resolved_input / RESOLVED_SHARE) {
+		} else if (has_reached(pipeline, goal)) {
 			break;
 		} else if (pf_pool_help(context->pool)) {
 			continue;
@@ -176,7 +213,7 @@ static struct pf_error *catch_up(struct pf_pipeline *pipeline, bool drain)
 }
 
 struct pf_error *pf_pipeline_submit(struct pf_pipeline *pipeline, struct pf_block *spent,
-				    bool drain)
+				    enum pf_pipeline_goal goal)
 {
 	struct pf_pipeline_slot *slot = pipeline->filling;
 	if (slot->batch.samples.len || spent) {
@@ -192,5 +229,9 @@ struct pf_error *pf_pipeline_submit(struct pf_pipeline *pipeline, struct pf_bloc
 		pf_pool_submit(pipeline->context->pool, &slot->job);
 		PF_TRY(begin_slot(pipeline));
 	}
-	return catch_up(pipeline, drain);
+	PF_TRY(catch_up(pipeline, goal));
+	if (goal != PF_PIPELINE_DRAINED)
+		return NULL;
+	resume_postponed(pipeline, 1);
+	return catch_up(pipeline, goal);
 }

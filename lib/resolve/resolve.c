@@ -73,7 +73,8 @@ static struct pf_error *prepare_modules(struct pass *pass)
 }
 
 /* Makes what the workers will need for the intake's batch, and sends it to them. */
-static struct pf_error *submit(struct pass *pass, struct pf_block *spent, bool drain)
+static struct pf_error *submit(struct pass *pass, struct pf_block *spent,
+			       enum pf_pipeline_goal goal)
 {
 	const struct pf_batch *batch = pass->intake.batch;
 	uint64_t start = pf_clock_now();
@@ -81,14 +82,19 @@ static struct pf_error *submit(struct pass *pass, struct pf_block *spent, bool d
 		PF_TRY(prepare_modules(pass));
 	for (size_t i = 0; i < batch->newcomers.len; i++)
 		PF_TRY(prepare_process(pass, batch->newcomers.items[i]));
-	struct pf_error *err = pf_pipeline_submit(&pass->pipeline, spent, drain);
+	struct pf_error *err = pf_pipeline_submit(&pass->pipeline, spent, goal);
 	pass->waited_ns += pf_clock_now() - start;
 	return err;
 }
 
 static struct pf_error *drain(void *context)
 {
-	return submit(context, NULL, true);
+	return submit(context, NULL, PF_PIPELINE_DRAINED);
+}
+
+static struct pf_error *settle(void *context)
+{
+	return submit(context, NULL, PF_PIPELINE_SETTLED);
 }
 
 static struct pf_error *take_announcement(void *context, struct pf_process *process,
@@ -96,7 +102,7 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 {
 	struct pass *pass = context;
 	if (!process->may_have_jvm_log && pf_jvm_is_sign(&record->mapping)) {
-		PF_TRY(drain(pass));
+		PF_TRY(settle(pass));
 		PF_TRY(prepare_process(pass, process));
 		process->may_have_jvm_log = true;
 	}
@@ -104,7 +110,7 @@ static struct pf_error *take_announcement(void *context, struct pf_process *proc
 		return NULL;
 	/* Earlier samples must not see the file sooner or later as the workers happen to run. */
 	if (process->may_generate_code)
-		PF_TRY(drain(pass));
+		PF_TRY(settle(pass));
 	PF_TRY(prepare_process(pass, process));
 	struct pf_jit *jit = pf_generated_lock(process->generated);
 	if (jit)
@@ -170,7 +176,7 @@ static struct pf_error *begin(struct pass *pass, struct pf_stream *stream, struc
 		sink,
 		where->folder,
 		context->file_time,
-		{ drain, take_announcement, pass, name_thread },
+		{ drain, settle, take_announcement, pass, name_thread },
 		.path = context->file_time ? where->path : NULL,
 		.tasks = { .destroy_generated = pf_generated_destroy, .keep_all = where->maps },
 	};
@@ -190,7 +196,9 @@ static struct pf_error *read_all(struct pass *pass)
 			PF_TRY(pf_switches_end_records(&pass->intake));
 		/* The side files of a live recording grow, so only one thread at a time can use
 		 * them. */
-		PF_TRY(submit(pass, spent, ended || pass->context.is_live));
+		PF_TRY(submit(pass, spent,
+			      ended || pass->context.is_live ? PF_PIPELINE_DRAINED :
+							       PF_PIPELINE_ROOM));
 	}
 	return NULL;
 }

@@ -39,30 +39,32 @@ size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks)
 
 /* Names the sites from @first on, and returns the index of the first that it had to leave. */
 static size_t name_sites(const struct pf_sites *sites, size_t first, struct pf_worker *worker,
-			 bool may_wait, struct pf_job **load)
+			 unsigned int how, struct pf_job **load)
 {
 	uint64_t start = first < sites->len ? pf_clock_now() : 0;
 	size_t named = sites->len;
 	*load = NULL;
 	for (size_t i = first; i < sites->len; i++) {
 		struct pf_site *site = sites->items[i];
-		if (pf_site_state(site) != PF_SITE_NEW)
+		if (pf_site_state(site) != PF_SITE_NEW ||
+		    ((how & PF_NAME_BUT_KERNEL) && pf_site_is_kernel(site)))
 			continue;
 		struct pf_module_names *names =
 			site->module ? site->module->names : worker->strays->names;
 		struct pf_job *job = pf_module_names_await(names);
 		*load = *load ?: job;
-		if (job || !pf_module_names_describe(names, site, &worker->draft, may_wait))
+		if (job ||
+		    !pf_module_names_describe(names, site, &worker->draft, how & PF_NAME_MAY_WAIT))
 			named = pf_min(named, i);
 	}
 	worker->naming_ns += start ? pf_clock_now() - start : 0;
 	return named;
 }
 
-bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
-			  struct pf_job **load)
+bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker,
+			  unsigned int how, struct pf_job **load)
 {
-	stacks->named = name_sites(&stacks->sites, stacks->named, worker, may_wait, load);
+	stacks->named = name_sites(&stacks->sites, stacks->named, worker, how, load);
 	return stacks->named == stacks->sites.len;
 }
 
@@ -76,7 +78,7 @@ static bool recall(struct group *group, const struct pf_chain_cache *chains)
 	if (!pf_recall_leaves(group->worker, group->batch, group->first, group->count, recalls) ||
 	    !pf_array_reserve(&stacks->traced, stacks->traced.len + group->count))
 		return false;
-	name_sites(&stacks->sites, sites, group->worker, false, &load);
+	name_sites(&stacks->sites, sites, group->worker, 0, &load);
 	const struct pf_chain_table *table =
 		atomic_load_explicit(&chains->table, memory_order_acquire);
 	pf_recall_prepare(recalls, group->count, table);
@@ -169,17 +171,12 @@ static bool trace_all(struct group *group)
 	return true;
 }
 
-static struct pf_site *site_of(const struct pf_batch_stacks *stacks, uint32_t word)
-{
-	return word & PF_WORD_SITE ? stacks->sites.items[word & ~PF_WORD_SITE] : NULL;
-}
-
 bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
 			    const struct pf_ids *words, struct pf_ids *to)
 {
 	size_t depth = 0, at = traced->first, end = at + traced->count;
 	for (size_t i = at; i < end; i++) {
-		const struct pf_site *site = site_of(stacks, words->items[i]);
+		const struct pf_site *site = pf_batch_stacks_site(stacks, words->items[i]);
 		depth += site ? site->depth : 1;
 	}
 	if (!pf_array_reserve(to, to->len + depth))
@@ -187,14 +184,14 @@ bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_traced_sta
 	for (size_t i = 0; i < traced->marks; i++) {
 		struct pf_walk_mark *mark = &stacks->marks.items[traced->first_mark + i];
 		for (size_t last = at + mark->frames; at < last; at++) {
-			const struct pf_site *site = site_of(stacks, words->items[at]);
+			const struct pf_site *site = pf_batch_stacks_site(stacks, words->items[at]);
 			mark->frames += site ? site->depth - 1 : 0;
 		}
 	}
 	uint32_t *frames = to->items + to->len;
 	struct pf_site *site = NULL;
 	for (at = traced->first; at < end; at++) {
-		site = site_of(stacks, words->items[at]);
+		site = pf_batch_stacks_site(stacks, words->items[at]);
 		if (!site)
 			*frames++ = words->items[at];
 		for (size_t i = 0; site && i < site->depth; i++)
@@ -213,7 +210,8 @@ static bool is_committed(const struct pf_batch_stacks *stacks, const struct pf_t
 			 const struct pf_ids *words)
 {
 	for (size_t i = traced->count; i--;) {
-		const struct pf_site *site = site_of(stacks, words->items[traced->first + i]);
+		const struct pf_site *site =
+			pf_batch_stacks_site(stacks, words->items[traced->first + i]);
 		if (site && pf_site_state(site) != PF_SITE_COMMITTED)
 			return false;
 	}
@@ -285,7 +283,7 @@ static bool find_group(struct group *group, const struct pf_known_stacks *known)
 	size_t sites = stacks->sites.len;
 	if (!trace_all(group))
 		return false;
-	name_sites(&stacks->sites, sites, group->worker, false, &load);
+	name_sites(&stacks->sites, sites, group->worker, 0, &load);
 	const struct pf_intern_index *index = pf_intern_index(known->table);
 	return hash_all(group, index) && look_up_all(group, index);
 }
@@ -306,7 +304,7 @@ void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch 
 		ok = find_group(&group, known);
 	}
 	if (ok)
-		pf_batch_stacks_name(stacks, worker, false, &load);
+		pf_batch_stacks_name(stacks, worker, 0, &load);
 	else
 		pf_diag_nomem(worker->context->diag);
 }

@@ -18,6 +18,7 @@ struct pf_traced_stack {
 	bool is_cut;
 	bool has_sites;	 /* Some of its words stand for sites. The marks then count words. */
 	bool has_strays; /* Some of its addresses are outside any mapping. */
+	bool is_postponed;
 	struct pf_recall recall;
 };
 
@@ -41,6 +42,13 @@ void pf_batch_stacks_deinit(struct pf_batch_stacks *stacks);
 /* The memory that it holds. */
 size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks);
 
+/* The site that @word of a trace stands for, or NULL if it is a frame. */
+static inline struct pf_site *pf_batch_stacks_site(const struct pf_batch_stacks *stacks,
+						   uint32_t word)
+{
+	return word & PF_WORD_SITE ? stacks->sites.items[word & ~PF_WORD_SITE] : NULL;
+}
+
 /* ---- stacks.c: for any worker ---- */
 
 /*
@@ -50,19 +58,32 @@ size_t pf_batch_stacks_size(const struct pf_batch_stacks *stacks);
 void pf_batch_stacks_find(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
 			  struct pf_worker *worker, struct pf_ids *scratch,
 			  const struct pf_known_stacks *known);
+
+enum { PF_NAME_MAY_WAIT = 1 << 0, PF_NAME_BUT_KERNEL = 1 << 1 };
+
 /*
  * Names the rest of its sites, and tells whether it could. If not, *@load is the job to wait for,
- * or NULL if another thread is at work on the same module, which @may_wait rules out.
+ * or NULL if another thread is at work on the same module, which PF_NAME_MAY_WAIT in @how rules
+ * out.
  */
-bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker, bool may_wait,
-			  struct pf_job **load);
+bool pf_batch_stacks_name(struct pf_batch_stacks *stacks, struct pf_worker *worker,
+			  unsigned int how, struct pf_job **load);
 /* Appends the frames of @traced, whose sites must be committed, to @to, which may be @words. */
 bool pf_batch_stacks_expand(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
 			    const struct pf_ids *words, struct pf_ids *to);
 
 /* ---- commit.c: for the calling thread ---- */
 
-/* Adds the new frames and stacks to the profile, and gives the samples to @sink. */
+struct pf_commit {
+	struct pf_catalog *catalog;
+	struct pf_chain_cache *chains;
+	struct pf_ids *scratch;
+	struct pf_sink *sink;
+	/* If set, samples with kernel frames move here, to be named and committed later. */
+	struct pf_batch *later_batch;
+	struct pf_batch_stacks *later_stacks;
+};
+
+/* Adds the new frames and stacks to the profile, and gives the samples to the sink. */
 struct pf_error *pf_batch_commit(struct pf_batch_stacks *stacks, struct pf_batch *batch,
-				 struct pf_catalog *catalog, struct pf_chain_cache *chains,
-				 struct pf_ids *scratch, struct pf_sink *sink);
+				 const struct pf_commit *commit);

@@ -129,6 +129,12 @@ static inline bool pf_sink_needs_order(const struct pf_sink *sink)
 	return sink->goal.visit || pf_sink_flag(sink, PF_READ_KEEP_ORDER | PF_READ_KEEP_SAMPLES);
 }
 
+/* Whether neither the output nor any stage minds the order of samples. */
+static inline bool pf_sink_takes_any_order(const struct pf_sink *sink)
+{
+	return !pf_sink_needs_order(sink) && sink->first->type == &pf_choose_stage;
+}
+
 /* Whether an option needs to know a sample's thread. Folded text then gives its first frame. */
 static inline bool pf_sink_needs_thread(const struct pf_sink *sink)
 {

@@ -23,6 +23,8 @@
 struct pf_intake_hooks {
 	/* Sees all samples so far through the stages, and leaves the intake an empty batch. */
 	struct pf_error *(*drain)(void *context);
+	/* The same, but only until they have their stacks, so that the workers rest. */
+	struct pf_error *(*settle)(void *context);
 	/* @process has mapped something, which later samples of it will find. */
 	struct pf_error *(*mapped)(void *context, struct pf_process *process,
 				   const struct pf_record *record);

@@ -61,7 +61,7 @@ static struct pf_error *add_mapping(struct pf_intake *intake, struct pf_process 
 					      pf_min(recorded->len, UINT64_MAX - recorded->start),
 				      type == PF_MODULE_FILE ? recorded->offset : recorded->start };
 	if (process == &intake->tasks.kernel)
-		PF_TRY(intake->hooks.drain(intake->hooks.context));
+		PF_TRY(intake->hooks.settle(intake->hooks.context));
 	if (!recorded->removed) {
 		mapping.module = pf_modules_find(&intake->modules, type, record,
 						 pf_intake_trusted_until(intake));

@@ -93,7 +93,7 @@ static struct pf_error *review_depth_limit(struct pf_intake *intake, const struc
 {
 	uint32_t limit = pf_depth_limit_review(&intake->depth, record);
 	if (limit != intake->depth.limit) {
-		PF_TRY(intake->hooks.drain(intake->hooks.context));
+		PF_TRY(intake->hooks.settle(intake->hooks.context));
 		intake->depth.limit = limit;
 	}
 	return NULL;
