@@ -55,6 +55,13 @@ static int compare_tokens(const void *left, const void *right)
 	return order ? order : PF_COMPARE(a->label->len, b->label->len);
 }
 
+/* Whether a token of @later may sort before one of @label, though the labels are in order. */
+static bool may_overtake(const struct pf_label *later, const struct pf_label *label)
+{
+	return later->len >= label->len && memcmp(later->text, label->text, label->len) == 0 &&
+	       (unsigned char)later->text[label->len] <= ';';
+}
+
 static bool rank_tokens(struct writer *writer)
 {
 	const struct pf_labels *labels = &writer->labels;
@@ -67,7 +74,11 @@ static bool rank_tokens(struct writer *writer)
 		return false;
 	for (size_t i = 0; i < count; i++)
 		tokens[i] = (struct token){ &labels->sorted.items[i / 2], i % 2 ? leaf_end : ';' };
-	qsort(tokens, count, sizeof(*tokens), compare_tokens);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && may_overtake(tokens[end].label, tokens[first].label))
+			end++;
+		qsort(tokens + first, end - first, sizeof(*tokens), compare_tokens);
+	}
 	for (size_t i = 0; i < count; i++) {
 		by_label[2 * (tokens[i].label - labels->sorted.items) + (tokens[i].end != ';')] = i;
 		writer->tangled |= i && compare_token_starts(&tokens[i - 1], &tokens[i]) == 0;

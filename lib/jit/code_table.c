@@ -167,6 +167,8 @@ struct pf_code_match pf_code_table_find(const struct pf_code_table *table, uint6
 	size_t below = table->leaves ? rank(table, address) : 0;
 	if (!below || below > table->leaves)
 		return match;
+	match.start = table->bounds[below - 1];
+	match.end = table->bounds[below];
 	for (size_t node = table->leaves + below - 1; node; node /= 2)
 		search_node(table, node, time, &match);
 	if (match.code && match.code->unload <= time && match.code->unload != PF_CODE_FOREVER)

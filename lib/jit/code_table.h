@@ -31,6 +31,7 @@ struct pf_code_match {
 	const struct pf_code *previous; /* What was loaded there before code, or last if none is. */
 	const struct pf_code *next;	/* What is loaded there next. */
 	uint64_t until;			/* When code stops being the answer. */
+	uint64_t start, end;		/* All these addresses have the same match. */
 };
 
 void pf_code_table_deinit(struct pf_code_table *table);

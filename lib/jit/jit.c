@@ -197,7 +197,7 @@ static void explain_absence(const struct pf_jit *jit, struct pf_jit_answer *answ
 static struct pf_jit_answer ask_sources(struct pf_jit *jit, uint64_t address, uint64_t time)
 {
 	struct pf_jit_answer answer = { .until = UINT64_MAX };
-	for (size_t i = 0; i < FORMAT_COUNT && !answer.named && !answer.reason; i++) {
+	for (size_t i = 0, asked = 0; i < FORMAT_COUNT && !answer.named && !answer.reason; i++) {
 		struct source *source = open_source(jit, i);
 		if (!source)
 			continue;
@@ -206,6 +206,11 @@ static struct pf_jit_answer ask_sources(struct pf_jit *jit, uint64_t address, ui
 		answer = formats[i]->describe(source->state, &source->file, address, time,
 					      &jit->namer);
 		answer.until = pf_min(answer.until, until);
+		/* A better file may have a neighbour, or this address at another time. */
+		if (asked++) {
+			answer.extent = (struct pf_extent){ 0 };
+			answer.is_timeless = false;
+		}
 	}
 	if (!answer.named && !answer.reason)
 		explain_absence(jit, &answer);

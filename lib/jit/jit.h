@@ -53,6 +53,9 @@ struct pf_jit_answer {
 	/* If it is not named: why, and what to do. They live as long as the pf_jit. */
 	const char *reason, *remedy;
 	struct pf_jit_code code;
+	/* Only a perf map tells these: the neighbours that have the same frames, at any time. */
+	struct pf_extent extent;
+	bool is_timeless;
 };
 
 /* Reads nothing yet, and copies @request. @diag must outlive it. */

@@ -155,6 +155,9 @@ static struct pf_jit_answer describe(void *state, struct pf_side_file *file, uin
 	struct pf_jit_answer answer = { .named = match.code, .until = match.until };
 	if (match.code) {
 		check_match(map, file, &match);
+		answer.is_timeless = !file->request->live;
+		answer.extent = (struct pf_extent){ pf_min(address - match.start, UINT32_MAX),
+						    pf_min(match.end - address - 1, UINT32_MAX) };
 		answer.code = pf_name_pool_code(&map->pool, match.code->value, match.code, address);
 		pf_name_pool_emit(&map->pool, match.code->value, namer, file->diag);
 	}

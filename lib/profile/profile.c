@@ -100,15 +100,31 @@ uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profi
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }
 
-struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
-				      size_t depth, uint32_t *ret)
+static struct pf_error *check_limits(const struct pf_profile *profile, size_t depth)
 {
 	if (depth > PF_MAX_DEPTH)
 		return pf_error_create("a stack is deeper than the limit of %zu frames",
 				       PF_MAX_DEPTH);
 	if (pf_intern_count(&profile->frames) > PF_MAX_FRAMES)
 		return pf_error_create("more than the limit of %zu distinct frames", PF_MAX_FRAMES);
+	return NULL;
+}
+
+struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
+				      size_t depth, uint32_t *ret)
+{
+	PF_TRY(check_limits(profile, depth));
 	*ret = pf_stack_intern(&profile->stacks, frames, depth);
+	return pf_profile_check(profile);
+}
+
+struct pf_error *pf_profile_add_hashed_stack(struct pf_profile *profile, const uint32_t *frames,
+					     size_t depth, uint64_t hash, uint32_t *ret)
+{
+	if (depth > PF_STACK_PAGE)
+		return pf_profile_add_stack(profile, frames, depth, ret);
+	PF_TRY(check_limits(profile, depth));
+	*ret = pf_intern_add_hashed(&profile->stacks, frames, depth * sizeof(*frames), hash);
 	return pf_profile_check(profile);
 }
 

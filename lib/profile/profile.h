@@ -91,6 +91,9 @@ uint32_t pf_profile_intern_unnamed(struct pf_profile *profile, const char *modul
 /* Interns the stack of @frames, root first. Fails if it, or the profile, is past a limit. */
 struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
 				      size_t depth, uint32_t *ret);
+/* The same, given the pf_intern_hash() of the frames. */
+struct pf_error *pf_profile_add_hashed_stack(struct pf_profile *profile, const uint32_t *frames,
+					     size_t depth, uint64_t hash, uint32_t *ret);
 /* The id in @profile of the string, or the frame, @id of @other. */
 uint32_t pf_profile_copy_string(struct pf_profile *profile, const struct pf_profile *other,
 				uint32_t id);

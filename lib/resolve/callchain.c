@@ -45,7 +45,7 @@ static void push(struct chain *chain, uint64_t address)
 	if (!chain->view)
 		pf_worker_push(worker, &worker->strays->foreign);
 	else if (chain->exact)
-		pf_worker_push(worker, pf_worker_site(worker, chain->view, address));
+		pf_worker_push(worker, pf_worker_site_like(worker, chain->view, address));
 	else
 		pf_worker_push_caller(worker, chain->view, address);
 }

@@ -4,26 +4,10 @@
 
 #define AHEAD ((size_t)8)
 
-/* Gives @traced, which the profile did not have when the worker looked, its id. */
-static struct pf_error *add_stack(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
-				  struct pf_catalog *catalog, struct pf_ids *scratch, uint32_t *id)
+static void commit_site(struct pf_catalog *catalog, struct pf_site *site)
 {
-	struct pf_profile *profile = catalog->profile;
-	const uint32_t *words = stacks->words.items + traced->first;
-	if (!traced->has_sites && traced->count <= PF_STACK_PAGE) {
-		*id = pf_intern_add_hashed(&profile->stacks, words, traced->count * sizeof(*words),
-					   traced->hash);
-		return *id ? NULL : pf_error_nomem();
-	}
-	for (size_t i = 0; i < traced->count; i++) {
-		struct pf_site *site = pf_batch_stacks_site(stacks, words[i]);
-		if (site && pf_site_state(site) != PF_SITE_COMMITTED)
-			pf_catalog_commit_site(catalog, site);
-	}
-	scratch->len = 0;
-	if (!pf_batch_stacks_expand(stacks, traced, &stacks->words, scratch))
-		return pf_error_nomem();
-	return pf_profile_add_stack(profile, scratch->items, scratch->len, id);
+	if (site && pf_site_state(site) != PF_SITE_COMMITTED)
+		pf_catalog_commit_site(catalog, site);
 }
 
 static bool has_kernel_site(const struct pf_batch_stacks *stacks,
@@ -55,8 +39,7 @@ static bool postpone(const struct pf_batch_stacks *stacks, const struct pf_trace
 			ok = pf_array_push(&later->words, PF_WORD_SITE | later->sites.len) &&
 			     pf_array_push(&later->sites, site);
 		} else {
-			if (pf_site_state(site) != PF_SITE_COMMITTED)
-				pf_catalog_commit_site(commit->catalog, site);
+			commit_site(commit->catalog, site);
 			for (size_t k = 0; k < site->depth && ok; k++)
 				ok = pf_array_push(&later->words, pf_site_frames(site)[k]);
 			if (i + 1 == traced->count)
@@ -93,42 +76,67 @@ static struct pf_error *add_leaf(struct pf_profile *profile, uint32_t leaf, stru
 	return pf_profile_add_stack(profile, scratch->items, scratch->len, stack);
 }
 
-static void prefetch(const struct pf_traced_stack *traced, const struct pf_profile *profile,
-		     const struct pf_chain_cache *chains)
+/* Turns the words of @traced into frames, and asks for what adding it will need. */
+static bool prepare(struct pf_batch_stacks *stacks, struct pf_traced_stack *traced,
+		    const struct pf_batch *batch, const struct pf_commit *commit)
 {
-	const struct pf_chain_table *table =
-		atomic_load_explicit(&chains->table, memory_order_relaxed);
-	if (!traced->has_sites)
-		pf_intern_prefetch_slot(profile->stacks.index, traced->hash);
+	traced->is_postponed = commit->later_batch && has_kernel_site(stacks, traced);
+	if (traced->is_postponed)
+		return postpone(stacks, traced, &batch->samples.items[traced->index], commit);
+	if (traced->has_sites) {
+		const uint32_t *words = stacks->words.items + traced->first;
+		for (size_t i = 0; i < traced->count; i++)
+			commit_site(commit->catalog, pf_batch_stacks_site(stacks, words[i]));
+		if (!pf_batch_stacks_expand(stacks, traced, &stacks->words, commit->scratch))
+			return false;
+		traced->is_in_scratch = true;
+		traced->hash = pf_intern_hash(commit->scratch->items + traced->first,
+					      traced->count * sizeof(uint32_t));
+	}
+	pf_intern_prefetch_slot(commit->catalog->profile->stacks.index, traced->hash);
 	if (traced->recall.is_whole)
-		pf_prefetch_line(pf_chain_bucket(table, traced->recall.digest.high));
+		pf_prefetch_line(pf_chain_bucket(
+			atomic_load_explicit(&commit->chains->table, memory_order_relaxed),
+			traced->recall.digest.high));
+	return true;
+}
+
+static struct pf_error *add_stack(struct pf_batch_stacks *stacks,
+				  const struct pf_traced_stack *traced,
+				  const struct pf_commit *commit)
+{
+	struct pf_profile *profile = commit->catalog->profile;
+	const struct pf_recall *recall = &traced->recall;
+	uint32_t *id = &stacks->found.items[traced->index].id;
+	if (!*id) {
+		const uint32_t *frames =
+			(traced->is_in_scratch ? commit->scratch : &stacks->words)->items +
+			traced->first;
+		PF_TRY(pf_profile_add_hashed_stack(profile, frames, traced->count, traced->hash,
+						   id));
+	}
+	if (recall->leaf)
+		pf_chain_cache_add(commit->chains,
+				   recall->is_whole ?
+					   recall->digest :
+					   pf_chain_digest_leaf(recall->digest, recall->leaf),
+				   traced->has_strays ? recall->spaces : 0, *id);
+	return NULL;
 }
 
 static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, const struct pf_batch *batch,
 				   const struct pf_commit *commit)
 {
-	struct pf_catalog *catalog = commit->catalog;
-	struct pf_chain_cache *chains = commit->chains;
-	for (size_t i = 0; i < stacks->traced.len; i++) {
-		struct pf_traced_stack *traced = &stacks->traced.items[i];
-		const struct pf_recall *recall = &traced->recall;
-		uint32_t *id = &stacks->found.items[traced->index].id;
-		if (i + AHEAD < stacks->traced.len)
-			prefetch(traced + AHEAD, catalog->profile, chains);
-		traced->is_postponed = commit->later_batch && has_kernel_site(stacks, traced);
-		if (traced->is_postponed) {
-			if (!postpone(stacks, traced, &batch->samples.items[traced->index], commit))
+	for (size_t first = 0; first < stacks->traced.len; first += 4 * AHEAD) {
+		struct pf_traced_stack *group = stacks->traced.items + first;
+		size_t count = pf_min(stacks->traced.len - first, 4 * AHEAD);
+		commit->scratch->len = 0;
+		for (size_t i = 0; i < count; i++)
+			if (!prepare(stacks, &group[i], batch, commit))
 				return pf_error_nomem();
-			continue;
-		}
-		if (!*id)
-			PF_TRY(add_stack(stacks, traced, catalog, commit->scratch, id));
-		if (recall->leaf)
-			pf_chain_cache_add(chains,
-					   recall->is_whole ? recall->digest :
-							      pf_chain_digest_leaf(recall->digest,
-										   recall->leaf),
-					   traced->has_strays ? recall->spaces : 0, *id);
+		for (size_t i = 0; i < count; i++)
+			if (!group[i].is_postponed)
+				PF_TRY(add_stack(stacks, &group[i], commit));
 	}
 	return NULL;
 }

@@ -1,27 +1,62 @@
 /*
- * Stretches of one module in which every address has the same frames, as most of a function's do.
- * A new site in one takes the frames of the site that was named first. It is only a cache.
+ * An extent is a stretch of code in which every address has the same frames, as most of a
+ * function's do. The site that was named first stands for its whole extent, so most addresses of a
+ * call chain never need a site of their own. This table finds that site. It is only a cache.
  */
 #pragma once
 
-#include "base/array.h"
 #include "profile/frame.h"
 #include "resolve/site.h"
 
-struct pf_named_extent {
-	uint64_t first, last; /* Keys. */
-	const struct pf_site *site;
-};
+#define PF_EXTENT_LINE_BITS 6
+#define PF_EXTENT_LINES ((size_t)1 << 17)
 
-/* A zeroed one is empty. One thread at a time may use it. */
+typedef _Atomic(struct pf_site *) pf_extent_line;
+
+/* A zeroed one is empty. One thread at a time may add, and any may look meanwhile. */
 struct pf_extents {
-	PF_ARRAY(struct pf_named_extent) all;
-	uint32_t *lines; /* By a part of the key: an index in all, plus 1. */
+	/* By a part of the key. A line has the extent that holds its first byte, if that is known.
+	 */
+	_Atomic(pf_extent_line *) lines;
 	size_t offered;
 };
 
 void pf_extents_deinit(struct pf_extents *extents);
-void pf_extents_add(struct pf_extents *extents, const struct pf_site *site,
-		    struct pf_extent extent);
-/* Names the new @site as a committed neighbour is named. False if it knows none. */
-bool pf_extents_name(const struct pf_extents *extents, struct pf_site *site);
+/* @site must be named. */
+void pf_extents_add(struct pf_extents *extents, struct pf_site *site, struct pf_extent extent);
+
+static inline pf_extent_line *pf_extent_line_of(pf_extent_line *lines, uint64_t key)
+{
+	return &lines[(key >> PF_EXTENT_LINE_BITS) % PF_EXTENT_LINES];
+}
+
+/* A named site that has the frames which @key has, or NULL. */
+static inline struct pf_site *pf_extents_find(const struct pf_extents *extents, uint64_t key)
+{
+	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
+	for (uint64_t step = 0; lines && step < 2; step++) {
+		struct pf_site *site = atomic_load_explicit(
+			pf_extent_line_of(lines, key + (step << PF_EXTENT_LINE_BITS)),
+			memory_order_acquire);
+		if (site && key - site->key + site->below <= (uint64_t)site->below + site->above)
+			return site;
+	}
+	return NULL;
+}
+
+/* The two steps of a look, for a caller that can fetch ahead. */
+static inline void pf_extents_prefetch_line(const struct pf_extents *extents, uint64_t key)
+{
+	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
+	if (lines)
+		pf_prefetch_line(pf_extent_line_of(lines, key));
+}
+
+static inline void pf_extents_prefetch_site(const struct pf_extents *extents, uint64_t key)
+{
+	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
+	for (uint64_t step = 0; lines && step < 2; step++)
+		pf_prefetch_line(atomic_load_explicit(
+			pf_extent_line_of(lines, key + (step << PF_EXTENT_LINE_BITS)),
+			memory_order_relaxed));
+}

@@ -33,6 +33,7 @@ void pf_generated_destroy(struct pf_generated *generated)
 	}
 	pf_jit_destroy(generated->jit);
 	pf_site_table_deinit(&generated->sites);
+	pf_extents_deinit(&generated->extents);
 	pf_site_table_deinit(&generated->runtime_sites);
 	pthread_mutex_destroy(&generated->lock);
 	free(generated);
@@ -155,15 +156,17 @@ static struct pf_generated_site *make_site(struct pf_generated *generated, struc
 	*site = (struct pf_generated_site){
 		{ query->address, .module = draft->module,
 		  .rule = find_rule(generated->context, rules, &answer.code) },
-		query->time,
+		answer.is_timeless ? 0 : query->time,
 		answer.until,
 		query->bias,
+		generated->announcements,
 		(struct pf_generated_site *)pf_site_table_find(table, query->address),
 		answer.named ? NULL : query->in_file,
 	};
 	if (!answer.named)
 		explain(generated, query, &answer, draft);
 	pf_draft_publish(draft, &site->site, &table->arena);
+	pf_extents_add(&generated->extents, &site->site, answer.extent);
 	return pf_site_table_add(table, &site->site) ? site : NULL;
 }
 

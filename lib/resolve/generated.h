@@ -6,6 +6,7 @@
 
 #include "jit/jit.h"
 #include "resolve/context.h"
+#include "resolve/extents.h"
 #include "tasks/tasks.h"
 #include "unwind/cfi.h"
 
@@ -13,6 +14,7 @@ struct pf_generated_site {
 	struct pf_site site;
 	uint64_t from, until; /* It is known to hold from the one time to just before the other. */
 	uint64_t bias;	      /* The query's. */
+	uint32_t announcements;		 /* The process's, when it was named. */
 	struct pf_generated_site *older; /* For the same address. */
 	struct pf_site
 		*in_file; /* If the side files lack it: the site of a file that stands for it. */
@@ -23,6 +25,7 @@ struct pf_generated_query {
 	const struct pf_module *module;
 	uint64_t address, time;
 	uint64_t bias; /* From the address to its offset in the file that may stand for it. */
+	bool is_exact; /* A neighbour's site will not do. */
 	struct pf_site *in_file; /* May be NULL. */
 };
 
@@ -35,7 +38,8 @@ struct pf_runtime_state {
 };
 
 struct pf_generated {
-	struct pf_site_table sites;	    /* By address. */
+	struct pf_site_table sites; /* By address. */
+	struct pf_extents extents;
 	struct pf_site_table runtime_sites; /* By whatever key a runtime's unwinder gives them. */
 	uint32_t announcements;		    /* Counts them. It changes only while no worker runs. */
 	_Atomic(uint32_t) side_files;	    /* enum pf_side_files; those of its ancestors count. */
@@ -66,16 +70,30 @@ struct pf_generated_site *pf_generated_add(struct pf_generated *generated, struc
 struct pf_site *pf_generated_add_own(struct pf_generated *generated, struct pf_draft *draft,
 				     uint64_t key);
 
-/* NULL if it has not been made, or long ago. Another module may have had the address since. */
+/* Another module may have had the address since, or a better side file may have come. */
+static inline bool pf_generated_site_answers(const struct pf_generated *generated,
+					     const struct pf_generated_site *site,
+					     const struct pf_generated_query *query)
+{
+	return query->time >= site->from && query->time < site->until &&
+	       query->module == site->site.module && query->bias == site->bias &&
+	       site->announcements == generated->announcements;
+}
+
+/* NULL if it has not been made, or long ago. */
 static inline struct pf_generated_site *pf_generated_find(const struct pf_generated *generated,
 							  const struct pf_generated_query *query)
 {
 	enum { MAX_TRIED = 16 };
 	struct pf_generated_site *site =
-		(struct pf_generated_site *)pf_site_table_find(&generated->sites, query->address);
+		query->is_exact ? NULL :
+				  (struct pf_generated_site *)pf_extents_find(&generated->extents,
+									      query->address);
+	if (site && pf_generated_site_answers(generated, site, query))
+		return site;
+	site = (struct pf_generated_site *)pf_site_table_find(&generated->sites, query->address);
 	for (int tried = 0; site && tried < MAX_TRIED; tried++, site = site->older)
-		if (query->time >= site->from && query->time < site->until &&
-		    query->module == site->site.module && query->bias == site->bias)
+		if (pf_generated_site_answers(generated, site, query))
 			return site;
 	return NULL;
 }

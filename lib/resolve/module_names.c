@@ -250,12 +250,27 @@ static void describe_kernel(const struct pf_module_names *names, uint64_t addres
 		pf_draft_unnamed(draft, address, reason, remedy);
 }
 
+/* Names the new @site as a committed site of its extent is named. False if none is known. */
+static bool name_as_neighbour(const struct pf_module_names *names, struct pf_site *site)
+{
+	const struct pf_site *named = pf_extents_find(&names->extents, site->key);
+	if (!named || pf_site_state(named) != PF_SITE_COMMITTED)
+		return false;
+	site->depth = named->depth;
+	if (site->depth == 1)
+		site->frame = named->frame;
+	else
+		site->frames = named->frames;
+	atomic_store_explicit(&site->state, PF_SITE_COMMITTED, memory_order_release);
+	return true;
+}
+
 bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *site,
 			      struct pf_draft *draft, bool may_wait)
 {
 	if ((may_wait ? pthread_mutex_lock : pthread_mutex_trylock)(&names->naming) != 0)
 		return false;
-	if (pf_site_state(site) == PF_SITE_NEW && !pf_extents_name(&names->extents, site)) {
+	if (pf_site_state(site) == PF_SITE_NEW && !name_as_neighbour(names, site)) {
 		pf_draft_begin(draft, names->module);
 		if (!names->module)
 			pf_draft_unnamed(

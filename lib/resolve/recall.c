@@ -1,6 +1,7 @@
 /*
  * Leaves are many and chains are many, so each of the loads that a sample needs would miss: its
- * chain, its leaf's mapping, slot and site, and its bucket. Each pass asks for what the next needs.
+ * chain, its leaf's mapping, extent and site, and its bucket. Each pass asks for what the next
+ * needs.
  */
 #include "resolve/recall.h"
 
@@ -8,7 +9,8 @@
 
 /* A leaf whose site is on its way. */
 struct leaf {
-	const struct pf_site_table *sites; /* NULL if the sample has no plain call chain. */
+	const struct pf_extents *extents; /* NULL if the sample has no plain call chain. */
+	const struct pf_site_table *sites;
 	uint64_t key, address;
 	bool is_kernel, is_generated, is_recallable;
 };
@@ -40,13 +42,15 @@ static struct leaf begin_leaf(struct pf_worker *worker, const struct pf_raw_samp
 		pf_worker_look(worker, view, address);
 	/* Where in a Go function the leaf is decides whether the chain lacks its caller. */
 	bool is_go = !is_kernel && view->names && pf_module_names_is_go(view->names);
-	struct leaf leaf = { view->names ? &view->names->sites : &worker->process->generated->sites,
+	const struct pf_generated *generated = worker->process->generated;
+	struct leaf leaf = { view->names ? &view->names->extents : &generated->extents,
+			     view->names ? &view->names->sites : &generated->sites,
 			     address + view->bias,
 			     address,
 			     is_kernel,
 			     !view->names,
 			     raw->may_repeat && !is_go };
-	pf_site_table_prefetch_slot(leaf.sites, leaf.key);
+	pf_extents_prefetch_line(leaf.extents, leaf.key);
 	return leaf;
 }
 
@@ -68,8 +72,8 @@ static struct pf_site *find_leaf(struct pf_worker *worker, const struct pf_raw_s
 	if (site)
 		return site;
 	pf_worker_begin_sample(worker, &raw->snapshot, raw->time);
-	return pf_worker_site(worker, leaf->is_kernel ? &worker->kernel : &worker->user,
-			      leaf->address);
+	return pf_worker_site_like(worker, leaf->is_kernel ? &worker->kernel : &worker->user,
+				   leaf->address);
 }
 
 bool pf_recall_leaves(struct pf_worker *worker, const struct pf_batch *batch, size_t first,
@@ -90,11 +94,19 @@ bool pf_recall_leaves(struct pf_worker *worker, const struct pf_batch *batch, si
 		recalls[i] = (struct pf_recall){ .spaces = raw[i].snapshot.version };
 		if (leaves[i].is_recallable)
 			recalls[i].digest = digest_callers(batch, &raw[i], leaves[i].is_kernel);
-		if (i >= AHEAD && leaves[i - AHEAD].sites)
-			pf_site_table_prefetch_site(leaves[i - AHEAD].sites, leaves[i - AHEAD].key);
+		if (i >= AHEAD && leaves[i - AHEAD].extents)
+			pf_extents_prefetch_site(leaves[i - AHEAD].extents, leaves[i - AHEAD].key);
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (!leaves[i].is_recallable)
+		const struct leaf *leaf = &leaves[i];
+		if (!leaf->is_recallable || leaf->is_generated)
+			continue;
+		recalls[i].leaf = pf_extents_find(leaf->extents, leaf->key);
+		if (!recalls[i].leaf)
+			pf_site_table_prefetch(leaf->sites, leaf->key);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!leaves[i].is_recallable || recalls[i].leaf)
 			continue;
 		struct pf_site *site = recalls[i].leaf = find_leaf(worker, &raw[i], &leaves[i]);
 		if (pf_site_state(site) == PF_SITE_NEW && !pf_array_push(worker->sites, site))
@@ -106,6 +118,10 @@ bool pf_recall_leaves(struct pf_worker *worker, const struct pf_batch *batch, si
 void pf_recall_prepare(struct pf_recall *recalls, size_t count, const struct pf_chain_table *table)
 {
 	for (struct pf_recall *recall = recalls; table && recall < recalls + count; recall++) {
+		struct pf_site *ahead =
+			recall + AHEAD < recalls + count ? recall[AHEAD].leaf : NULL;
+		if (ahead && pf_site_state(ahead) == PF_SITE_COMMITTED)
+			pf_prefetch_line(pf_site_frames(ahead));
 		if (!recall->leaf || pf_site_state(recall->leaf) != PF_SITE_COMMITTED)
 			continue;
 		recall->digest = pf_chain_digest_leaf(recall->digest, recall->leaf);

@@ -22,6 +22,7 @@ struct pf_site {
 		uint32_t *frames; /* Outermost first. */
 	};
 	uint32_t unnamed;		/* The catalog's id of the cause, if it has no name. */
+	uint16_t below, above;		/* Its extent, if it is in a table of those. */
 	const struct pf_module *module; /* NULL outside any mapping. */
 	_Atomic(const struct pf_cfi_rule *) rule; /* NULL until a walk has been here. */
 };
@@ -61,22 +62,12 @@ static inline struct pf_site *pf_site_table_find(const struct pf_site_table *tab
 	return NULL;
 }
 
-/* The two steps of a look, for a caller that can fetch ahead. */
-static inline void pf_site_table_prefetch_slot(const struct pf_site_table *table, uint64_t key)
+static inline void pf_site_table_prefetch(const struct pf_site_table *table, uint64_t key)
 {
 	const struct pf_site_slots *slots =
 		atomic_load_explicit(&table->slots, memory_order_acquire);
 	if (slots)
 		pf_prefetch_line(&slots->items[pf_site_hash(key) & slots->mask]);
-}
-
-static inline void pf_site_table_prefetch_site(const struct pf_site_table *table, uint64_t key)
-{
-	const struct pf_site_slots *slots =
-		atomic_load_explicit(&table->slots, memory_order_acquire);
-	for (size_t at = pf_site_hash(key), end = at + 2; slots && at < end; at++)
-		pf_prefetch_line(atomic_load_explicit(&slots->items[at & slots->mask],
-						      memory_order_relaxed));
 }
 
 static inline enum pf_site_state pf_site_state(const struct pf_site *site)

@@ -18,7 +18,7 @@ struct pf_traced_stack {
 	bool is_cut;
 	bool has_sites;	 /* Some of its words stand for sites. The marks then count words. */
 	bool has_strays; /* Some of its addresses are outside any mapping. */
-	bool is_postponed;
+	bool is_postponed, is_in_scratch; /* For the commit's own use. */
 	struct pf_recall recall;
 };
 

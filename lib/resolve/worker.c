@@ -138,7 +138,7 @@ struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
 void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view, uint64_t address)
 {
 	struct pf_ids *words = &worker->trace.words;
-	struct pf_site *site = pf_worker_site(worker, view, address);
+	struct pf_site *site = pf_worker_site_like(worker, view, address);
 	size_t len = words->len;
 	pf_worker_push(worker, site);
 	if (words->len == len || !site->module)
@@ -146,7 +146,7 @@ void pf_worker_push_caller(struct pf_worker *worker, struct pf_space_view *view,
 	bool is_passing = words->items[len] & PF_WORD_SITE;
 	if (!view->names) {
 		const struct pf_generated_site *timed =
-			pf_worker_generated_site(worker, view, address);
+			pf_worker_generated_site(worker, view, address, false);
 		if (!timed || timed->from > worker->first_time || timed->until != UINT64_MAX)
 			return;
 		worker->cached_from = pf_max(worker->cached_from, timed->from);

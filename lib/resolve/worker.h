@@ -120,10 +120,10 @@ struct pf_generated_site *pf_worker_add_generated(struct pf_worker *worker,
 /* NULL without memory. */
 static inline struct pf_generated_site *pf_worker_generated_site(struct pf_worker *worker,
 								 const struct pf_space_view *view,
-								 uint64_t address)
+								 uint64_t address, bool is_exact)
 {
 	struct pf_generated_query query = { view->module, address, worker->time,
-					    view->fallback.bias };
+					    view->fallback.bias, is_exact };
 	struct pf_generated_site *site = pf_generated_find(worker->process->generated, &query) ?:
 						 pf_worker_add_generated(worker, view, &query);
 	worker->trace.is_timed |= !site || site->until != UINT64_MAX;
@@ -136,6 +136,21 @@ static inline struct pf_site *pf_worker_shown(const struct pf_worker *worker,
 	return site ? site->in_file ?: &site->site : worker->strays->nowhere;
 }
 
+static inline struct pf_site *pf_worker_find_site(struct pf_worker *worker,
+						  struct pf_space_view *view, uint64_t address,
+						  bool is_exact)
+{
+	if (pf_unlikely(address - view->start >= view->len))
+		pf_worker_look(worker, view, address);
+	if (pf_unlikely(!view->names))
+		return pf_worker_shown(worker,
+				       pf_worker_generated_site(worker, view, address, is_exact));
+	uint64_t key = address + view->bias;
+	struct pf_site *site = is_exact ? NULL : pf_extents_find(&view->names->extents, key);
+	site = site ?: pf_site_table_find(&view->names->sites, key);
+	return pf_likely(site) ? site : pf_worker_add_site(worker, view, address);
+}
+
 /*
  * What is at @address now. For a caller's frame, give the return address less one. It is never
  * NULL, and lives as long as the batch.
@@ -143,12 +158,14 @@ static inline struct pf_site *pf_worker_shown(const struct pf_worker *worker,
 static inline struct pf_site *pf_worker_site(struct pf_worker *worker, struct pf_space_view *view,
 					     uint64_t address)
 {
-	if (pf_unlikely(address - view->start >= view->len))
-		pf_worker_look(worker, view, address);
-	if (pf_unlikely(!view->names))
-		return pf_worker_shown(worker, pf_worker_generated_site(worker, view, address));
-	struct pf_site *site = pf_site_table_find(&view->names->sites, address + view->bias);
-	return pf_likely(site) ? site : pf_worker_add_site(worker, view, address);
+	return pf_worker_find_site(worker, view, address, true);
+}
+
+/* The same, but it may be a neighbour with the same frames, whose key and rule are its own. */
+static inline struct pf_site *pf_worker_site_like(struct pf_worker *worker,
+						  struct pf_space_view *view, uint64_t address)
+{
+	return pf_worker_find_site(worker, view, address, false);
 }
 
 /* Adds @site to the trace, as the caller of what that has. */
