@@ -1,10 +1,10 @@
-/* A bump allocator whose blocks double in size, so that small arenas stay small. */
+/* A bump allocator whose blocks grow with it, so that little of it is ever unused. */
 #include "base/arena.h"
 
 #include "base/pages.h"
 
 #define FIRST_BLOCK ((size_t)1 << 9)
-#define LARGEST_BLOCK PF_HUGE_PAGE
+#define HUGE_FROM (3 * PF_HUGE_PAGE)
 
 struct pf_arena_block {
 	struct pf_arena_block *previous;
@@ -28,9 +28,18 @@ static char *add_block(struct pf_arena *arena, size_t size)
 		whole == PF_HUGE_PAGE ? aligned_alloc(PF_HUGE_PAGE, whole) : malloc(whole), whole);
 	if (!block)
 		return NULL;
+	arena->size += whole;
 	block->previous = arena->blocks;
 	arena->blocks = block;
 	return block->bytes;
+}
+
+/* A huge page takes memory whether it is used or not, so it must be a small part of the whole. */
+static size_t next_block_size(const struct pf_arena *arena)
+{
+	if (arena->size >= HUGE_FROM)
+		return PF_HUGE_PAGE;
+	return pf_min(pf_max(arena->size, FIRST_BLOCK), PF_HUGE_PAGE / 2);
 }
 
 void *pf_arena_alloc(struct pf_arena *arena, size_t size)
@@ -39,9 +48,7 @@ void *pf_arena_alloc(struct pf_arena *arena, size_t size)
 		return NULL;
 	size = size ? (size + 7) & ~(size_t)7 : 8;
 	if (size > arena->left) {
-		arena->block_size =
-			pf_min(pf_max(arena->block_size * 2, FIRST_BLOCK), LARGEST_BLOCK);
-		size_t room = arena->block_size - sizeof(struct pf_arena_block);
+		size_t room = next_block_size(arena) - sizeof(struct pf_arena_block);
 		if (size > room / 4)
 			return add_block(arena, size);
 		char *block = add_block(arena, room);

@@ -6,7 +6,7 @@
 struct pf_arena {
 	struct pf_arena_block *blocks;
 	char *next;
-	size_t left, block_size;
+	size_t left, size;
 };
 
 void pf_arena_deinit(struct pf_arena *arena);

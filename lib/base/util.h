@@ -37,6 +37,23 @@ static inline void pf_prefetch(const void *bytes, size_t len)
 		pf_prefetch_line((const void *)((uintptr_t)bytes + at));
 }
 
+/*
+ * The same for bytes that will be written, @ahead bytes on from @bytes. A store to a line that
+ * another core has read would hold up all later ones. gcc does not assume that x86 can do this.
+ */
+static inline void pf_prefetch_to_write(const void *bytes, size_t ahead, size_t len)
+{
+	for (size_t at = 0; at < len; at += PF_CACHE_LINE) {
+		const void *address = (const void *)((uintptr_t)bytes + ahead + at);
+#ifdef __x86_64__
+		__asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+		__builtin_prefetch(address, 1);
+		__asm__ volatile("");
+#endif
+	}
+}
+
 #define PF_NS_PER_S UINT64_C(1000000000)
 
 /* Calls @fn with the variable's address when it goes out of scope. */

@@ -2,6 +2,7 @@
 #include "perfdata/perfdata.h"
 
 #define AHEAD ((size_t)8)
+#define FETCH_AHEAD ((size_t)24)
 #define LARGE_RECORD 2048
 
 struct pf_perfdata {
@@ -141,8 +142,8 @@ static struct pf_error *deliver_chunk(struct pf_perfdata *data, const struct pf_
 	bool is_sound[RING] = { 0 };
 	for (size_t i = 0; i < entries->len + AHEAD && !*stop; i++) {
 		size_t far = i % RING, near = (i - AHEAD / 2) % RING, due = (i - AHEAD) % RING;
-		if (i + AHEAD < entries->len)
-			prefetch_record(&entries->items[i + AHEAD]);
+		if (i + FETCH_AHEAD < entries->len)
+			prefetch_record(&entries->items[i + FETCH_AHEAD]);
 		is_sound[far] = i < entries->len && parse(data, &entries->items[i], &records[far]);
 		if (data->expect && is_sound[far] && is_sound[near])
 			data->expect(data->context, &records[near], &records[far]);

@@ -4,8 +4,8 @@
 #include "base/pages.h"
 
 /* Small chunks let blocks be reused early, and large ones save switches between threads. */
-#define CHUNK_RECORDS 4096
-#define CHUNK_BLOCKS 8
+#define CHUNK_RECORDS 2048
+#define CHUNK_BLOCKS 6
 
 static void push_block(struct pf_block **list, struct pf_block *block)
 {
@@ -110,6 +110,8 @@ bool pf_queue_hand_out(struct pf_queue *queue, struct pf_chunk *chunk)
 		return false;
 	while (chunk->entries.len < most && blocks < CHUNK_BLOCKS) {
 		struct pf_entry entry = queue->entries.items[queue->first++];
+		pf_prefetch_to_write(chunk->entries.items + chunk->entries.len, 64 * sizeof(entry),
+				     1);
 		chunk->entries.items[chunk->entries.len++] = entry;
 		if (!--entry.block->queued && entry.block->sealed) {
 			push_block(&queue->spent, entry.block);

@@ -76,6 +76,8 @@ void pf_queue_recycle(struct pf_queue *queue, struct pf_block *spent);
 static inline bool pf_queue_add(struct pf_queue *queue, struct pf_block *block, uint32_t position,
 				uint16_t size, uint16_t attr, uint64_t time)
 {
+	pf_prefetch_to_write(queue->entries.items,
+			     (queue->entries.len + 32) * sizeof(struct pf_entry), 1);
 	block->queued++;
 	block->used = true;
 	queue->newest = pf_max(queue->newest, time);

@@ -1,4 +1,4 @@
-/* Buckets of one cache line. The table grows fourfold as it fills, up to a limit. */
+/* Buckets of one cache line. The table doubles as it fills, up to a limit. */
 #include "resolve/chain_cache.h"
 
 #include "base/pages.h"
@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define FIRST_ENTRIES ((size_t)1 << 12)
+#define FIRST_ENTRIES ((size_t)1 << 14)
 #define MOST_ENTRIES ((size_t)1 << 20)
 
 void pf_chain_cache_deinit(struct pf_chain_cache *cache)
@@ -43,7 +43,7 @@ static void put(const struct pf_chain_table *table, uint64_t high, uint64_t valu
 static struct pf_chain_table *grow(struct pf_chain_cache *cache, struct pf_chain_table *old)
 {
 	size_t old_count = old ? old->mask + PF_CHAIN_WAYS : 0,
-	       count = old ? 4 * old_count : FIRST_ENTRIES;
+	       count = old ? 2 * old_count : FIRST_ENTRIES;
 	struct pf_chain_table *table = malloc(sizeof(*table));
 	struct pf_chain_entry *entries = pf_pages_zalloc(count * sizeof(*entries));
 	if (!table || !entries) {

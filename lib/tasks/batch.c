@@ -1,8 +1,9 @@
 /* A snapshot holds no reference: what changes or ends after a sample is retired, and not freed. */
 #include "tasks/batch.h"
 
+#define AHEAD 16
 #define FEW_SAMPLES 512
-#define USUAL_SAMPLES 4096
+#define USUAL_SAMPLES 2048
 
 void pf_batch_close(struct pf_batch *batch, struct pf_tasks *tasks)
 {
@@ -44,6 +45,9 @@ struct pf_raw_sample *pf_batch_add(struct pf_batch *batch, const struct pf_sampl
 	    !pf_array_push(&batch->samples, *sample))
 		return NULL;
 	struct pf_raw_sample *raw = &batch->raw.items[batch->raw.len++];
+	pf_prefetch_to_write(raw, AHEAD * sizeof(*raw), sizeof(*raw));
+	pf_prefetch_to_write(batch->samples.items + batch->samples.len, AHEAD * sizeof(*sample),
+			     sizeof(*sample));
 	*raw = (struct pf_raw_sample){ 0 };
 	return raw;
 }
