@@ -24,6 +24,9 @@ struct writer {
 	struct pf_lines lines;
 	size_t deepest;
 	struct pf_buf text, other_text;
+	struct pf_output *out;
+	size_t written; /* Lines. The text has the last of them, */
+	size_t *starts; /* and these are where its frames start. */
 };
 
 static void writer_deinit(struct writer *writer)
@@ -31,6 +34,7 @@ static void writer_deinit(struct writer *writer)
 	pf_labels_deinit(&writer->labels);
 	free(writer->ranks);
 	free(writer->lines.items);
+	free(writer->starts);
 	pf_buf_deinit(&writer->text);
 	pf_buf_deinit(&writer->other_text);
 }
@@ -101,7 +105,7 @@ static bool collect_lines(struct writer *writer)
 		if (!pf_array_push(&writer->lines, line))
 			return false;
 	}
-	return true;
+	return (writer->starts = calloc(writer->deepest + 1, sizeof(*writer->starts)));
 }
 
 static void add_weight(const struct writer *writer, uint64_t weight, struct pf_buf *text)
@@ -184,16 +188,15 @@ static void untangle(struct writer *writer)
 }
 
 /* Each line starts as a copy of the last, so only the frames that differ are spelled. */
-static bool write_lines(struct writer *writer, struct pf_output *out)
+static void write_lines(void *context, size_t count)
 {
+	struct writer *writer = context;
 	const struct pf_labels *labels = &writer->labels;
 	struct pf_buf *text = &writer->text;
-	PF_AUTO_FREE size_t *starts = calloc(writer->deepest + 1, sizeof(*starts)); /* By depth. */
-	text->failed |= !starts;
-	for (size_t i = 0; i < writer->lines.len && !text->failed; i++) {
+	size_t *starts = writer->starts;
+	for (size_t i = writer->written; i < count && !text->failed; i++) {
 		const struct pf_line *line = &writer->lines.items[i];
-		const struct pf_stack *next =
-			&line[pf_min(PREFETCH_DISTANCE, writer->lines.len - 1 - i)].stack;
+		const struct pf_stack *next = &line[pf_min(PREFETCH_DISTANCE, count - 1 - i)].stack;
 		if (!next->pages)
 			pf_prefetch(next->body, (next->depth + 1) * sizeof(uint32_t));
 		uint32_t depth = i ? shared_depth(writer, line - 1, line) : 0;
@@ -207,20 +210,23 @@ static bool write_lines(struct writer *writer, struct pf_output *out)
 		}
 		add_weights(writer, line, text);
 		pf_buf_add_char(text, '\n');
-		pf_output_write(out, text->data, text->len);
+		pf_output_write(writer->out, text->data, text->len);
 	}
-	return !text->failed && !writer->other_text.failed;
+	writer->written = count;
 }
 
 struct pf_error *pf_profile_write_folded(const struct pf_profile *profile,
 					 enum pf_annotate annotate, struct pf_output *out)
 {
-	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile };
+	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile, .out = out };
 	PF_TRY(pf_labels_init(&writer.labels, profile, annotate));
 	if (!rank_tokens(&writer) || !collect_lines(&writer) ||
-	    !pf_lines_sort(&writer.lines, writer.ranks, profile->jobs))
+	    !pf_lines_sort(&writer.lines, writer.ranks, profile->jobs,
+			   writer.tangled ? NULL : write_lines, &writer))
 		return pf_error_nomem();
-	if (writer.tangled)
+	if (writer.tangled) {
 		untangle(&writer);
-	return write_lines(&writer, out) ? NULL : pf_error_nomem();
+		write_lines(&writer, writer.lines.len);
+	}
+	return writer.text.failed || writer.other_text.failed ? pf_error_nomem() : NULL;
 }

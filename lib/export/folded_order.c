@@ -10,8 +10,9 @@
 #define SAME_AS_PIVOT (UINT64_C(1) << 63)
 #define PREFETCH_DISTANCE 8
 #define PREFETCH_BYTES ((size_t)2 * PF_CACHE_LINE)
-/* A group of this many lines is worth a job of its own. */
+/* A group is worth a job of its own if it has this many lines, and one in so many of all. */
 #define JOB_LINES 2048
+#define JOB_SHARE 1024
 
 /* Lines that agree on their first few frames. */
 struct group {
@@ -25,8 +26,10 @@ struct sorter {
 	struct pf_line *lines;
 	const uint32_t *ranks;
 	struct pf_pool *pool;
+	size_t job_lines;
 	struct pf_job job;
 	struct sorter *helpers, *next; /* Those that it started, and the next of its starter's. */
+	size_t first;		       /* Of the lines that it was given. */
 	bool failed;
 	PF_ARRAY(struct group) todo;
 	uint64_t random; /* Picks pivots, on which the result does not depend. */
@@ -131,8 +134,10 @@ static bool start_helper(struct sorter *sorter, struct group group)
 	*helper = (struct sorter){ sorter->lines,
 				   sorter->ranks,
 				   sorter->pool,
+				   sorter->job_lines,
 				   { run_sorter, helper, PF_RANK_PLAIN },
 				   .next = sorter->helpers,
+				   .first = group.first,
 				   .random = sorter->random };
 	sorter->helpers = helper;
 	if (!plan(helper, group))
@@ -147,7 +152,7 @@ static void run_sorter(void *context, unsigned int thread)
 	(void)thread;
 	while (!sorter->failed && sorter->todo.len) {
 		struct group group = sorter->todo.items[--sorter->todo.len];
-		if (sorter->pool && sorter->todo.len && group.count >= JOB_LINES) {
+		if (sorter->pool && sorter->todo.len && group.count >= sorter->job_lines) {
 			sorter->failed = !start_helper(sorter, group);
 			continue;
 		}
@@ -158,38 +163,48 @@ static void run_sorter(void *context, unsigned int thread)
 	free(sorter->todo.items);
 }
 
-/* Waits for all that @sorter started, and all that they did. False if any failed. */
-static bool join_helpers(struct sorter *sorter)
+/* The link to the helper whose lines come first. */
+static struct sorter **find_first(struct sorter **link)
 {
-	bool ok = !sorter->failed;
-	while (sorter->helpers) {
-		PF_AUTO_FREE struct sorter *helper = sorter->helpers;
-		pf_pool_wait(sorter->pool, &helper->job);
-		sorter->helpers = helper->next;
-		ok &= !helper->failed;
-		/* Its own helpers take its place in the list. */
-		while (helper->helpers) {
-			struct sorter *next = helper->helpers;
-			helper->helpers = next->next;
-			next->next = sorter->helpers;
-			sorter->helpers = next;
-		}
-	}
-	return ok;
+	struct sorter **first = link;
+	for (; *link; link = &(*link)->next)
+		if ((*link)->first < (*first)->first)
+			first = link;
+	return first;
 }
 
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs)
+/* Waits for the helper at @link, whose own helpers then take its place. False if it failed. */
+static bool join(struct pf_pool *pool, struct sorter **link)
+{
+	PF_AUTO_FREE struct sorter *helper = *link;
+	pf_pool_wait(pool, &helper->job);
+	struct sorter **end = &helper->helpers;
+	while (*end)
+		end = &(*end)->next;
+	*end = helper->next;
+	*link = helper->helpers;
+	return !helper->failed;
+}
+
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs,
+		   pf_sorted_fn *sorted, void *context)
 {
 	struct sorter sorter = { lines->items, ranks, jobs > 1 ? pf_pool_create(jobs) : NULL,
-				 .random = 1 };
+				 pf_max(JOB_LINES, lines->len / JOB_SHARE), .random = 1 };
 	sorter.failed = !plan(&sorter, (struct group){ 0, lines->len });
 	run_sorter(&sorter, 0);
-	bool ok = join_helpers(&sorter);
+	size_t done = 0, kept = 0;
+	for (struct sorter **link;; sorter.failed |= !join(sorter.pool, link)) {
+		link = find_first(&sorter.helpers);
+		for (size_t end = *link ? (*link)->first : lines->len; done < end; done++)
+			if (lines->items[done].stack.depth)
+				lines->items[kept++] = lines->items[done];
+		if (sorted && !sorter.failed)
+			sorted(context, kept);
+		if (!*link)
+			break;
+	}
 	pf_pool_destroy(sorter.pool);
-	size_t kept = 0;
-	for (size_t i = 0; i < lines->len; i++)
-		if (lines->items[i].stack.depth)
-			lines->items[kept++] = lines->items[i];
 	lines->len = kept;
-	return ok;
+	return !sorter.failed;
 }

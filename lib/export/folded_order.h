@@ -14,9 +14,13 @@ struct pf_lines {
 	size_t len, cap;
 };
 
+/* Tells that the first @count lines are as they will stay, while later ones are still sorted. */
+typedef void pf_sorted_fn(void *context, size_t count);
+
 /*
  * Sorts @lines by the ranks of their frames, and sums those that are equal. A frame's rank is
  * @ranks[2 * id], or at a line's end @ranks[2 * id + 1]; the two sets must have none in common.
- * False without memory.
+ * @sorted may be NULL. False without memory.
  */
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs);
+bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs,
+		   pf_sorted_fn *sorted, void *context);
