@@ -4,7 +4,6 @@
 #include "base/pages.h"
 
 #define FIRST_BLOCK ((size_t)1 << 9)
-#define HUGE_FROM (3 * PF_HUGE_PAGE)
 
 struct pf_arena_block {
 	struct pf_arena_block *previous;
@@ -34,10 +33,9 @@ static char *add_block(struct pf_arena *arena, size_t size)
 	return block->bytes;
 }
 
-/* A huge page takes memory whether it is used or not, so it must be a small part of the whole. */
 static size_t next_block_size(const struct pf_arena *arena)
 {
-	if (arena->size >= HUGE_FROM)
+	if (arena->size >= PF_HUGE_FROM)
 		return PF_HUGE_PAGE;
 	return pf_min(pf_max(arena->size, FIRST_BLOCK), PF_HUGE_PAGE / 2);
 }

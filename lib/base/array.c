@@ -11,7 +11,8 @@ bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size)
 	void *grown = reallocarray(old, count, item_size);
 	if (!grown)
 		return false;
-	pf_pages_advise(grown, count * item_size);
+	if (count * item_size >= PF_HUGE_FROM)
+		pf_pages_advise(grown, count * item_size);
 	memcpy(items, &grown, sizeof(grown));
 	*cap = count;
 	return true;

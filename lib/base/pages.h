@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 
 #define PF_HUGE_PAGE ((size_t)2 << 20)
+/* A huge page takes memory whether it is used or not, so what still grows must be this large. */
+#define PF_HUGE_FROM (4 * PF_HUGE_PAGE)
 
 /* Call it before the @size bytes at @memory, which may be NULL, are touched. Returns @memory. */
 static inline void *pf_pages_advise(void *memory, size_t size)

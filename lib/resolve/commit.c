@@ -93,6 +93,9 @@ static bool prepare(struct pf_batch_stacks *stacks, struct pf_traced_stack *trac
 		traced->hash = pf_intern_hash(commit->scratch->items + traced->first,
 					      traced->count * sizeof(uint32_t));
 	}
+	if (!traced->is_in_scratch && !stacks->found.items[traced->index].id)
+		pf_prefetch(stacks->words.items + traced->first, traced->count * sizeof(uint32_t));
+	pf_prefetch_to_write(&stacks->found.items[traced->index], 0, 1);
 	pf_intern_prefetch_slot(commit->catalog->profile->stacks.index, traced->hash);
 	if (traced->recall.is_whole)
 		pf_prefetch_line(pf_chain_bucket(
@@ -130,6 +133,7 @@ static struct pf_error *add_stacks(struct pf_batch_stacks *stacks, const struct 
 	for (size_t first = 0; first < stacks->traced.len; first += 4 * AHEAD) {
 		struct pf_traced_stack *group = stacks->traced.items + first;
 		size_t count = pf_min(stacks->traced.len - first, 4 * AHEAD);
+		pf_prefetch_to_write(group, count * sizeof(*group), count * sizeof(*group));
 		commit->scratch->len = 0;
 		for (size_t i = 0; i < count; i++)
 			if (!prepare(stacks, &group[i], batch, commit))

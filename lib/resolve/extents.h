@@ -8,8 +8,7 @@
 #include "profile/frame.h"
 #include "resolve/site.h"
 
-#define PF_EXTENT_LINE_BITS 6
-#define PF_EXTENT_LINES ((size_t)1 << 17)
+#define PF_EXTENT_LINES ((size_t)1 << 18)
 
 typedef _Atomic(struct pf_site *) pf_extent_line;
 
@@ -18,26 +17,28 @@ struct pf_extents {
 	/* By a part of the key. A line has the extent that holds its first byte, if that is known.
 	 */
 	_Atomic(pf_extent_line *) lines;
-	size_t offered;
+	unsigned int line_bits; /* It is set before the lines are. */
+	size_t offered, offered_bytes;
 };
 
 void pf_extents_deinit(struct pf_extents *extents);
 /* @site must be named. */
 void pf_extents_add(struct pf_extents *extents, struct pf_site *site, struct pf_extent extent);
 
-static inline pf_extent_line *pf_extent_line_of(pf_extent_line *lines, uint64_t key)
+/* The line @step lines after that of @key, or NULL if there are none yet. */
+static inline pf_extent_line *pf_extents_line(const struct pf_extents *extents, uint64_t key,
+					      uint64_t step)
 {
-	return &lines[(key >> PF_EXTENT_LINE_BITS) % PF_EXTENT_LINES];
+	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
+	return lines ? &lines[((key >> extents->line_bits) + step) % PF_EXTENT_LINES] : NULL;
 }
 
 /* A named site that has the frames which @key has, or NULL. */
 static inline struct pf_site *pf_extents_find(const struct pf_extents *extents, uint64_t key)
 {
-	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
-	for (uint64_t step = 0; lines && step < 2; step++) {
-		struct pf_site *site = atomic_load_explicit(
-			pf_extent_line_of(lines, key + (step << PF_EXTENT_LINE_BITS)),
-			memory_order_acquire);
+	pf_extent_line *line;
+	for (uint64_t step = 0; step < 2 && (line = pf_extents_line(extents, key, step)); step++) {
+		struct pf_site *site = atomic_load_explicit(line, memory_order_acquire);
 		if (site && key - site->key + site->below <= (uint64_t)site->below + site->above)
 			return site;
 	}
@@ -47,16 +48,12 @@ static inline struct pf_site *pf_extents_find(const struct pf_extents *extents, 
 /* The two steps of a look, for a caller that can fetch ahead. */
 static inline void pf_extents_prefetch_line(const struct pf_extents *extents, uint64_t key)
 {
-	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
-	if (lines)
-		pf_prefetch_line(pf_extent_line_of(lines, key));
+	pf_prefetch_line(pf_extents_line(extents, key, 0));
 }
 
 static inline void pf_extents_prefetch_site(const struct pf_extents *extents, uint64_t key)
 {
-	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
-	for (uint64_t step = 0; lines && step < 2; step++)
-		pf_prefetch_line(atomic_load_explicit(
-			pf_extent_line_of(lines, key + (step << PF_EXTENT_LINE_BITS)),
-			memory_order_relaxed));
+	pf_extent_line *line;
+	for (uint64_t step = 0; step < 2 && (line = pf_extents_line(extents, key, step)); step++)
+		pf_prefetch_line(atomic_load_explicit(line, memory_order_relaxed));
 }

@@ -192,6 +192,11 @@ static void describe_file(const struct pf_module_names *names, const struct pf_s
 		return;
 	if (binary && (context->opts->flags & PF_READ_ADDRS || context->details & PF_DETAIL_FULL))
 		address = pf_binary_unnamed_start(binary, address, context->diag);
+	else if (binary)
+		draft->extent =
+			pf_binary_unnamed_extent(binary, address, context->details, context->diag);
+	else if (!names->match.binary && !(context->opts->flags & PF_READ_ADDRS))
+		draft->extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
 	pf_draft_unnamed(draft, address, names->match.reason, names->match.remedy);
 }
 
@@ -256,6 +261,7 @@ static bool name_as_neighbour(const struct pf_module_names *names, struct pf_sit
 	const struct pf_site *named = pf_extents_find(&names->extents, site->key);
 	if (!named || pf_site_state(named) != PF_SITE_COMMITTED)
 		return false;
+	site->unnamed = named->unnamed;
 	site->depth = named->depth;
 	if (site->depth == 1)
 		site->frame = named->frame;
@@ -288,7 +294,7 @@ bool pf_module_names_describe(struct pf_module_names *names, struct pf_site *sit
 		}
 		pf_draft_publish(draft, site, &names->frames);
 		/* At full detail a frame has its own offset. */
-		if (!draft->unnamed && !(names->context->details & PF_DETAIL_FULL))
+		if (!(names->context->details & PF_DETAIL_FULL))
 			pf_extents_add(&names->extents, site, draft->extent);
 	}
 	pthread_mutex_unlock(&names->naming);

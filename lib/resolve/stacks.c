@@ -5,6 +5,7 @@
 #include "resolve/callchain.h"
 
 #define RECORDS_AHEAD 2
+#define WRITE_AHEAD 1024
 #define RECORD_PREFETCH ((size_t)6 * PF_CACHE_LINE)
 /* Of a stack copy, walks seldom read more than this without going on by large steps. */
 #define COPY_PREFETCH ((size_t)3072)
@@ -79,6 +80,8 @@ static bool recall(struct group *group, const struct pf_chain_cache *chains)
 	    !pf_array_reserve(&stacks->traced, stacks->traced.len + group->count))
 		return false;
 	name_sites(&stacks->sites, sites, group->worker, 0, &load);
+	pf_prefetch_to_write(stacks->found.items + group->first, 0,
+			     group->count * sizeof(*stacks->found.items));
 	const struct pf_chain_table *table =
 		atomic_load_explicit(&chains->table, memory_order_acquire);
 	pf_recall_prepare(recalls, group->count, table);
@@ -89,9 +92,11 @@ static bool recall(struct group *group, const struct pf_chain_cache *chains)
 				      0;
 		stacks->found.items[index] =
 			(struct pf_found_stack){ id, 0, id ? known->leaf->unnamed : 0 };
-		if (!id && group->batch->raw.items[index].record)
-			stacks->traced.items[stacks->traced.len++] =
-				(struct pf_traced_stack){ index, .recall = *known };
+		if (id || !group->batch->raw.items[index].record)
+			continue;
+		struct pf_traced_stack *traced = &stacks->traced.items[stacks->traced.len++];
+		pf_prefetch_to_write(traced, WRITE_AHEAD, sizeof(*traced));
+		*traced = (struct pf_traced_stack){ index, .recall = *known };
 	}
 	return true;
 }
@@ -262,6 +267,7 @@ static bool look_up_all(struct group *group, const struct pf_intern_index *known
 		if (!id) {
 			if (!pf_array_reserve(kept, kept->len + traced->count))
 				return false;
+			pf_prefetch_to_write(kept->items + kept->len, WRITE_AHEAD, size);
 			memcpy(kept->items + kept->len, words, size);
 			traced->first = kept->len;
 			kept->len += traced->count;

@@ -148,6 +148,23 @@ void pf_binary_preload(struct pf_binary *binary, uint32_t details, struct pf_dia
 		need_inlines(binary, details, diag);
 }
 
+struct pf_extent pf_binary_unnamed_extent(struct pf_binary *binary, uint64_t address,
+					  uint32_t details, struct pf_diag *diag)
+{
+	struct pf_image *image = binary->image;
+	struct pf_extent extent = { 0 };
+	pf_binary_lock(binary);
+	if (!image->go.count &&
+	    !(pf_details_need_dwarf(details) && need_inlines(binary, details, diag))) {
+		extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
+		pf_binary_need(binary, PF_PART_STUBS, diag);
+		pf_ranges_narrow(&image->symbols, address, &extent);
+		pf_ranges_narrow(&image->stubs, address, &extent);
+	}
+	pf_binary_unlock(binary);
+	return extent;
+}
+
 /* Leaves @chain empty if neither DWARF nor Go's table has anything to say. */
 static void find_chain(struct pf_binary *binary, uint64_t address, uint32_t details,
 		       struct pf_diag *diag, struct pf_chain *chain)

@@ -85,6 +85,11 @@ bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context);
 
+/* How far around @address, which the call above has found no name for, none is known to have one.
+ */
+struct pf_extent pf_binary_unnamed_extent(struct pf_binary *binary, uint64_t address,
+					  uint32_t details, struct pf_diag *diag);
+
 /* For --print-maps: which files and tables give the names. Lives as long as the binary. */
 const char *pf_binary_source(struct pf_binary *binary, struct pf_diag *diag);
 

@@ -16,7 +16,8 @@ struct scope {
 	Dwarf_Die die;
 	struct scope *caller;
 	uint32_t depth;
-	struct pf_ranges *calls; /* Of a function, once they are indexed. */
+	struct pf_ranges *calls;		   /* Of a function, once they are indexed. */
+	const char *names[PF_SPELL_SIGNATURE + 1]; /* By spelling, once they are asked for. */
 };
 
 struct unit {
@@ -193,9 +194,11 @@ static void index_copies(struct pf_inlines *inlines, struct unit *unit)
 }
 
 /* gcc gives local C++ functions no linkage name, but a copy's symbol is as good as one. */
-static void name_scope(struct pf_inlines *inlines, struct unit *unit, struct scope *scope,
-		       uint32_t details, struct pf_frame_info *frame)
+static const char *spell_scope(struct pf_inlines *inlines, struct unit *unit, struct scope *scope,
+			       enum pf_spelling spelling)
 {
+	if (scope->names[spelling])
+		return scope->names[spelling];
 	struct pf_declaration declaration = pf_die_declaration(&scope->die);
 	if (!declaration.mangled && pf_declaration_has_scopes(&declaration)) {
 		if (!unit->has_copies)
@@ -203,9 +206,15 @@ static void name_scope(struct pf_inlines *inlines, struct unit *unit, struct sco
 		declaration.mangled =
 			pf_map_get_pointer(&unit->copies, (uintptr_t)declaration.die.addr);
 	}
-	frame->name = pf_die_name(&inlines->names, &declaration, pf_spelling_of(details));
+	return scope->names[spelling] = pf_die_name(&inlines->names, &declaration, spelling);
+}
+
+static void name_scope(struct pf_inlines *inlines, struct unit *unit, struct scope *scope,
+		       uint32_t details, struct pf_frame_info *frame)
+{
+	frame->name = spell_scope(inlines, unit, scope, pf_spelling_of(details));
 	if (details & PF_DETAIL_FULL) {
-		frame->signature = pf_die_name(&inlines->names, &declaration, PF_SPELL_SIGNATURE);
+		frame->signature = spell_scope(inlines, unit, scope, PF_SPELL_SIGNATURE);
 		frame->signature_len = strlen(frame->signature);
 	}
 }

@@ -93,14 +93,10 @@ static const struct pf_range *last_holding(const struct pf_ranges *ranges, size_
 /* How many start at or below @address. */
 static size_t count_started(const struct pf_ranges *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (ranges->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	/* Without a branch, which would be mispredicted at every other step. */
+	size_t low = 0;
+	for (size_t count = ranges->len; count; count /= 2)
+		low += (ranges->items[low + count / 2].start <= address) * ((count + 1) / 2);
 	return low;
 }
 

@@ -12,6 +12,8 @@
 enum { SAMPLES = 60000, PROCESSES = 7, FUNCTIONS = 40, CALLERS = 12, ROOM = 48 };
 /* So many samples lie between two remaps, and between two compilations. No batch is as short. */
 enum { REMAP_EVERY = 701, COMPILE_EVERY = 53 };
+/* One more process has a perf map of so many functions, with gaps between some of them. */
+enum { MAPPED = 300, MAPPED_SPACING = 96 };
 enum { LIBRARY = 0x1000, CODE = 0x10000, JIT = 0x200000, TOP = 0x8000, FUNCTION_SIZE = 0x100 };
 /* Above the kernel's largest, so they are no process's. */
 enum { FIRST_PID = 5000000 };
@@ -125,6 +127,42 @@ static void add_chain(size_t process, uint32_t event)
 	expect(&line);
 }
 
+static unsigned int mapped_size(unsigned int function)
+{
+	return MAPPED_SPACING - function % 4 * 29;
+}
+
+static void start_mapped_process(void)
+{
+	PF_AUTO_BUF struct pf_buf map = { 0 };
+	PF_AUTO_FREE char *name = pf_string_format("perf-%d.map", FIRST_PID + PROCESSES);
+	for (unsigned int i = 0; i < MAPPED; i++)
+		pf_buf_printf(&map, "%x %x m%u\n", JIT + i * MAPPED_SPACING, mapped_size(i), i);
+	pf_test_file(name, map.data, map.len);
+	pf_test_perf_comm(&perf, in(PROCESSES, 0), "mapped", true);
+	pf_test_perf_mmap(&perf, in(PROCESSES, 0), CODE, 0x1000, 0, "/absent/program");
+	pf_test_perf_mmap(&perf, in(PROCESSES, 0), JIT, 0x10000, JIT, "//anon");
+}
+
+/* Nearly every address is new, so most get their names from a neighbour. */
+static void add_mapped_chain(void)
+{
+	unsigned int offsets[] = { draw(MAPPED * MAPPED_SPACING), draw(MAPPED * MAPPED_SPACING) };
+	const uint64_t chain[] = { PERF_CONTEXT_USER, JIT + offsets[1], JIT + offsets[0] + 1 };
+	PF_AUTO_BUF struct pf_buf line = { 0 };
+	pf_test_perf_sample(&perf, &(struct pf_test_sample){ in(PROCESSES, 0), chain[1], 1,
+							     .chain = { chain, 3 } });
+	pf_buf_add_string(&line, "mapped");
+	for (size_t i = 0; i < PF_ARRAY_SIZE(offsets); i++) {
+		unsigned int function = offsets[i] / MAPPED_SPACING;
+		if (offsets[i] % MAPPED_SPACING < mapped_size(function))
+			pf_buf_printf(&line, ";m%u_[j]", function);
+		else
+			pf_buf_add_string(&line, ";[anon]");
+	}
+	expect(&line);
+}
+
 /* The code's functions each have one return address for a frame. A copy holds ROOM bytes of them.
  */
 static void add_copy(size_t process, uint32_t event)
@@ -191,6 +229,7 @@ static const char *build(bool pipe, int compression)
 			  KERNEL, "[kernel.kallsyms]_text");
 	for (size_t process = 0; process < PROCESSES; process++)
 		start_process(process, code);
+	start_mapped_process();
 	for (size_t i = 0; i < SAMPLES; i++) {
 		if (i % REMAP_EVERY == 0)
 			remap(draw(PROCESSES));
@@ -199,7 +238,9 @@ static const char *build(bool pipe, int compression)
 			compile(draw(PROCESSES - 3), draw(FUNCTIONS));
 		if (i % 1000 == 0)
 			pf_test_perf_round(&perf);
-		if (draw(4))
+		if (i % 8 == 0)
+			add_mapped_chain();
+		else if (draw(4))
 			add_chain(draw(PROCESSES), 0);
 		else
 			add_copy(draw(PROCESSES), 1);
@@ -241,6 +282,9 @@ static void describe(const struct pf_profile *profile, struct pf_buf *text)
 	for (uint32_t id = 0; id < pf_intern_count(&profile->frames); id++)
 		pf_buf_printf(text, "%s\n",
 			      pf_profile_string(profile, pf_profile_frame(profile, id)->name));
+	for (uint32_t id = 0; id < profile->now.len; id++)
+		pf_buf_printf(text, "%u %d\n", pf_profile_stack(profile, id).depth,
+			      (int)profile->now.items[id].count);
 	for (size_t row = 0; row < profile->samples.len; row++) {
 		struct pf_sample sample = pf_samples_get(&profile->samples, row);
 		pf_buf_printf(text, "%d %u %u %u\n", (int)sample.time, sample.stack,
@@ -267,11 +311,11 @@ static const char *read_alike(const char *path, uint32_t flags)
 									strlen(symbols)),
 					       .log = pf_test_log,
 					       .context = &text,
-					       .flags = flags | PF_READ_KEEP_SAMPLES,
+					       .flags = flags,
 					       .jobs = jobs[i] };
 		assert_ok(pf_reader_create(path, &opts, &reader));
 		assert_ok(pf_reader_read(reader, &profile));
-		ck_assert_uint_eq(profile->samples.len, SAMPLES);
+		ck_assert_uint_eq(profile->samples.len, flags & PF_READ_KEEP_SAMPLES ? SAMPLES : 0);
 		folded = pf_test_folded(profile, PF_ANNOTATE_KERNEL);
 		pf_buf_add_string(&text, folded);
 		describe(profile, &text);
@@ -283,10 +327,10 @@ static const char *read_alike(const char *path, uint32_t flags)
 	return folded;
 }
 
-static void assert_as_built(const char *path)
+static void assert_as_built(const char *path, uint32_t flags)
 {
 	PF_AUTO_FREE char *expected = expected_text();
-	const char *folded = read_alike(path, 0);
+	const char *folded = read_alike(path, flags);
 	size_t same = 0;
 	while (expected[same] && expected[same] == folded[same])
 		same++;
@@ -297,21 +341,28 @@ static void assert_as_built(const char *path)
 
 START_TEST(a_file_gives_the_stacks_that_it_was_built_from)
 {
-	assert_as_built(build(false, 0));
+	assert_as_built(build(false, 0), PF_READ_KEEP_SAMPLES);
+}
+
+/* Samples with kernel frames are then postponed. */
+START_TEST(so_it_does_if_only_sums_are_wanted)
+{
+	assert_as_built(build(false, 0), 0);
 }
 
 START_TEST(so_does_a_compressed_pipe)
 {
-	assert_as_built(build(true, 81));
+	assert_as_built(build(true, 81), PF_READ_KEEP_SAMPLES);
 }
 
 START_TEST(stitching_completes_every_copy)
 {
-	const char *folded = read_alike(build(false, 0), PF_READ_STITCH);
+	const char *folded = read_alike(build(false, 0), PF_READ_STITCH | PF_READ_KEEP_SAMPLES);
 	ck_assert(!strstr(folded, "[truncated]"));
 	ck_assert(strstr(folded, "odd;[code];[code];[code];[code];[code];[code];[code];[code];["
 				 "code];[code];[code] "));
 }
 
-PF_TEST_SUITE("parallel", a_file_gives_the_stacks_that_it_was_built_from, so_does_a_compressed_pipe,
+PF_TEST_SUITE("parallel", a_file_gives_the_stacks_that_it_was_built_from,
+	      so_it_does_if_only_sums_are_wanted, so_does_a_compressed_pipe,
 	      stitching_completes_every_copy)

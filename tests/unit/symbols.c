@@ -258,7 +258,63 @@ START_TEST(binaries_hold_no_descriptors)
 	pf_binary_cache_destroy(cache);
 }
 
-PF_TEST_SUITE("symbols", ranges_agree_with_a_linear_search, names_stay_whole,
-	      every_scheme_is_demangled, other_names_are_untouched, long_names_are_demangled,
-	      exponential_names_stay_mangled, readers_share_an_image_and_each_hears_its_warnings,
-	      binaries_hold_no_descriptors)
+struct naming {
+	struct pf_buf text;
+	struct pf_extent extent;
+};
+
+static void spell_frame(void *context, const struct pf_frame_info *frame)
+{
+	struct naming *naming = context;
+	if (!naming->text.len)
+		naming->extent = frame->extent;
+	pf_buf_printf(&naming->text, "%.*s;", (int)frame->name_len, frame->name);
+}
+
+/* Names each address around this program's entry, where its stubs and unnamed bytes are too. */
+static void check_extents(uint32_t details)
+{
+	enum { COUNT = 1 << 15 };
+	static struct pf_extent extents[COUNT];
+	static uint32_t ids[COUNT];
+	PF_CLEANUP(pf_intern_deinit) struct pf_intern texts = { 0 };
+	PF_AUTO_FREE char *path = realpath("/proc/self/exe", NULL);
+	struct pf_binary_cache *cache;
+	assert_ok(pf_binary_cache_create(&cache));
+	struct pf_binary *binary = pf_binary_find(cache, &(struct pf_search){ 0 },
+						  &(struct pf_binary_request){ path }, NULL)
+					   .binary;
+	struct pf_section plt = { 0 };
+	ck_assert(binary && pf_elf_section_named(binary->image->elf, ".plt", &plt));
+	for (size_t i = 0; i < COUNT; i++) {
+		struct naming naming = { 0 };
+		uint64_t address = plt.header.sh_addr + i;
+		if (!pf_binary_describe(binary, address, details, NULL, spell_frame, &naming))
+			naming.extent = pf_binary_unnamed_extent(binary, address, details, NULL);
+		ids[i] = pf_intern_add_string(&texts, naming.text.data);
+		extents[i] = naming.extent;
+		pf_buf_deinit(&naming.text);
+	}
+	size_t wrong = 0, reaching = 0;
+	for (size_t i = 1; i < COUNT; i++) {
+		reaching += extents[i].below != 0;
+		for (size_t at = i; ids[i] != ids[i - 1] && at < COUNT && ids[at] == ids[i]; at++)
+			wrong += extents[at].below > at - i;
+		for (size_t at = i; ids[i] != ids[i - 1] && at-- && ids[at] == ids[i - 1];)
+			wrong += extents[at].above >= i - at;
+	}
+	ck_assert_uint_eq(wrong, 0);
+	ck_assert_uint_gt(reaching, COUNT / 4);
+	pf_binary_cache_destroy(cache);
+}
+
+START_TEST(an_extent_never_reaches_another_name)
+{
+	check_extents(0);
+	check_extents(PF_DETAIL_NO_INLINE);
+}
+
+PF_TEST_SUITE("symbols", an_extent_never_reaches_another_name, ranges_agree_with_a_linear_search,
+	      names_stay_whole, every_scheme_is_demangled, other_names_are_untouched,
+	      long_names_are_demangled, exponential_names_stay_mangled,
+	      readers_share_an_image_and_each_hears_its_warnings, binaries_hold_no_descriptors)
