@@ -14,7 +14,7 @@ static void reader_deinit(struct pf_stacks_reader *reader)
 	pf_lines_deinit(&reader->lines);
 	pf_stacks_entry_deinit(&reader->entry);
 	pf_map_deinit(&reader->events);
-	pf_buf_deinit(&reader->keys);
+	pf_buf_deinit(&reader->held.text);
 	free(reader->leaks.items);
 }
 
@@ -32,7 +32,10 @@ static bool tells_of_loss(struct pf_span line)
 	return (pf_span_starts(line, "Lost ") && pf_span_ends(line, " events")) ||
 	       (pf_span_starts(line, "WARNING: ") &&
 		(pf_span_find(line, "could not be displayed") || pf_span_find(line, " full"))) ||
-	       (pf_span_starts(line, "dtrace: ") && pf_span_find(line, " drop"));
+	       pf_span_starts(line, "WARN: Skipped an event") ||
+	       (pf_span_starts(line, "dtrace: ") &&
+		(pf_span_find(line, " drop") || pf_span_find(line, " error on enabled probe") ||
+		 pf_span_find(line, " overflow")));
 }
 
 static void pass_on_loss(const struct pf_stacks_reader *reader, struct pf_span line)
@@ -71,6 +74,7 @@ static struct pf_error *read_lines(struct pf_stacks_reader *reader)
 	}
 	PF_TRY(take_line(reader, pf_span_of("")));
 	PF_TRY(pf_bcc_finish(reader));
+	PF_TRY(pf_dtrace_finish(reader));
 	if (!reader->sink->stopped)
 		pf_stacks_abandon(reader, pf_span_of(""));
 	return NULL;
@@ -79,7 +83,8 @@ static struct pf_error *read_lines(struct pf_stacks_reader *reader)
 struct pf_error *pf_stacks_read(struct pf_stream *stream, const struct pf_survey *survey,
 				struct pf_sink *sink)
 {
-	PF_CLEANUP(reader_deinit) struct pf_stacks_reader reader = { .sink = sink };
+	PF_CLEANUP(reader_deinit)
+	struct pf_stacks_reader reader = { .sink = sink, .after_blank = true };
 	PF_TRY(pf_import_refuse_waits(sink, PF_READ_OFF_CPU | PF_READ_WALL, INPUT));
 	PF_TRY(pf_import_refuse_fields(sink, INPUT));
 	reader.signs = survey->stacks;

@@ -40,7 +40,7 @@ static void take_thread(struct pf_stacks_entry *entry, struct pf_stacks_thread t
 	struct pf_sample *sample = &entry->sample;
 	struct pf_span names[] = { thread.name, pf_span_interned(&profile->strings, sample->comm) };
 	/* offwaketime puts an id after each name. */
-	for (size_t i = 0; entry->waker_items && i < PF_ARRAY_SIZE(names); i++) {
+	for (size_t i = 0; entry->has_waker && i < PF_ARRAY_SIZE(names); i++) {
 		struct pf_span rest = names[i];
 		if (pf_span_all(pf_span_take_last_word(&rest), pf_char_is_digit) && rest.len)
 			names[i] = pf_span_trim(rest);
@@ -66,7 +66,7 @@ static bool take_divider(struct pf_stacks_entry *entry, struct pf_span text)
 		return false;
 	if (text.len)
 		pf_stacks_entry_end_waker(entry);
-	else if (!entry->sample.comm || entry->waker_items)
+	else if (!entry->sample.comm || entry->has_waker)
 		pf_stacks_entry_end_stack(entry, true);
 	return true;
 }

@@ -1,8 +1,21 @@
 /*
- * DTrace's aggregations. A key before a stack has a line of its own, and one after it shares the
- * line of the value. Other tables look the same, but no stack follows their rows.
+ * DTrace's aggregations. It prints an entry's keys from left to right, and then its value. A stack
+ * starts with a line end, even if it is empty, and the other keys and the value are padded on one
+ * line. So @[execname, stack(), ustack()] without kernel frames is:
+ *
+ *	  app
+ *
+ *	              app`main+0x20
+ *	                7
+ *
+ * Tables without stacks look much the same, so a line that is no frame is held back until the next
+ * lines tell whether it has keys, is a whole entry with an empty stack, or is neither.
  */
 #include "import/stacks_reader.h"
+
+#define KEY_INDENT 2
+/* A number that is a key has 32 bits as a rule, and then takes fewer columns than a value. */
+#define KEY_COLUMNS 9
 
 /* "  0  64091  :tick-60s": a CPU, the id of a probe and its name. */
 static bool is_probe(struct pf_span text)
@@ -22,6 +35,9 @@ static bool is_frame(const struct pf_stacks_reader *reader, struct pf_span line,
 		     struct pf_span text)
 {
 	size_t indent = line.len - text.len;
+	/* func() and sym() give keys that are spelled as frames are. */
+	if (pf_stacks_is_row(text) || (indent == KEY_INDENT && reader->signs.indent > KEY_INDENT))
+		return false;
 	if (pf_span_find(text, "`") || pf_span_starts(text, "0x"))
 		return true;
 	return reader->signs.indent && indent >= reader->signs.indent &&
@@ -40,20 +56,6 @@ static struct pf_error *add_keys(struct pf_stacks_entry *entry, struct pf_span k
 	return NULL;
 }
 
-/* Settles the line that was held back. If it holds no keys, a lone number is an empty stack's
- * value. */
-static struct pf_error *release_keys(struct pf_stacks_reader *reader, bool are_keys)
-{
-	struct pf_span keys = { reader->keys.data, reader->keys.len };
-	struct pf_error *err = NULL;
-	if (keys.len && are_keys)
-		err = add_keys(&reader->entry, keys);
-	else if (pf_span_all(keys, pf_char_is_digit))
-		err = pf_stacks_take_value(reader, 0, keys, keys);
-	pf_buf_truncate(&reader->keys, 0);
-	return err;
-}
-
 /* A line that is no frame, after the entry has begun. */
 static struct pf_error *take_row(struct pf_stacks_reader *reader, struct pf_span text)
 {
@@ -64,13 +66,47 @@ static struct pf_error *take_row(struct pf_stacks_reader *reader, struct pf_span
 	return pf_stacks_take_value(reader, 0, text, value);
 }
 
+/* Whether the line that is held is an entry by itself, whose stack is empty. */
+static bool holds_entry(const struct pf_stacks_reader *reader)
+{
+	const struct pf_dtrace_held *held = &reader->held;
+	struct pf_span text = { held->text.data, held->text.len };
+	if (pf_span_all(text, pf_char_is_digit))
+		return held->follows_blank && held->indent + text.len != KEY_COLUMNS;
+	return held->follows_blank && reader->signs.has_late_keys && pf_stacks_is_row(text);
+}
+
+/* Settles the line that is held. A stack or a value comes next if it @leads_entry. */
+static struct pf_error *release(struct pf_stacks_reader *reader, bool leads_entry)
+{
+	struct pf_dtrace_held *held = &reader->held;
+	struct pf_span text = { held->text.data, held->text.len };
+	struct pf_error *err = NULL;
+	/* One blank line is an empty stack. A title is not indented, and another table has two. */
+	if (text.len && held->blanks && holds_entry(reader))
+		err = take_row(reader, text);
+	else if (text.len && leads_entry && (!held->blanks || (held->blanks == 1 && held->indent)))
+		err = add_keys(&reader->entry, text);
+	pf_buf_truncate(&held->text, 0);
+	return err;
+}
+
+struct pf_error *pf_dtrace_finish(struct pf_stacks_reader *reader)
+{
+	return release(reader, false);
+}
+
 struct pf_error *pf_dtrace_take_line(struct pf_stacks_reader *reader, struct pf_span line)
 {
 	struct pf_stacks_entry *entry = &reader->entry;
+	struct pf_dtrace_held *held = &reader->held;
 	struct pf_span text = pf_span_trim(line);
+	bool follows_blank = reader->after_blank;
+	reader->after_blank = !text.len;
 	if (!text.len) {
 		pf_stacks_entry_end_stack(entry, false);
-		return release_keys(reader, false);
+		held->blanks++;
+		return NULL;
 	}
 	reader->in_histogram &= pf_span_find(text, " |") != NULL;
 	/* A helper may put a remark in brackets under a frame. */
@@ -79,21 +115,23 @@ struct pf_error *pf_dtrace_take_line(struct pf_stacks_reader *reader, struct pf_
 		return NULL;
 	if (pf_span_find(text, "-- Distribution --")) {
 		reader->in_histogram = true;
-		pf_buf_truncate(&reader->keys, 0);
+		PF_TRY(release(reader, false));
 		if (entry->items.len)
 			pf_stacks_skip_histogram(reader);
 		return NULL;
 	}
 	if (is_probe(text)) {
 		pf_stacks_abandon(reader, line);
-		return release_keys(reader, false);
+		return release(reader, false);
 	}
 	bool frame = is_frame(reader, line, text);
-	PF_TRY(release_keys(reader, frame || pf_span_all(text, pf_char_is_digit)));
+	bool is_value = pf_span_all(text, pf_char_is_digit) && line.len != KEY_COLUMNS;
+	PF_TRY(release(reader, frame || is_value));
 	if (frame)
 		return pf_stacks_entry_add_frame(entry, text);
 	if (!pf_stacks_entry_is_empty(entry))
 		return take_row(reader, text);
-	pf_buf_add(&reader->keys, text.text, text.len);
-	return reader->keys.failed ? pf_error_nomem() : NULL;
+	*held = (struct pf_dtrace_held){ held->text, line.len - text.len, 0, follows_blank };
+	pf_buf_add(&held->text, text.text, text.len);
+	return held->text.failed ? pf_error_nomem() : NULL;
 }

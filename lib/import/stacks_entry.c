@@ -40,6 +40,7 @@ void pf_stacks_entry_clear(struct pf_stacks_entry *entry)
 {
 	entry->sample = (struct pf_sample)PF_SAMPLE_INIT;
 	entry->items.len = entry->keys.len = entry->waker_items = entry->leaf = 0;
+	entry->has_waker = false;
 	pf_buf_truncate(&entry->text, 0);
 }
 
@@ -107,8 +108,9 @@ static void reverse_items(struct pf_stacks_item *items, size_t count)
 
 void pf_stacks_entry_end_waker(struct pf_stacks_entry *entry)
 {
-	if (entry->waker_items)
+	if (entry->has_waker)
 		return;
+	entry->has_waker = true;
 	reverse_items(entry->items.items, entry->items.len);
 	for (size_t i = 0; i < entry->items.len; i++)
 		entry->items.items[i].ends_stack = false;
@@ -149,8 +151,7 @@ static struct pf_error *push_item(struct pf_stacks_entry *entry, const struct pf
 	return NULL;
 }
 
-/* Appends the frames of @items, root first. The kernel's and the program's each have their limit.
- */
+/* Appends the frames of @items, root first. The kernel's and the program's each have a limit. */
 static struct pf_error *add_items(struct pf_stacks_entry *entry, const struct pf_stacks_item *items,
 				  size_t count, struct pf_sample *sample)
 {
@@ -208,7 +209,7 @@ struct pf_error *pf_stacks_entry_build(struct pf_stacks_entry *entry)
 		find_kernel(own, count);
 		PF_TRY(add_items(entry, own, count, &entry->sample));
 	}
-	if (entry->waker_items)
+	if (entry->has_waker)
 		PF_TRY(add_waker(entry));
 	if (entry->leaf && !pf_array_push(frames, entry->leaf))
 		return pf_error_nomem();

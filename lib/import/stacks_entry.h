@@ -18,6 +18,7 @@ struct pf_stacks_entry {
 	struct pf_buf text;		       /* Their lines. */
 	struct pf_ids keys;		       /* Labels. */
 	size_t waker_items;		       /* How many of the items are of a waker's stack. */
+	bool has_waker;			       /* Its stack has ended, and may be empty. */
 	struct pf_script_stack names;
 	struct pf_ids frames;
 };

@@ -6,12 +6,20 @@
 
 /* No function is called by this many hex digits, one of them decimal. */
 #define MIN_ADDRESS_DIGITS 6
+#define ADDRESS_COLUMNS 17
 
 static bool take_prefix(struct pf_span *text, const char *prefix)
 {
 	bool found = pf_span_starts(*text, prefix);
 	*text = pf_span_skip(*text, found ? strlen(prefix) : 0);
 	return found;
+}
+
+/* Under Python 3, some of BCC's tools print a name as b'name'. */
+static struct pf_span unquote(struct pf_span text)
+{
+	struct pf_span name = text;
+	return take_prefix(&name, "b'") && pf_span_drop(&name, "'") ? name : text;
 }
 
 static bool is_letter(char c)
@@ -31,6 +39,12 @@ static bool parse_address(struct pf_span word, uint64_t *ret)
 static void take_address(struct pf_span *line, uint64_t *address)
 {
 	struct pf_span rest = *line, word = pf_span_take_word(&rest), number = word;
+	/* BCC pads an address on the right, so one that is short shows by the blanks after it. */
+	if (rest.len && word.len + pf_span_lead(rest, pf_char_is_blank) == ADDRESS_COLUMNS &&
+	    word.len < MIN_ADDRESS_DIGITS && pf_span_hex(word, address)) {
+		*line = pf_span_trim(rest);
+		return;
+	}
 	take_prefix(&number, "#");
 	if (number.len < MIN_ADDRESS_DIGITS && pf_span_all(number, pf_char_is_digit))
 		word = pf_span_take_word(&rest);
@@ -114,6 +128,7 @@ void pf_stacks_parse_frame(struct pf_span line, enum pf_tracer tracer, struct pf
 	struct pf_script_frame *frame = &ret->frame;
 	*ret = (struct pf_stacks_frame){ 0 };
 	take_address(&line, &frame->address);
+	line = tracer == PF_TRACER_BCC ? unquote(line) : line;
 	const char *quote = tracer == PF_TRACER_DTRACE ? pf_span_find(line, "`") : NULL;
 	if (tracer == PF_TRACER_BPFTRACE) {
 		take_position(&line, &ret->position);
@@ -149,7 +164,7 @@ static bool take_id(struct pf_span *text, const char *open, const char *close, i
 	if (!take_prefix(&word, open) || !pf_span_drop(&word, close) ||
 	    !pf_span_decimal(word, &id) || id > UINT32_MAX)
 		return false;
-	*text = pf_span_trim(rest);
+	*text = unquote(pf_span_trim(rest));
 	*ret = (int64_t)id;
 	return true;
 }
@@ -180,6 +195,12 @@ bool pf_stacks_parse_leak(struct pf_span line, uint64_t *bytes, uint64_t *count)
 	return pf_span_drop(&line, " allocations from stack") &&
 	       pf_span_decimal(pf_span_take_word(&line), bytes) &&
 	       take_prefix(&line, " bytes in ") && pf_span_decimal(line, count);
+}
+
+bool pf_stacks_is_row(struct pf_span line)
+{
+	line.len -= pf_span_trail(line, pf_char_is_digit);
+	return pf_span_ends(line, "  ") && pf_span_trim(line).len;
 }
 
 static bool is_name_char(char c)
@@ -215,16 +236,19 @@ void pf_stacks_signs_add(struct pf_stacks_signs *signs, struct pf_span line)
 			  (is_value && signs->after == PF_AFTER_THREAD);
 	signs->plain += is_value && indent && (signs->has_banner || signs->after == PF_AFTER_NAME);
 	/* DTrace puts a key that follows the stack on the value's line. */
-	signs->quoted += signs->after == PF_AFTER_QUOTED && !pf_span_find(text, "`") &&
-			 pf_span_all(pf_span_take_last_word(&line), pf_char_is_digit) &&
-			 !pf_span_find(text, ";");
+	if (signs->after == PF_AFTER_QUOTED && !pf_span_find(text, ";") &&
+	    (pf_stacks_is_row(text) || !pf_span_find(text, "`")) &&
+	    pf_span_all(pf_span_take_last_word(&line), pf_char_is_digit)) {
+		signs->quoted++;
+		signs->has_late_keys |= !is_value;
+	}
 	signs->has_banner |= !indent && pf_stacks_is_banner(text);
 	signs->is_flat |= is_value && !indent && signs->after >= PF_AFTER_THREAD;
 	bool is_address = pf_span_starts(text, "0x") && pf_span_all(text, pf_char_is_solid);
 	struct pf_span rest = text, word = pf_span_take_word(&rest);
-	if (pf_span_find(word, "`") && !pf_span_find(word, ";")) {
+	if (pf_span_find(word, "`") && !pf_span_find(word, ";") && !pf_stacks_is_row(text)) {
 		signs->after = PF_AFTER_QUOTED;
-		signs->indent = indent;
+		signs->indent = pf_max(signs->indent, indent);
 	} else if (pf_stacks_parse_thread(text, &thread) &&
 		   (thread.is_role || pf_span_is(word, "-"))) {
 		signs->after = PF_AFTER_THREAD;

@@ -23,7 +23,8 @@ struct pf_stacks_signs {
 	size_t plain;	/* Values that follow some other indented line, or a banner. */
 	size_t indent;	/* Of DTrace's frames. */
 	bool has_banner;
-	bool is_flat; /* The indentation was lost. */
+	bool has_late_keys; /* DTrace prints keys between a stack and its value. */
+	bool is_flat;	    /* The indentation was lost. */
 	enum { PF_AFTER_OTHER, PF_AFTER_NAME, PF_AFTER_THREAD, PF_AFTER_QUOTED } after;
 	bool in_map;
 };
@@ -54,5 +55,7 @@ bool pf_stacks_parse_thread(struct pf_span line, struct pf_stacks_thread *ret);
 bool pf_stacks_is_banner(struct pf_span line);
 /* memleak's "80 bytes in 5 allocations from stack". */
 bool pf_stacks_parse_leak(struct pf_span line, uint64_t *bytes, uint64_t *count);
+/* DTrace's "app     7": keys and then a value, or a row of a table without stacks. */
+bool pf_stacks_is_row(struct pf_span line);
 /* Splits bpftrace's "@name[keys". */
 bool pf_stacks_parse_map(struct pf_span line, struct pf_span *name, struct pf_span *keys);

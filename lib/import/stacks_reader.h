@@ -5,6 +5,14 @@
 #include "import/lines.h"
 #include "import/stacks_entry.h"
 
+/* A line of DTrace whose meaning the next lines will tell. */
+struct pf_dtrace_held {
+	struct pf_buf text; /* Without its blanks; empty if no line is held. */
+	size_t indent;
+	size_t blanks; /* The blank lines that have followed it. */
+	bool follows_blank;
+};
+
 struct pf_stacks_reader {
 	struct pf_sink *sink;
 	struct pf_lines lines;
@@ -17,8 +25,8 @@ struct pf_stacks_reader {
 
 	uint32_t map; /* bpftrace: the string id of the open entry's map, or 0. */
 
-	struct pf_buf keys; /* DTrace: a line that holds keys if a stack follows it. */
-	bool in_histogram;
+	struct pf_dtrace_held held;
+	bool after_blank, in_histogram; /* DTrace. */
 
 	PF_ARRAY(struct pf_sample) leaks; /* BCC's memleak: those of its latest report. */
 	uint64_t reports;
@@ -45,3 +53,4 @@ struct pf_error *pf_bcc_take_line(struct pf_stacks_reader *reader, struct pf_spa
 /* Delivers what memleak reported last. */
 struct pf_error *pf_bcc_finish(struct pf_stacks_reader *reader);
 struct pf_error *pf_dtrace_take_line(struct pf_stacks_reader *reader, struct pf_span line);
+struct pf_error *pf_dtrace_finish(struct pf_stacks_reader *reader);

@@ -88,6 +88,64 @@ test_dtrace() {
 	assert_has err 'histograms are left out'
 }
 
+# aggregation ENTRY...: prints as libdtrace does. An entry is its keys and then its value, parted by
+# commas. A key is s=STRING, i=INTEGER or k=FRAMES, which are parted by blanks.
+aggregation() {
+	local entry keys key frame
+	echo
+	for entry; do
+		IFS=, read -ra keys <<<"$entry"
+		for key in "${keys[@]}"; do
+			case $key in
+			s=*) printf '  %-50s' "${key#s=}" ;;
+			i=*) printf ' %8d' "${key#i=}" ;;
+			k=*) echo && for frame in ${key#k=}; do printf '%14s%s\n' '' "${frame/:/\`}+0x1c"; done ;;
+			*) printf ' %16d\n' "$key" ;;
+			esac
+		done
+	done
+}
+
+# Each sample that is taken in a program has no kernel stack, and a kernel thread has no other.
+test_dtraces_keys_around_empty_stacks() {
+	aggregation 's=app,k=,k=app:f app:main,3' 's=sched,k=unix:idle,k=,4' 's=idle,k=,k=,5' \
+		's=app,k=unix:read,k=app:main,6' >text
+	gives text <<<$'app;main;f 3\napp;main;read 6\nidle 5\nsched;idle 4'
+	aggregation 'i=4242,k=,k=app:main,3' 'i=0,k=,k=,4' 'i=77,k=unix:read,k=app:main,5' >text
+	gives text <<<$'0 4\n4242;main 3\n77;main;read 5'
+	aggregation 's=app,i=42,k=,k=app:main,3' 's=app,i=43,k=,k=app:main,4' >text
+	gives text <<<$'app;42;main 3\napp;43;main 4'
+	aggregation 'k=,s=sched,2' 'k=app:main,s=app,3' 'k=,s=fsflush,4' >text
+	gives text <<<$'app;main 3\nfsflush 4\nsched 2'
+	aggregation 'k=,k=,2' 'k=,k=app:main,3' 'k=unix:idle,k=,4' >text
+	gives text <<<$'[unknown] 2\nidle 4\nmain 3'
+}
+
+# shellcheck disable=SC2016 # The backquotes are DTrace's.
+test_dtraces_tables_and_functions_are_no_frames() {
+	{
+		aggregation 's=unix`idle,40' 's=unix`read,90'
+		aggregation 'k=unix:idle,7'
+		aggregation 's=app,1' 's=sched,2'
+	} >text
+	gives text <<<'idle 7'
+	aggregation 's=unix`read,k=app:main,3' >text
+	gives text <<<'unix`read;main 3'
+	echo 'dtrace: error on enabled probe ID 1 (ID 7: profile:::profile-99): invalid address (0x0)' >>text
+	gives text <<<'unix`read;main 3'
+	assert_has err 'the tracer lost data: dtrace: error'
+}
+
+test_bccs_python_tools_as_their_sources_print() {
+	printf '%s\n' 'Tracing 1 functions for "vfs_read"... Hit Ctrl-C to end.' '' "  b'vfs_read'" "  b'read'" \
+		"    b'bash' [812]" '    4' '' "$(printf '  %-16x %s\n' 0x4005d0 main 16 '[unknown]')" \
+		"    b'dd' [9]" '    5' >stackcount
+	gives stackcount --pid <<<$'bash-812;read;vfs_read 4\ndd-9;[unknown];main 5'
+	printf '%s\n' '    waker:           kworker/0:1 12' '    --               --' '    read' \
+		'    target:          wc 13' '        90' >offwaketime
+	gives offwaketime <<<'wc;read;--;kworker/0:1 90'
+}
+
 test_a_stack_at_the_limit_of_bpf_is_marked() {
 	{ echo '@[' && seq -f '    r+%.0f' 127 && echo ']: 1'; } >text
 	assert_has <(collapse-stacks text) '^\[truncated\];r;'
