@@ -6,8 +6,7 @@
 
 struct pf_part_module {
 	struct pf_binary *binary;
-	size_t witness; /* Of its locations that have a source line, the one with the most frames.
-			 */
+	size_t deepest; /* Of its locations that have a line, the one with the most frames. */
 };
 
 /* The outermost frame of a location. */
@@ -111,8 +110,7 @@ static struct finding look_up(struct pf_binary *binary, const struct pf_part *pa
 	return finding;
 }
 
-/* Side files name the kernel and generated code, and the folder has them unless they were removed.
- */
+/* Side files name the kernel and generated code. The folder has them, unless they were removed. */
 static bool loses_side_file(const struct pf_part_binaries *binaries, const struct place *place)
 {
 	const char *name =
@@ -146,9 +144,9 @@ static const char *find_lost_dwarf(const struct pf_part_binaries *binaries,
 	uint32_t details = pf_details_shown(binaries->flags) & ~PF_DETAIL_FULL;
 	for (size_t i = 0; i < binaries->modules.len; i++) {
 		const struct pf_part_module *module = &binaries->modules.items[i];
-		if (!module->witness)
+		if (!module->deepest)
 			continue;
-		struct place place = place_of(part, module->witness);
+		struct place place = place_of(part, module->deepest);
 		struct finding found = look_up(module->binary, part, &place, details);
 		if ((!(details & PF_DETAIL_NO_INLINE) && found.frames < place.frames) ||
 		    ((details & PF_DETAIL_POSITIONS) && !found.has_line))
@@ -181,8 +179,8 @@ const char *pf_part_binaries_find_loss(struct pf_part_binaries *binaries,
 			return place.module;
 		seen[place.function] = true;
 		if (module && module->binary && place.has_line &&
-		    (!module->witness || place.frames > place_of(part, module->witness).frames))
-			module->witness = row;
+		    (!module->deepest || place.frames > place_of(part, module->deepest).frames))
+			module->deepest = row;
 	}
 	return find_lost_dwarf(binaries, part);
 }

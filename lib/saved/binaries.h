@@ -15,8 +15,8 @@ struct pf_part_binaries {
 	struct pf_search search;
 	const char *folder;
 	uint32_t flags; /* enum pf_read_flag */
-	struct pf_map
-		indexes; /* By the rows of a module and its build id: one more than its index. */
+	/* By the rows of a module and its build id: one more than its index in modules. */
+	struct pf_map indexes;
 	PF_ARRAY(struct pf_part_module) modules;
 	bool failed; /* Memory ran out. */
 };

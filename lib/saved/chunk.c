@@ -230,18 +230,32 @@ struct pf_error *pf_flame_chunk_next(struct pf_cursor *file, struct pf_flame_chu
 	return NULL;
 }
 
+/* Takes a code off the bytes from *@at to @end. False if they end first, or it is too long. */
+static inline bool take_code(const uint8_t **at, const uint8_t *end, uint64_t *code)
+{
+	*code = 0;
+	for (unsigned int shift = 0; *at < end && shift < 64; shift += 7) {
+		uint8_t byte = *(*at)++;
+		*code |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return true;
+	}
+	return false;
+}
+
 /* False unless @column holds exactly @count numbers. */
 static bool decode_column(struct pf_cursor column, enum pf_coding coding, uint64_t *values,
 			  size_t count)
 {
+	const uint8_t *at = column.data, *end = at + column.len;
 	uint64_t last = 0;
-	for (size_t i = 0; i < count && !column.overrun; i++) {
-		bool is_short = column.pos < column.len && column.data[column.pos] < 0x80;
-		values[i] = decode(coding,
-				   is_short ? column.data[column.pos++] : pf_cursor_varint(&column),
-				   &last);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t code;
+		if (!take_code(&at, end, &code))
+			return false;
+		values[i] = decode(coding, code, &last);
 	}
-	return !column.overrun && column.pos == column.len;
+	return at == end;
 }
 
 static struct pf_error *decompress(struct pf_packer *packer, const struct pf_flame_chunk *chunk)

@@ -207,8 +207,7 @@ static struct pf_error *take_chunks(struct pf_part *part, struct pf_cursor *file
 		if (end &&
 		    (pf_part_cell(part, PF_FLAME_END, PF_COL_END_CHUNKS, end) != count ||
 		     pf_part_cell(part, PF_FLAME_END, PF_COL_END_SAMPLES, end) != part->samples)) {
-			/* Later rows would have the wrong numbers, and nothing tells which they
-			 * are. */
+			/* Some rows have the wrong numbers, and nothing tells which. */
 			part->batches.len = part->samples = 0;
 			return pf_error_at(chunk.offset,
 					   "the saved profile has lost or gained a chunk");

@@ -1,5 +1,4 @@
-/* One part of a saved profile, loaded and checked: all its tables but the samples and their values.
- */
+/* One part of a saved profile, loaded and checked: all but its samples and their values. */
 #pragma once
 
 #include "base/span.h"
@@ -24,8 +23,7 @@ struct pf_part {
 bool pf_part_detect(struct pf_span bytes);
 /*
  * Takes the next part off @file, whose bytes must outlive it. After damage, @file goes on at the
- * next part that can be found. Fails for a version from the future. It needs its deinit in any
- * case.
+ * next part that can be found. Fails for a later version. @part needs its deinit in any case.
  */
 struct pf_error *pf_part_load(struct pf_part *part, struct pf_cursor *file);
 void pf_part_deinit(struct pf_part *part);

@@ -5,8 +5,6 @@
 #include "profile/labels.h"
 #include "saved/fields.h"
 
-/* Samples are made some at a time, so that what they will need can be fetched ahead. */
-#define BLOCK ((size_t)256)
 #define AHEAD ((size_t)6)
 
 struct replay {
@@ -337,7 +335,7 @@ static struct pf_error *add_block(struct replay *replay, struct pf_rows *rows, s
 {
 	struct pf_sink *sink = replay->sink;
 	const struct pf_stage *expecting = pf_stage_expecting(sink->first);
-	struct pf_sample samples[BLOCK];
+	struct pf_sample samples[PF_REPLAY_BLOCK];
 	/* The stacks of an event that is not shown need not be spelled out. */
 	for (size_t i = first; i < first + count; i++)
 		if (!replay->events.items[CELL(EVENT, i)] || !pf_sink_needs_stacks(sink))
@@ -371,8 +369,10 @@ static struct pf_error *add_batch(struct replay *replay, const struct pf_flame_c
 		return NULL;
 	if (chunk->table == PF_FLAME_VALUES)
 		return pf_part_fields_queue(&replay->fields, rows);
-	for (size_t i = 0; i < rows->count && !lacks_values && !replay->sink->stopped; i += BLOCK)
-		PF_TRY(add_block(replay, rows, i, pf_min(BLOCK, rows->count - i), &lacks_values));
+	for (size_t i = 0; i < rows->count && !lacks_values && !replay->sink->stopped;
+	     i += PF_REPLAY_BLOCK)
+		PF_TRY(add_block(replay, rows, i, pf_min(PF_REPLAY_BLOCK, rows->count - i),
+				 &lacks_values));
 	if (lacks_values)
 		*fault = pf_error_at(chunk->offset, "a sample's values are missing");
 	return NULL;

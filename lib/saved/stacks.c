@@ -7,12 +7,13 @@
 #include "base/limits.h"
 #include "profile/view.h"
 
-/* The frames that a part may put into distinct stacks: this many, and more for each of its bytes.
- */
+/* A part may put this many frames into distinct stacks, and more for each of its bytes. */
 #define FREE_FRAMES ((uint64_t)1 << 29)
 #define FRAMES_PER_BYTE 1024
 
 #define AHEAD 8
+/* Calls nearer to the root are shared by many stacks, and so are in the cache. */
+#define FETCHED_LEVELS 8
 
 /* Some frames in the pool. Equal lists lie at the same place. */
 struct location {
@@ -168,6 +169,8 @@ struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks)
 	    !pf_array_extend(&stacks->strings, pf_part_rows(part, PF_FLAME_STRINGS) + 1) ||
 	    !view_locations(stacks, locations) || !merge_calls(stacks, locations))
 		return pf_error_nomem();
+	if (pf_intern_count(&stacks->profile->frames) > PF_MAX_FRAMES)
+		return pf_error_create("more than the limit of %zu distinct frames", PF_MAX_FRAMES);
 	return pf_profile_check(stacks->profile);
 }
 
@@ -187,7 +190,27 @@ static struct pf_error *spell_stack(struct pf_part_stacks *stacks, struct pf_cal
 		for (size_t i = calls[call->caller].depth, end = call->depth; i < end; i++)
 			stack[i] = *frames++;
 	}
-	return pf_profile_add_stack(stacks->profile, stack, leaf->depth, &leaf->stack);
+	if (leaf->depth > PF_STACK_PAGE)
+		return pf_profile_add_stack(stacks->profile, stack, leaf->depth, &leaf->stack);
+	/* The calls are distinct, so the profile need not be searched for it. */
+	leaf->stack =
+		pf_intern_append(&stacks->profile->stacks, stack, leaf->depth * sizeof(*stack));
+	return leaf->stack ? NULL : pf_error_nomem();
+}
+
+/* Walks up from the calls that have yet to be spelled, all in step, so that their misses overlap.
+ */
+static void fetch_callers(const struct pf_call *calls, const uint64_t *leaves, size_t count)
+{
+	uint32_t walkers[PF_REPLAY_BLOCK];
+	size_t left = 0;
+	for (size_t i = 0; i < count; i++) {
+		walkers[left] = leaves[i];
+		left += !calls[leaves[i]].stack;
+	}
+	for (size_t level = 0; level < FETCHED_LEVELS; level++)
+		for (size_t i = 0; i < left; i++)
+			pf_prefetch_line(&calls[walkers[i] = calls[walkers[i]].caller]);
 }
 
 /* Each step misses the processor's cache, so it is taken for all the rows before the next. */
@@ -198,9 +221,7 @@ struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, uint64_t *row
 		rows[i] = stacks->calls_by_row.items[rows[i]];
 		pf_prefetch_line(&calls[rows[i]]);
 	}
-	for (size_t i = 0; i < count; i++)
-		if (!calls[rows[i]].stack)
-			pf_prefetch_line(&calls[calls[rows[i]].caller]);
+	fetch_callers(calls, rows, count);
 	for (size_t i = 0; i < count; i++) {
 		struct pf_call *leaf = &calls[rows[i]];
 		if (!leaf->stack && leaf->depth)

@@ -1,8 +1,10 @@
-/* The strings and stacks of a part, as a profile's. The stacks have the detail that options ask
- * for. */
+/* The strings and stacks of a part, as a profile's, with the detail that the options ask for. */
 #pragma once
 
 #include "saved/binaries.h"
+
+/* Samples are made this many at a time, so that what they will need can be fetched ahead. */
+#define PF_REPLAY_BLOCK ((size_t)256)
 
 /* A row of the part's stacks, or several that look the same in this view. */
 struct pf_call {
@@ -31,5 +33,5 @@ struct pf_error *pf_part_stacks_init(struct pf_part_stacks *stacks);
 void pf_part_stacks_deinit(struct pf_part_stacks *stacks);
 /* The profile's id for the string in @row. */
 uint32_t pf_part_stacks_string(struct pf_part_stacks *stacks, size_t row);
-/* Replaces each of @count rows of the stacks by the profile's id for it. */
+/* Replaces each of @count rows of the stacks, a block at most, by the profile's id for it. */
 struct pf_error *pf_part_stacks_get(struct pf_part_stacks *stacks, uint64_t *rows, size_t count);
