@@ -197,7 +197,7 @@ static struct pf_error *print_top(const struct pf_profile *profile)
 	opts.width = opts.width ? opts.width : LOG_WIDTH;
 	struct pf_error *err = pf_table_create(&profile, 1, &opts, &table);
 	if (!err)
-		err = pf_table_format(table, PF_TABLE_TEXT, &text);
+		err = pf_table_to_string(table, PF_TABLE_TEXT, &text);
 	if (text)
 		fprintf(stderr, "\n%s", text);
 	free(text);

@@ -8,7 +8,7 @@
  *
  * Option structs grow only at the end. Zero them, set size, and fill in what you need: zero is
  * always the default, NULL stands for all defaults, and a non-zero field that this version does
- * not know is an error. Everything here exists since 0.1.
+ * not know is an error. All that is not marked "Since" exists since 0.1.
  */
 #ifndef PERFFLAME_H
 #define PERFFLAME_H
@@ -159,7 +159,10 @@ enum pf_format {
 
 /* Its name on the command line, or NULL past the last format. Since 0.2. */
 PF_API const char *pf_format_name(enum pf_format format);
-/* Whether pf_profile_write() takes it. Since 0.2. */
+/*
+ * Whether the library can write it: by pf_profile_write(), or if it holds single samples by
+ * pf_reader_write_script() or pf_saved_write(). Since 0.2.
+ */
 PF_API bool pf_format_is_writable(enum pf_format format);
 
 enum pf_unwind { PF_UNWIND_AUTO, PF_UNWIND_FP, PF_UNWIND_DWARF, PF_UNWIND_VM, PF_UNWIND_VMX };
@@ -261,7 +264,8 @@ PF_API uint64_t pf_profile_weight(const struct pf_profile *profile);
 PF_API const char *pf_profile_unit(const struct pf_profile *profile);
 /*
  * Visits each sample if it was read with PF_READ_KEEP_SAMPLES and not merged since. Otherwise it
- * visits sums of samples that have one stack, which tell no time, thread or CPU. Since 0.2.
+ * visits sums of samples that have one stack, which tell no time, thread or CPU. A saved profile of
+ * several inputs counts as merged. Of a diff it visits the "after". Since 0.2.
  */
 PF_API void pf_profile_visit(const struct pf_profile *profile, pf_visit_fn *visit, void *context);
 /* The event's name, such as "cpu-clock", or NULL if the input had none. Since 0.2. */
@@ -297,7 +301,7 @@ struct pf_write_opts {
 	uint32_t annotate;	/* enum pf_annotate */
 };
 
-/* Writes any format that can be written. Since 0.2. */
+/* Writes a format that holds sums: folded text or pprof. Since 0.2. */
 PF_API struct pf_error *pf_profile_write(const struct pf_profile *profile,
 					 const struct pf_write_opts *opts, struct pf_output *out);
 
@@ -307,7 +311,10 @@ PF_API struct pf_error *pf_reader_write_script(struct pf_reader *reader, enum pf
 
 /* ---- Saved profiles. Since 0.2. ---- */
 
-/* A .flame file in memory: samples at full detail, to be read again under any options. */
+/*
+ * A .flame file in memory: samples at full detail, to be read again under any options. It is how a
+ * profile is filtered again, and how one is built from the caller's own stacks.
+ */
 struct pf_saved;
 
 PF_API struct pf_error *pf_saved_create(struct pf_saved **ret);
@@ -336,7 +343,7 @@ struct pf_frame_opts {
 	uint16_t inlined; /* If not 0, it was inlined into its caller. */
 };
 
-/* A sample of the caller's own. All that it points to is copied. */
+/* A sample of the caller's own. All that it points to is copied. Visits keep their order. */
 struct pf_sample_opts {
 	size_t size;
 	const char *event, *unit; /* NULL: "samples". */
@@ -420,20 +427,26 @@ PF_API struct pf_error *pf_table_create(const struct pf_profile *const *profiles
 					const struct pf_table_opts *opts, struct pf_table **ret);
 PF_API void pf_table_destroy(struct pf_table *table);
 
+/* A weight is in the unit of its series' profile. */
 enum pf_value { PF_VALUE_SELF_PERCENT, PF_VALUE_TOTAL_PERCENT, PF_VALUE_SELF, PF_VALUE_TOTAL };
 
 /* Rows and series count from 0, and must exist. In a tree a row follows its parent. */
 PF_API size_t pf_table_rows(const struct pf_table *table);
 PF_API const char *pf_table_name(const struct pf_table *table, size_t row);
 PF_API size_t pf_table_depth(const struct pf_table *table, size_t row);
+/* Of a function or a line: the path of the module that has most of its weight, or "". */
+PF_API const char *pf_table_module(const struct pf_table *table, size_t row);
+/* Of a line, whose name is "function:file:line": the file's whole path, or "" and 0. */
+PF_API const char *pf_table_file(const struct pf_table *table, size_t row);
+PF_API uint32_t pf_table_line(const struct pf_table *table, size_t row);
 PF_API double pf_table_value(const struct pf_table *table, size_t row, size_t series,
 			     enum pf_value value);
 
 enum pf_table_format { PF_TABLE_TEXT, PF_TABLE_TSV, PF_TABLE_JSON };
 
 /* The caller frees *@ret with free(). */
-PF_API struct pf_error *pf_table_format(const struct pf_table *table, enum pf_table_format format,
-					char **ret);
+PF_API struct pf_error *pf_table_to_string(const struct pf_table *table,
+					   enum pf_table_format format, char **ret);
 PF_API struct pf_error *pf_table_write(const struct pf_table *table, enum pf_table_format format,
 				       struct pf_output *out);
 

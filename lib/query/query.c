@@ -227,6 +227,21 @@ size_t pf_table_depth(const struct pf_table *table, size_t row)
 	return table->rows.items[row].depth;
 }
 
+const char *pf_table_module(const struct pf_table *table, size_t row)
+{
+	return table->groups.by <= PF_BY_LINE ? pf_table_group(table, row)->module : "";
+}
+
+const char *pf_table_file(const struct pf_table *table, size_t row)
+{
+	return pf_table_group(table, row)->file ?: "";
+}
+
+uint32_t pf_table_line(const struct pf_table *table, size_t row)
+{
+	return pf_table_group(table, row)->line;
+}
+
 double pf_table_value(const struct pf_table *table, size_t row, size_t series, enum pf_value value)
 {
 	bool is_self = value == PF_VALUE_SELF || value == PF_VALUE_SELF_PERCENT;
@@ -253,8 +268,8 @@ static struct pf_error *add_format(const struct pf_table *table, enum pf_table_f
 	return text->failed ? pf_error_nomem() : NULL;
 }
 
-struct pf_error *pf_table_format(const struct pf_table *table, enum pf_table_format format,
-				 char **ret)
+struct pf_error *pf_table_to_string(const struct pf_table *table, enum pf_table_format format,
+				    char **ret)
 {
 	PF_AUTO_BUF struct pf_buf text = { 0 };
 	PF_TRY(add_format(table, format, &text));

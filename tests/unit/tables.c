@@ -41,6 +41,38 @@ START_TEST(a_tree_has_a_series_for_each_profile)
 }
 END_TEST
 
+START_TEST(a_line_tells_its_module_and_its_whole_path)
+{
+	struct pf_reader_opts reading = { sizeof(reading), .flags = PF_READ_FULL_DETAIL };
+	struct pf_frame_opts frame = { sizeof(frame), "parse", .module = "/bin/app",
+				       .file = "/src/query.c", .line = 40 };
+	struct pf_table_opts opts = { sizeof(opts), "parse", .query = PF_QUERY_LINES };
+	struct pf_saved *saved = NULL;
+	struct pf_reader *reader = NULL;
+	struct pf_profile *profile = NULL;
+	struct pf_table *table = NULL;
+	PF_AUTO_FREE char *text = NULL;
+	uint32_t id;
+	assert_ok(pf_saved_create(&saved));
+	assert_ok(pf_saved_add_frame(saved, &frame, &id));
+	assert_ok(pf_saved_add_sample(
+		saved, &(struct pf_sample_opts){ sizeof(struct pf_sample_opts), .frames = &id,
+						 .depth = 1 }));
+	assert_ok(pf_reader_create_saved(saved, &reading, &reader));
+	assert_ok(pf_reader_read(reader, &profile));
+	assert_ok(pf_table_create(&(const struct pf_profile *){ profile }, 1, &opts, &table));
+	ck_assert_str_eq(pf_table_module(table, 0), "/bin/app");
+	ck_assert_str_eq(pf_table_file(table, 0), "/src/query.c");
+	ck_assert_uint_eq(pf_table_line(table, 0), 40);
+	assert_ok(pf_table_to_string(table, PF_TABLE_TSV, &text));
+	assert_has(text, "\t1\t1\tparse:query.c:40\n");
+	pf_table_destroy(table);
+	pf_profile_destroy(profile);
+	pf_reader_destroy(reader);
+	pf_saved_destroy(saved);
+}
+END_TEST
+
 START_TEST(a_malformed_query_is_wrong_usage)
 {
 	struct pf_profile *profile = read_text("a 1\n");
@@ -58,4 +90,5 @@ START_TEST(a_malformed_query_is_wrong_usage)
 }
 END_TEST
 
-PF_TEST_SUITE("tables", a_tree_has_a_series_for_each_profile, a_malformed_query_is_wrong_usage)
+PF_TEST_SUITE("tables", a_tree_has_a_series_for_each_profile,
+	      a_line_tells_its_module_and_its_whole_path, a_malformed_query_is_wrong_usage)
