@@ -67,13 +67,15 @@ static struct pf_error *take_row(struct pf_stacks_reader *reader, struct pf_span
 }
 
 /* Whether the line that is held is an entry by itself, whose stack is empty. */
-static bool holds_entry(const struct pf_stacks_reader *reader)
+static bool holds_entry(const struct pf_stacks_reader *reader, bool leads_entry)
 {
 	const struct pf_dtrace_held *held = &reader->held;
 	struct pf_span text = { held->text.data, held->text.len };
+	if (!held->follows_blank)
+		return false;
 	if (pf_span_all(text, pf_char_is_digit))
-		return held->follows_blank && held->indent + text.len != KEY_COLUMNS;
-	return held->follows_blank && reader->signs.has_late_keys && pf_stacks_is_row(text);
+		return (held->blanks || !leads_entry) && held->indent + text.len != KEY_COLUMNS;
+	return held->blanks && reader->signs.has_late_keys && pf_stacks_is_row(text);
 }
 
 /* Settles the line that is held. A stack or a value comes next if it @leads_entry. */
@@ -83,7 +85,7 @@ static struct pf_error *release(struct pf_stacks_reader *reader, bool leads_entr
 	struct pf_span text = { held->text.data, held->text.len };
 	struct pf_error *err = NULL;
 	/* One blank line is an empty stack. A title is not indented, and another table has two. */
-	if (text.len && held->blanks && holds_entry(reader))
+	if (text.len && holds_entry(reader, leads_entry))
 		err = take_row(reader, text);
 	else if (text.len && leads_entry && (!held->blanks || (held->blanks == 1 && held->indent)))
 		err = add_keys(&reader->entry, text);
