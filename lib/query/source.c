@@ -29,14 +29,33 @@ static void search_deinit(struct search *search)
 	pf_buf_deinit(&search->text);
 }
 
-/* A JVM knows only "Map.java". The method java/util/Map.get tells that it is in java/util. */
+/* A JVM knows only "Map.java", without its folder. */
+static bool is_jvm_source(const char *file)
+{
+	static const char *const endings[] = { ".java", ".kt", ".scala", ".groovy", ".clj" };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(endings); i++)
+		if (pf_span_ends(pf_span_of(file), endings[i]))
+			return !strchr(file, '/');
+	return false;
+}
+
+static bool is_in_word(char c)
+{
+	return c != '.' && c != '/';
+}
+
+/* "java.util." of java.util.Map.get(java.lang.Object). Other tools write java/util/Map.get. */
 static struct pf_span package_of(const struct pf_group *group)
 {
 	struct pf_span name = group->function;
-	const char *end = memchr(name.text, '.', name.len);
-	const char *slash = end ? pf_span_find_last(pf_span_between(name.text, end), "/") : NULL;
-	bool is_bare = slash && !strchr(group->file, '/');
-	return pf_span_between(name.text, is_bare ? slash + 1 : name.text);
+	const char *parameters = pf_span_find(name, "(");
+	if (parameters)
+		name = pf_span_between(name.text, parameters);
+	name.len -= pf_span_trail(name, is_in_word);
+	pf_span_drop(&name, ".");
+	name.len -= pf_span_trail(name, is_in_word);
+	name.len = is_jvm_source(group->file) ? name.len : 0;
+	return name;
 }
 
 static int compare_files(const struct request *a, const struct request *b)
@@ -118,6 +137,8 @@ static bool serve(struct search *search, const struct request *requests, size_t 
 		pf_string_format("%.*s%s", (int)package.len, package.text, group->file);
 	if (!path)
 		return false;
+	for (size_t i = 0; i < package.len && path[i]; i++)
+		path[i] = is_in_word(path[i]) ? path[i] : '/';
 	if (!find_file(search, path)) {
 		if (!search->missing++)
 			search->first_missing = group->file;

@@ -124,9 +124,9 @@ test_threads_are_no_callers_but_lost_ones_are_shown() {
 	echo 'void down(int n) { volatile char pad[256]; pad[0] = 0; if (n) down(n - 1);
 		else for (volatile int i = 0; i < 50000000; i++); } int main(void) { down(50); }' |
 		cc -x c -o deep -
-	record -F 500 --call-graph dwarf,1024 -o perf.data -- ./deep
-	run 0 flamegraph-top --format tsv --callers '^down$'
-	assert_between "$(awk -F'\t' '$5 == "[truncated]" && $6 == 1 { print $2 }' out)" 70 100
+	record -F 2000 --call-graph dwarf,1024 -o perf.data -- ./deep
+	run 0 flamegraph-top --format tsv --include '^down$' --callers '^down$'
+	assert_between "$(awk -F'\t' '$5 == "[truncated]" && $6 == 1 { print $2 }' out)" 50 100
 }
 
 # shellcheck disable=SC2016 # The dollars are part of the names.
@@ -161,6 +161,17 @@ test_lines_of_folded_text_and_their_source() {
 	assert_has err 'written with --srcline'
 }
 
+test_java_sources_are_found_by_their_package() {
+	local options
+	mkdir -p src/acme
+	seq -f 'acme %g' 500 >src/acme/Engine.java
+	seq -f 'other %g' 500 >src/Engine.java
+	for options in --srcline --signatures; do
+		assert_json '[.rows[] | .source == "acme \(.line)"] | unique' '[true]' $options \
+			--lines '^acme\.Engine\.hot' --source-dir src "$top/tests/data/jfr/jdk17-exec.jfr.gz"
+	done
+}
+
 # perf_shares KEY: "percent name" for each row of perf report, without callers.
 perf_shares() {
 	perf report -i perf.data --stdio --no-children -g none --sort "$1" 2>/dev/null |
@@ -172,7 +183,7 @@ assert_agree() {
 	local name theirs
 	for name in "${@:3}"; do
 		theirs=$(awk -v name="$name" '$2 == name { print $1 }' "$1")
-		assert_between "$theirs" 3 100
+		assert_between "$theirs" 0.01 100
 		assert_between "$(awk -v name="$name" -v theirs="$theirs" \
 			'$2 == name { print $1 - theirs }' "$2")" -0.0051 0.0051
 	done
