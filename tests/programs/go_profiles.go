@@ -12,7 +12,7 @@ import (
 var kept [][]byte
 var sum int
 
-func inlined(i int) int { return i * i % 7 }
+func inlined(i int) int { return i * i % 7 * i % 11 * i % 13 * i % 17 * i % 19 }
 
 //go:noinline
 func spin() {
