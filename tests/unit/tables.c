@@ -55,10 +55,10 @@ START_TEST(a_line_tells_its_module_and_its_whole_path)
 	uint32_t id;
 	assert_ok(pf_saved_create(&saved));
 	assert_ok(pf_saved_add_frame(saved, &frame, &id));
-	assert_ok(pf_saved_add_sample(
-		saved, &(struct pf_sample_opts){ sizeof(struct pf_sample_opts), .frames = &id,
-						 .depth = 1 }));
-	assert_ok(pf_reader_create_saved(saved, &reading, &reader));
+	assert_ok(
+		pf_saved_add_sample(saved, &(struct pf_sample_opts){ sizeof(struct pf_sample_opts),
+								     .frames = &id, .depth = 1 }));
+	assert_ok(pf_reader_create_saved(saved, "own", &reading, &reader));
 	assert_ok(pf_reader_read(reader, &profile));
 	assert_ok(pf_table_create(&(const struct pf_profile *){ profile }, 1, &opts, &table));
 	ck_assert_str_eq(pf_table_module(table, 0), "/bin/app");
