@@ -65,7 +65,7 @@ START_TEST(a_line_tells_its_module_and_its_whole_path)
 	ck_assert_str_eq(pf_table_file(table, 0), "/src/query.c");
 	ck_assert_uint_eq(pf_table_line(table, 0), 40);
 	assert_ok(pf_table_to_string(table, PF_TABLE_TSV, &text));
-	assert_has(text, "\t1\t1\tparse:query.c:40\n");
+	ck_assert_ptr_nonnull(strstr(text, "\t1\t1\tparse:query.c:40\n"));
 	pf_table_destroy(table);
 	pf_profile_destroy(profile);
 	pf_reader_destroy(reader);
