@@ -61,6 +61,15 @@ void *pf_arena_alloc(struct pf_arena *arena, size_t size)
 	return bytes;
 }
 
+/* Text is taken from the end of the free bytes, so that their start stays aligned. */
+char *pf_arena_alloc_text(struct pf_arena *arena, size_t size)
+{
+	if (!size || size > arena->left)
+		return pf_arena_alloc(arena, size);
+	arena->left -= size;
+	return arena->next + arena->left;
+}
+
 void *pf_arena_zalloc(struct pf_arena *arena, size_t size)
 {
 	void *bytes = pf_arena_alloc(arena, size);

@@ -69,7 +69,7 @@ void pf_chain_cache_add(struct pf_chain_cache *cache, struct pf_chain_digest dig
 	struct pf_chain_table *table = atomic_load_explicit(&cache->table, memory_order_relaxed);
 	if (table && pf_chain_table_find(table, digest, spaces))
 		return;
-	if (!table || (cache->added > table->mask / 4 * 3 && table->mask < MOST_ENTRIES / 2))
+	if (!table || (cache->added > table->mask && table->mask < MOST_ENTRIES / 2))
 		table = grow(cache, table);
 	cache->added++;
 	if (table)

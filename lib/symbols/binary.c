@@ -157,9 +157,8 @@ struct pf_extent pf_binary_unnamed_extent(struct pf_binary *binary, uint64_t add
 	if (!image->go.count &&
 	    !(pf_details_need_dwarf(details) && need_inlines(binary, details, diag))) {
 		extent = (struct pf_extent){ UINT32_MAX, UINT32_MAX };
-		pf_binary_need(binary, PF_PART_STUBS, diag);
 		pf_ranges_narrow(&image->symbols, address, &extent);
-		pf_ranges_narrow(&image->stubs, address, &extent);
+		pf_plt_avoid(image->elf, address, &extent);
 	}
 	pf_binary_unlock(binary);
 	return extent;

@@ -98,7 +98,7 @@ static const char *copy_names(struct pf_kallsyms *table, const char *name, const
 		owner = name + len + strspn(name + len, " \t[");
 	}
 	size_t owner_len = owner < end ? end - 1 - owner : 0;
-	char *copy = pf_arena_alloc(&table->names, len + owner_len + 2);
+	char *copy = pf_arena_alloc_text(&table->names, len + owner_len + 2);
 	if (copy) {
 		*(char *)mempcpy(copy, name, len) = '\0';
 		*(char *)mempcpy(copy + len + 1, owner, owner_len) = '\0';

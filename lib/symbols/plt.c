@@ -36,6 +36,21 @@ bool pf_plt_holds(const struct pf_elf *elf, uint64_t address)
 	return false;
 }
 
+void pf_plt_avoid(const struct pf_elf *elf, uint64_t address, struct pf_extent *extent)
+{
+	for (struct pf_section section = { 0 }; pf_elf_next_section(elf, &section);) {
+		uint64_t start = section.header.sh_addr, size = section.header.sh_size;
+		if (!pf_section_has_stubs(elf, &section))
+			continue;
+		if (address < start)
+			extent->above = pf_min(extent->above, start - address - 1);
+		else if (address - start >= size)
+			extent->below = pf_min(extent->below, address - start - size);
+		else
+			*extent = (struct pf_extent){ 0 };
+	}
+}
+
 static bool is_indirect(unsigned int machine, uint32_t type)
 {
 	return type == (machine == EM_X86_64 ? R_X86_64_IRELATIVE :
