@@ -4,6 +4,8 @@
 . "$(dirname "$0")/jvm_lib.sh"
 
 snapshots="-k mono -F 1000 -z --call-graph dwarf,32768"
+# perf drops samples while its buffer is full. This leaves it room for a second of shallow stacks.
+small_snapshots="-k mono -F 1000 -z --call-graph dwarf,4096"
 java_frame='_\[[01ji]\]'
 zlib=';(deflate[; ]|\[libz)'
 
@@ -94,7 +96,7 @@ list_reuses() {
 
 reused_code() {
 	local older newer both=0
-	agent_options=map, record_java "$snapshots" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 12 50
+	agent_options=map, record_java "$small_snapshots" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 12 50
 	fold
 	assert_right_names 12
 	while read -r older newer; do
@@ -112,19 +114,19 @@ test_both_occupants_of_a_reused_address_get_their_names() {
 
 test_reused_addresses_get_names_under_another_clock() {
 	need_walks
-	record_java "${snapshots#-k mono}" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 6 150
+	record_java "${small_snapshots#-k mono}" -Xbatch -XX:+UseSerialGC -XX:SweeperThreshold=0.001 Churn unload 6 150
 	fold
 	assert_right_names 6
 	assert_has err 'note: .*no name shortly before the JVM reuses it.*-k mono'
 }
 
 reused_methods() {
-	record_java "$snapshots" -Xint Churn unload 6 40
+	record_java "$small_snapshots" -Xint Churn unload 6 40
 	fold
 	assert_right_names 6
 	printf 'Premain-Class: Churn\nCan-Redefine-Classes: true\n' >manifest
 	jar -J-XX:TieredStopAtLevel=1 cfm churn.jar manifest
-	record_java "$snapshots" -Xint -javaagent:churn.jar Churn redefine 6 80
+	record_java "$small_snapshots" -Xint -javaagent:churn.jar Churn redefine 6 80
 	fold
 	assert_right_names 6
 }

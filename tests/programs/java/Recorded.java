@@ -29,7 +29,7 @@ public class Recorded {
 		}, "w\u00e4iter \ud83d\ude00");
 		lock.lock();
 		waiter.start();
-		while (!lock.hasQueuedThreads())
+		while (waiter.getState() != Thread.State.WAITING)
 			Thread.sleep(1);
 		work(1, 100);
 		lock.unlock();
