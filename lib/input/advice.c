@@ -87,3 +87,11 @@ void pf_advise_on_stripped_code(const struct pf_profile *profile, struct pf_diag
 			"a frame, named by its address",
 			pf_path_base(most->module), share);
 }
+
+void pf_advise_on_saved_flaws(const struct pf_profile *profile, struct pf_diag *diag)
+{
+	if (pf_quality_share(&profile->quality, PF_FLAW_TRUNCATED) > PF_WARN_ABOVE ||
+	    pf_quality_share(&profile->quality, PF_FLAW_UNNAMED) > PF_WARN_ABOVE)
+		pf_diag_note(diag, "its names and stacks were settled when it was saved: apply the "
+				   "remedy to the recording, and save that again");
+}

@@ -224,6 +224,12 @@ static struct pf_error *name_part(struct pf_reader *reader, const struct pf_part
 	return reader->part_name ? NULL : pf_error_nomem();
 }
 
+/* No binary is looked for then, as it is for the saved profile in a folder. */
+static bool is_bare_saved_file(const struct pf_reader *reader)
+{
+	return reader->saved_file.data && !reader->is_folder;
+}
+
 static struct pf_error *feed_part(struct pf_reader *reader, struct pf_sink *sink)
 {
 	PF_CLEANUP(pf_part_deinit) struct pf_part part = { 0 };
@@ -232,7 +238,7 @@ static struct pf_error *feed_part(struct pf_reader *reader, struct pf_sink *sink
 	bool is_file = reader->saved_file.data;
 	if (!pf_cursor_left(&reader->parts))
 		return pf_error_empty("it is empty");
-	if (is_file && !reader->is_folder && !reader->part) {
+	if (is_bare_saved_file(reader) && !reader->part) {
 		pf_import_note_unresolved(sink, "a saved profile");
 		pf_import_note_unused(sink, PF_READ_STITCH, "a saved profile");
 	}
@@ -299,6 +305,8 @@ struct pf_error *pf_reader_read_part(void *reader, struct pf_sink *sink)
 		pf_advise_on_interpreters(sink->profile, sink->diag);
 	if (!pf_sink_flag(sink, PF_READ_ADDRS))
 		pf_advise_on_stripped_code(sink->profile, sink->diag);
+	if (is_bare_saved_file(reader))
+		pf_advise_on_saved_flaws(sink->profile, sink->diag);
 	return NULL;
 }
 

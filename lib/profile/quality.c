@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* Lost and unnamed samples above this percentage get a warning. */
-#define WARN_ABOVE 5.0
-
 static const struct {
 	const char *title, *verb;
 } flaws[PF_FLAW_COUNT] = {
@@ -153,7 +150,7 @@ void pf_quality_summarize(const struct pf_quality *quality, struct pf_diag *diag
 	for (enum pf_flaw flaw = 0; flaw < PF_FLAW_COUNT; flaw++) {
 		const struct pf_cause *cause = main_cause(quality, flaw);
 		double share = pf_quality_share(quality, flaw);
-		if (!cause || (flaw == PF_FLAW_UNNAMED && share <= WARN_ABOVE))
+		if (!cause || (flaw == PF_FLAW_UNNAMED && share <= PF_WARN_ABOVE))
 			continue;
 		PF_AUTO_BUF struct pf_buf text = { 0 };
 		pf_buf_printf(&text, "%" PRIu64 " of %" PRIu64 " samples (%.2f%%) %s: ",
@@ -161,7 +158,7 @@ void pf_quality_summarize(const struct pf_quality *quality, struct pf_diag *diag
 		if (cause->samples < quality->flawed[flaw])
 			pf_buf_printf(&text, "for %" PRIu64 " of them, ", cause->samples);
 		add_cause(&text, cause);
-		if (share > WARN_ABOVE)
+		if (share > PF_WARN_ABOVE)
 			pf_diag_warn(diag, "%s", pf_buf_text(&text));
 		else
 			pf_diag_note(diag, "%s", pf_buf_text(&text));

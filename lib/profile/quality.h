@@ -66,3 +66,6 @@ double pf_quality_share(const struct pf_quality *quality, enum pf_flaw flaw);
 void pf_quality_summarize(const struct pf_quality *quality, struct pf_diag *diag);
 /* Appends the text of --stats. */
 void pf_quality_describe(const struct pf_quality *quality, struct pf_buf *text);
+
+/* A flaw that more than this percentage of samples has gets a warning. */
+#define PF_WARN_ABOVE 5.0
