@@ -17,7 +17,6 @@ unpack() {
 # replay TRANSCRIPT: its commands print what they printed then.
 replay() {
 	local command
-	unpack
 	sed -n 's/^\$ //p' "$old/$1" | while IFS= read -r command; do
 		echo "\$ $command"
 		bash -o pipefail -c "$command" 2>>messages </dev/null || echo "status $?"
@@ -100,6 +99,7 @@ test_every_old_option_is_still_offered() {
 }
 
 test_old_options_mean_what_they_meant() {
+	unpack
 	replay options.transcript
 }
 
@@ -123,7 +123,35 @@ test_old_drawing_options_still_change_the_picture() {
 }
 
 test_stored_folders_give_the_stacks_that_they_gave() {
+	unpack
 	replay stored.transcript
+}
+
+test_stored_saved_profiles_give_the_stacks_of_their_folders() {
+	unpack
+	local folder
+	for folder in native off-cpu java java-vm jfr; do
+		rm -r "$folder"
+		cp "$top/tests/data/saved/$folder.flame" "$folder"
+	done
+	replay stored.transcript
+}
+
+test_stored_saved_profiles_keep_their_details() {
+	cp "$top"/tests/data/saved/*.flame .
+	run 0 collapse-stacks --strict --host --cpu --tid --all --srcline --signatures version-1.flame
+	assert_eq "$(cat out)" "web1;CPU-0;app-7/9;acme.Engine.run(long)_[j] 5
+web1;CPU-1;app-7/8;[libc.so.6];outer(long):a.cc:9;ns::inner(int):a.h:3_[i] 10"
+	run 0 collapse-stacks --weight runtime --field-frame comm version-1.flame
+	assert_eq "$(cat out)" "app;schedule;a b 52"
+	run 0 collapse-stacks --strict --srcline twins.flame
+	assert_eq "$(cat out)" 'twins;[libc.so.6];main:twins.c:25;pear_tree:twins.c:20;in_pear_tree:twins.c:21 50000000'
+	# By "perf script -F tod", three of its ten samples lie in this range.
+	TZ=UTC run 0 collapse-stacks --no-inline --addrs --weight samples --time 05:45:56.4,05:45:56.5 twins.flame
+	assert_eq "$(cat out)" 'twins;[libc.so.6 <27249>];main;pear 3'
+	cat twins.flame native.flame >both.flame
+	run 0 collapse-stacks --strict --host --weight samples both.flame
+	assert_eq "$(weight out '^example;steps;') $(weight out '^web2;twins;')" '8 10'
 }
 
 test_stored_folders_open_in_every_command_and_stay_as_they_are() {

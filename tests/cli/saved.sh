@@ -61,12 +61,12 @@ split_app() {
 	strip app
 }
 
-test_a_file_of_version_1_still_opens() {
-	run 0 collapse-stacks --strict --host --cpu --tid --all --srcline --signatures "$top/tests/data/saved/version-1.flame"
-	assert_eq "$(cat out)" "web1;CPU-0;app-7/9;acme.Engine.run(long)_[j] 5
-web1;CPU-1;app-7/8;[libc.so.6];outer(long):a.cc:9;ns::inner(int):a.h:3_[i] 10"
-	run 0 collapse-stacks --weight runtime --field-frame comm "$top/tests/data/saved/version-1.flame"
-	assert_eq "$(cat out)" "app;schedule;a b 52"
+test_a_remedy_is_said_to_be_for_the_recording() {
+	run 0 collapse-stacks "$top/tests/data/saved/java.flame"
+	assert_has err 'put a copy under --symfs'
+	assert_has err 'apply the remedy to the recording'
+	run 0 collapse-stacks "$top/tests/data/saved/native.flame"
+	assert_lacks err .
 }
 
 test_script_text_keeps_its_details_and_fields() {
