@@ -477,6 +477,11 @@ struct pf_error *pf_compat_read(struct pf_stream *stream, struct pf_sink *sink)
 		PF_TRY(read_line(&reader, line));
 	}
 	pf_lines_report(&reader.lines, sink->diag);
+	if (reader.root.len && !sink->stopped)
+		pf_diag_warn(sink->diag,
+			     "line %" PRIu64 ": --compat leaves out the last sample, because no "
+			     "blank line follows it",
+			     reader.lines.number);
 	if (sink->stopped ||
 	    (sink->profile->events.len && sink->profile->events.items[0].total.count))
 		return NULL;

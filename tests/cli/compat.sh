@@ -38,6 +38,14 @@ test_text_without_chains_gives_nothing_and_says_why() {
 	assert_has err 'only call chains'
 }
 
+test_the_loss_of_an_unended_sample_is_told() {
+	printf 'app 1 1.0: 5 cycles: \n\t10 f (/a)\n\napp 1 1.1: 7 cycles: \n\t10 g (/a)\n' >text
+	run 0 collapse-stacks --compat text
+	assert_eq "$(cat out)" 'app;f 5'
+	assert_has err 'line 5: --compat leaves out the last sample'
+	assert_eq "$(echo | cat text - | collapse-stacks --compat 2>&1)" $'app;f 5\napp;g 7'
+}
+
 test_filters_and_encodings_still_apply() {
 	sed 's/$/\r/' "$data/awkward.txt" | collapse-stacks --compat | cmp - "$data/awkward.folded"
 	assert_eq "$(collapse-stacks --compat --comm '^a;b$' "$data/awkward.txt")" 'a;b;main 5'
