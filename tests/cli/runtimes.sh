@@ -1,7 +1,7 @@
 #!/bin/bash
 # Real runtimes under the default command. PF_TEST_PYTHONS lists Pythons of version 3.12 or later,
-# with spaces between. PF_TEST_SECONDS is the CPU time of each job; the shares go to the file that
-# PF_TEST_SHARES names.
+# with spaces between. PF_TEST_SECONDS is the CPU time of each job. The file that PF_TEST_SHARES
+# names gets each job's share of its thread, with the runtime's start.
 # shellcheck source=tests/cli/record_lib.sh
 . "$(dirname "$0")/record_lib.sh"
 
@@ -17,12 +17,20 @@ profile() {
 	collapse profile --weight samples
 }
 
-# assert_stacks LEAST STACK THREAD: that percentage of the thread's samples have the stack.
-assert_stacks() {
-	local got
-	got=$(share folded "^$3;.*$2" "^$3;")
-	echo "${title#* - }: $got% of $(weight folded "^$3;") samples have $2" >>"${PF_TEST_SHARES:-/dev/stdout}"
-	assert_between "$got" "$1" 100
+# first_time [OPTION]...: the time of the first sample in the folder profile.
+first_time() {
+	collapse-stacks --format script "$@" profile/profile.flame | awk '!seen && NF { seen = 1; print $(NF - 2) + 0 }' OFMT=%.6f
+}
+
+# assert_job STACK THREAD: the thread's samples have the stack. How long a runtime takes to start
+# depends on the machine, so they count from the first that is in a function called hot.
+assert_job() {
+	local start
+	start=$(awk -v all="$(first_time)" -v hot="$(first_time --include '\b[Hh]ot\b')" 'BEGIN { printf "%.6f", hot - all }')
+	collapse-stacks --weight samples --time "$start," profile >job.folded
+	assert_between "$(share job.folded "^$2;.*$1" "^$2;")" 80 100
+	echo "${title#* - }: $(share folded "^$2;.*$1" "^$2;")% of $(weight folded "^$2;") samples" \
+		"${python:-}" >>"${PF_TEST_SHARES:-/dev/null}"
 }
 
 # Runs a function once for each Python, as $python, in a folder of its own.
@@ -31,7 +39,7 @@ each_python() {
 	for python in ${PF_TEST_PYTHONS:-python3}; do
 		"$python" -c 'import sys, sysconfig; sys.exit(not sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE"))' || continue
 		found=yes
-		echo "$python:" >>"${PF_TEST_SHARES:-/dev/stdout}"
+		echo "$python:"
 		cd "$(mktemp -d -p "$PWD")"
 		"$@"
 	done
@@ -42,7 +50,7 @@ python_stack='_start;.*py::<module>:.*py::boot:[^;]*job\.py_\[j\];.*py::hot:[^;]
 
 check_python() {
 	profile "$python" "$jobs/job.py" "$seconds" exit
-	assert_stacks 80 "$python_stack" 'python[^;]*'
+	assert_job "$python_stack" 'python[^;]*'
 	assert_lacks err interpreter
 }
 
@@ -54,7 +62,7 @@ check_pythons_jitdump() {
 	"$python" -c 'import sys; sys.exit(sys.version_info < (3, 13))' || return 0
 	PYTHON_PERF_JIT_SUPPORT=1 profile "$python" "$jobs/job.py" "$seconds"
 	[ -z "$(compgen -G 'profile/perf-*.map')" ] || fail "it wrote a map"
-	assert_stacks 80 "$python_stack" 'python[^;]*'
+	assert_job "$python_stack" 'python[^;]*'
 }
 
 test_python_with_a_jitdump() {
@@ -74,7 +82,7 @@ test_node() {
 	need node
 	cp "$jobs/job.js" job.cjs
 	profile node --no-turbo-inlining --no-concurrent-recompilation job.cjs "$seconds"
-	assert_stacks 60 'node::Start;.*JS:.boot [^;]*;JS:.hot [^;]*job\.cjs:3' '(node|MainThread)'
+	assert_job 'node::Start;.*JS:.boot [^;]*;JS:.hot [^;]*job\.cjs:3' '(node|MainThread)'
 	collapse profile --context
 	assert_has folded "JS:\*hot [^;]*:job\.cjs:$(grep -n 'the hot line' job.cjs | cut -d: -f1)_\[j\] "
 }
@@ -91,7 +99,7 @@ test_dotnet() {
 	dotnet "$sdk/Roslyn/bincore/csc.dll" -nologo -optimize "${options[@]}" "$jobs/Job.cs" -out:Job.dll
 	echo "{\"runtimeOptions\":{\"framework\":{\"name\":\"Microsoft.NETCore.App\",\"version\":\"${runtime##*/}\"}}}" >Job.runtimeconfig.json
 	profile dotnet Job.dll "$seconds"
-	assert_stacks 50 'Job::Main[^;]*;[^;]*Job::Boot[^;]*;[^;]*Job::Hot' dotnet
+	assert_job 'Job::Main[^;]*;[^;]*Job::Boot[^;]*;[^;]*Job::Hot' dotnet
 	assert_between "$(share folded 'Job::Boot[^;]*;[^;]*Job::Hot[^;]*OSR' 'Job::Hot[^;]*OSR')" 90 100
 	assert_lacks err 'ELF file, so|cut short'
 	# Without tiers, the library's precompiled code is never replaced.
@@ -103,9 +111,9 @@ test_erlang_behind_a_wrapper() {
 	need erl erlc
 	erl +JPperf false +V 2>/dev/null || skip "this Erlang has no JIT"
 	erlc "$jobs/job.erl"
-	profile timeout 60 erl -noshell -run job main "$(awk -v s="$seconds" 'BEGIN { print s * 1000 }')"
+	profile timeout 60 erl +S 1 -noshell -run job main "$(awk -v s="$seconds" 'BEGIN { print s * 1000 }')"
 	assert_has err 'by frame pointers'
-	assert_stacks 50 'job:main/1_\[j\];job:boot/2_\[j\];job:hot/2_\[j\]' '(erts_sched_1|1_scheduler)'
+	assert_job 'job:main/1_\[j\];job:boot/2_\[j\];job:hot/2_\[j\]' '(erts_sched_1|1_scheduler)'
 }
 
 # shellcheck disable=SC2016 # The quoted variables are for other shells.
@@ -127,22 +135,23 @@ test_ruby_with_and_without_yjit() {
 	need ruby
 	ruby --yjit-perf --yjit-disable -e 'RubyVM::YJIT' 2>/dev/null || skip "this Ruby has no --yjit-perf"
 	profile ruby --yjit "$jobs/job.rb" "$seconds"
-	assert_stacks 50 'ruby_run_node;.*hot@[^;]*job\.rb:2_\[j\]' ruby
+	assert_job 'ruby_run_node;.*hot@[^;]*job\.rb:2_\[j\]' ruby
 	profile ruby "$jobs/job.rb" 0.3
 	assert_has err "show only Ruby's interpreter: .* RUBYOPT=--yjit-perf"
 }
 
 test_stripped_go() {
 	need go
+	local stack='runtime\.main;main\.main;main\.boot;main\.(hot|indirect;main\.cool)[; ]'
 	GOCACHE=$PWD/cache GOPATH=$PWD/path GO111MODULE=off go build -ldflags='-s -w' -o job "$jobs/job.go"
 	profile ./job "$seconds"
 	assert_has err 'by frame pointers'
-	assert_stacks 80 'runtime\.main;main\.main;main\.boot;main\.hot ' job
+	assert_job "$stack" job
 	assert_has folded ';main\.boot;main\.indirect;main\.cool '
 	assert_lacks folded ';main\.(main;main\.hot|boot;main\.cool) '
-	run 0 flamegraph-record --unwind dwarf -- ./job 0.2
+	run 0 flamegraph-record --unwind dwarf -- ./job 0.4
 	collapse profile --weight samples
-	assert_stacks 70 'runtime\.goexit;runtime\.main;main\.main;main\.boot;main\.hot ' job
+	assert_job "runtime\.goexit;$stack" job
 }
 
 test_names_are_where_the_code_came_from() {
@@ -152,7 +161,7 @@ test_names_are_where_the_code_came_from() {
 	gcc -O1 -g "$jobs/generator.c" -o generator
 	local mode
 	for mode in fork:generated file:generated moved:moved; do
-		record -F 499 --call-graph dwarf ./generator "${mode%:*}"
+		record -F 499 --all-user --call-graph dwarf ./generator "${mode%:*}"
 		run 0 collapse-stacks perf.data
 		assert_between "$(share out ";_start;.*;main;${mode#*:}(_\[j\])? ")" 80 100
 		assert_lacks err 'ELF file'
@@ -164,7 +173,7 @@ test_addrs_gives_a_frame_to_each_stripped_function() {
 	need_perf
 	gcc -O1 "$jobs/generator.c" -o whole
 	strip whole -o stripped
-	record -F 999 ./stripped moved
+	record -F 999 --all-user ./stripped moved
 	run 0 collapse-stacks perf.data
 	assert_has err '\[stripped\] hides [0-9]+% of the samples; --addrs gives'
 	run 0 collapse-stacks --addrs perf.data

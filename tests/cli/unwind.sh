@@ -31,6 +31,11 @@ assert_stack() {
 	! grep -avE "^$1;$3;$2 " leaves >wrong || fail "not under $3: $(head -c 2000 wrong)"
 }
 
+# assert_calls COMM FUNCTION CALLER: COMM has samples in or under FUNCTION, and all come from CALLER.
+assert_calls() {
+	assert_stack "$1" "[^;]*$2.*" "$root;$3(;.*)?"
+}
+
 # Links an object as PIE, non-PIE and static, and checks the stack of each.
 check_linker() {
 	need_toolchain "$1" "-fuse-ld=$2" -static
@@ -122,9 +127,9 @@ test_vdso_and_kernel() {
 	build_known vdso -g
 	cp vdso syscall
 	collapse_runs "vdso vdso" "syscall syscall"
-	assert_between "$(share out "^vdso;$root;ask_time;[^;]+;" '^vdso;')" 50 100
-	assert_between "$(share out "^syscall;$root;ask_kernel;[^;]*getppid" '^syscall;')" 50 100
-	assert_lacks out 'truncated.*(clock_gettime|getppid)'
+	assert_has out "^vdso;$root;ask_time;[^;]*clock_gettime[^;]*;(__(vdso|kernel)_clock_gettime|\[vdso\])"
+	assert_calls vdso clock_gettime ask_time
+	assert_calls syscall getppid ask_kernel
 }
 
 test_i386() {
@@ -135,7 +140,7 @@ test_i386() {
 	cp known syscall
 	collapse_runs known "syscall syscall"
 	assert_stack known spin "$root;outer;middle"
-	assert_between "$(share out "^syscall;$root;ask_kernel;[^;]*getppid" '^syscall;')" 50 100
+	assert_calls syscall getppid ask_kernel
 }
 
 test_code_without_call_frame_information() {
@@ -163,9 +168,12 @@ test_missing_binary() {
 	need gcc
 	build_known gone -g
 	collapse_runs gone
+	assert_stack gone spin "$root;outer;middle"
+	mv out named
 	rm gone
-	run 0 collapse-stacks --stats perf.data
-	assert_between "$(share out '^gone;\[truncated\];\[gone\] ' '^gone;.*\[gone\] ')" 100 100
+	run 0 collapse-stacks --weight samples --stats perf.data
+	# Its start-up code keeps frame pointers, and so may have callers. spin does not.
+	assert_between "$(weight out '^gone;\[truncated\];\[gone\] ')" "$(weight named ';spin ')" "$(weight named ^gone)"
 	grep -A2 '^samples truncated' err >causes
 	assert_has causes '/gone: '
 }
@@ -175,7 +183,7 @@ test_deep_stacks_are_marked_or_stitched() {
 	build_known deep -g
 	collapse_runs "deep deep"
 	assert_stack deep spin "($root|\[truncated\](;[^;]*libc[^;]*)*(;main)?)(;descend)+"
-	assert_between "$(share out '\[truncated\]' ';spin ')" 50 99
+	assert_between "$(share out '\[truncated\].*;spin ' ';spin ')" 50 99
 	assert_has err 'deeper than the 8192 bytes.*--call-graph dwarf,32768, or add --stitch'
 	local whole
 	whole=$(weight out)

@@ -19,15 +19,26 @@
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline))
+#define DEPTH 80
 
 static volatile unsigned long sink;
 static volatile sig_atomic_t handled;
 static char other_stack[1 << 16];
 
-/* Counts CPU time, so that a loaded machine gives as many samples as a quiet one. */
+/*
+ * Whether fewer than @milliseconds have passed. They are of CPU time, and are counted one at a time
+ * from the first call, so that neither load, a slow start nor a stall costs samples.
+ */
 static int has_time(long milliseconds)
 {
-	return clock() < milliseconds * (CLOCKS_PER_SEC / 1000);
+	static clock_t next;
+	static long passed = -1;
+	clock_t now = clock();
+	if (now >= next) {
+		next = now + CLOCKS_PER_SEC / 1000;
+		passed++;
+	}
+	return passed < milliseconds;
 }
 
 KEPT void spin(unsigned long turns)
@@ -95,11 +106,13 @@ KEPT void ask_kernel(void)
 			getppid();
 }
 
+/* Stays at each depth for long enough to be sampled there. */
 KEPT void descend(int levels)
 {
 	volatile char room[500];
 	room[levels] = 1;
-	spin(30000 + (sink & 1));
+	while (has_time(2L * (DEPTH + 1 - levels)))
+		spin(100000 + (sink & 1));
 	if (levels)
 		descend(levels - 1);
 	sink += room[levels];
@@ -120,8 +133,7 @@ int main(int argc, char **argv)
 	else if (!strcmp(mode, "syscall"))
 		ask_kernel();
 	else if (!strcmp(mode, "deep"))
-		while (has_time(150))
-			descend(80);
+		descend(DEPTH);
 	else
 		outer();
 	return 0;

@@ -29,7 +29,7 @@ __attribute__((noinline)) void outer(void)
 
 int main(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 8)
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 8; clock() < end;)
 		outer();
 	return 0;
 }

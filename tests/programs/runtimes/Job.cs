@@ -17,7 +17,8 @@ static class Job
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
     static void Boot(double seconds)
     {
-        while (Process.GetCurrentProcess().TotalProcessorTime.TotalSeconds < seconds)
+        double end = Process.GetCurrentProcess().TotalProcessorTime.TotalSeconds + seconds;
+        while (Process.GetCurrentProcess().TotalProcessorTime.TotalSeconds < end)
             Hot();
     }
 

@@ -8,10 +8,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define PAGE 4096
-#define TURNS 100000000
+#define TURNS 5000000
 #define OWN_PAGE __attribute__((noinline, section("movable"), aligned(PAGE)))
 
 OWN_PAGE void moved(void)
@@ -22,6 +23,14 @@ OWN_PAGE void moved(void)
 
 OWN_PAGE void unmoved(void)
 {
+}
+
+/* True until the process has used a fifth of a CPU second since the first call. */
+static int has_time(void)
+{
+	static clock_t end;
+	end = end ?: clock() + CLOCKS_PER_SEC / 5;
+	return clock() < end;
 }
 
 static void move_text(void)
@@ -54,7 +63,8 @@ int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "moved") == 0) {
 		move_text();
-		moved();
+		while (has_time())
+			moved();
 		return 0;
 	}
 	int fd = argc > 1 && strcmp(argv[1], "file") == 0 ? open("code", O_RDWR | O_CREAT, 0700) :
@@ -63,7 +73,8 @@ int main(int argc, char **argv)
 		return 1;
 	void (*code)(long) = generate(fd);
 	if (fd >= 0 || fork() == 0)
-		code(3 * TURNS);
+		while (has_time())
+			code(TURNS);
 	wait(NULL);
 	return 0;
 }

@@ -7,7 +7,8 @@ function hot(total) {
 
 /** @param {number} seconds */
 function boot(seconds) {
-  for (let total = 0; process.cpuUsage().user < seconds * 1e6; ) total = hot(total);
+  const start = process.cpuUsage();
+  for (let total = 0; process.cpuUsage(start).user < seconds * 1e6; ) total = hot(total);
 }
 
 boot(Number(process.argv[2]));

@@ -8,7 +8,8 @@ def hot
 end
 
 def boot(seconds)
-  hot while Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) < seconds
+  last = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
+  hot while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < last
 end
 
 boot(ARGV[0].to_f)
