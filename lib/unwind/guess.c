@@ -196,8 +196,7 @@ static bool begins_context(struct code code)
 		       (struct pattern)PATTERN(0, "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24"));
 }
 
-/* Go's table tells how large a frame is. Its return address is at the top, or on aarch64 the
- * bottom. */
+/* Go's table tells a frame's size. The return address is at its top, or on aarch64 its bottom. */
 static bool read_go_table(struct pf_cfi_rule *rule, struct code code)
 {
 	struct pf_machine machine = pf_arch_machine(rule->arch);
@@ -223,7 +222,7 @@ void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t a
 	enum { ENTRY_SIZE = 96 };
 	struct code code = { binary, address };
 	uint64_t entry = pf_binary_entry(binary), start, end;
-	if (read_trampoline(rule, code) || read_go_table(rule, code))
+	if (read_trampoline(rule, code))
 		return;
 	if (rule->arch == PF_ARCH_X86_64 && begins_context(code)) {
 		rule->kind = PF_CFI_ROOT;
@@ -236,6 +235,8 @@ void pf_cfi_guess(struct pf_cfi_rule *rule, struct pf_binary *binary, uint64_t a
 		rule->kind = PF_CFI_ROOT;
 		return;
 	}
+	if (read_go_table(rule, code))
+		return;
 	rule->kind = PF_CFI_GUESS;
 	if (rule->arch == PF_ARCH_AARCH64)
 		read_aarch64(rule, code);
