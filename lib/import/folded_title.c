@@ -9,7 +9,11 @@
 #include <strings.h>
 
 #define MAX_DOUBTFUL 4096
-#define REMEDY "start the line with '# ' if it is a title, or give --input-format folded if not"
+#define FIRST_YEAR 2000
+#define LAST_YEAR 2099
+#define REMEDY                                                                                    \
+	"start the line with '# ' if it is a title or a total, or give --input-format folded if " \
+	"not"
 
 void pf_folded_titles_deinit(struct pf_folded_titles *titles)
 {
@@ -140,12 +144,22 @@ void pf_folded_titles_add(struct pf_folded_titles *titles, uint64_t number, stru
 {
 	const char *stop = memchr(stack.text, ';', stack.len);
 	double amount = (double)weight.value / (double)pf_power_of_ten(weight.decimals);
+	bool is_dated = !titles->total && !weight.decimals && weight.value >= FIRST_YEAR &&
+			weight.value <= LAST_YEAR;
+	bool is_sum = amount == titles->total && is_title_word(stack);
 	titles->total += amount;
 	if (stop) {
 		add_root(titles, pf_span_between(stack.text, stop));
-	} else if (titles->doubtful.len < MAX_DOUBTFUL && may_be_prose(stack)) {
-		struct pf_lone_line lone = { number, titles->chains, amount,
-					     keep_name(titles, stack), keep_text(titles, stack) };
+		return;
+	}
+	bool is_suspect = (is_dated || is_sum) && !has_code_marks(stack);
+	if (titles->doubtful.len < MAX_DOUBTFUL && (is_suspect || may_be_prose(stack))) {
+		struct pf_lone_line lone = { number,
+					     titles->chains,
+					     amount,
+					     keep_name(titles, stack),
+					     keep_text(titles, stack),
+					     is_suspect || is_phrase(stack) };
 		titles->failed |= !pf_array_push(&titles->doubtful, lone);
 	}
 }
@@ -161,11 +175,9 @@ static bool is_heavy(const struct pf_folded_titles *titles, const struct pf_lone
 	return 2 * lone->weight >= titles->total;
 }
 
-/* It has several words, and stands above or below all the chains. */
 static bool stands_as_title(const struct pf_folded_titles *titles, const struct pf_lone_line *lone)
 {
-	return (!lone->chains || lone->chains == titles->chains) &&
-	       is_phrase(pf_span_interned(&titles->texts, lone->text));
+	return lone->is_suspect && (!lone->chains || lone->chains == titles->chains);
 }
 
 struct pf_error *pf_folded_titles_check(const struct pf_folded_titles *titles, struct pf_diag *diag)
