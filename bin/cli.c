@@ -57,12 +57,42 @@ static void tables_init(struct tables *tables, const struct pf_cli *cli,
 	for (const struct pf_cli_group *group = cli->groups; group->title; group++)
 		count += count_options(group);
 	*tables = (struct tables){ pf_cli_need(calloc(count + 1, sizeof(*tables->longs))),
-				   pf_cli_need(calloc(count + 1, 2)),
+				   pf_cli_need(calloc(count + 2, 2)),
 				   pf_cli_need(calloc(count + 1, sizeof(*tables->entries))) };
-	tables->shorts[0] = cli->stops_at_operand ? '+' : 0;
+	/* The colon keeps getopt quiet, which would quote control characters as they are. */
+	tables->shorts[0] = cli->stops_at_operand ? '+' : ':';
+	tables->shorts[1] = cli->stops_at_operand ? ':' : 0;
 	for (const struct pf_cli_group *group = cli->groups; group->title; group++)
 		add_group(tables, group);
 	add_group(tables, general);
+}
+
+static const struct entry *find_entry(const struct tables *tables, int value)
+{
+	for (int i = 0; i < tables->count; i++)
+		if (tables->longs[i].val == value)
+			return &tables->entries[i];
+	return NULL;
+}
+
+/* Says why getopt has refused an option. A long one is @word. */
+__attribute__((noreturn)) static void refuse(const struct tables *tables, const char *word)
+{
+	const struct entry *known = find_entry(tables, optopt);
+	if (known)
+		pf_cli_usage_error("option '--%s' %s argument", known->option->name,
+				   known->option->argument ? "requires an" : "takes no");
+	if (optopt)
+		pf_cli_usage_error("unrecognized option '-%c'", optopt);
+	char candidates[512] = "";
+	size_t len = strcspn(word + 2, "="), used = 0;
+	for (int i = 0; i < tables->count && used < sizeof(candidates); i++)
+		if (len && strncmp(tables->longs[i].name, word + 2, len) == 0)
+			used += snprintf(candidates + used, sizeof(candidates) - used, " --%s",
+					 tables->longs[i].name);
+	if (used)
+		pf_cli_usage_error("option '%s' is ambiguous; it may be%s", word, candidates);
+	pf_cli_usage_error("unrecognized option '%s'", word);
 }
 
 /*
@@ -101,16 +131,13 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 	if (argc > 2 && strcmp(argv[1], "--complete") == 0)
 		pf_cli_complete(cli, argv + 2);
 	tables_init(&tables, cli, &general);
-	argv[0] = program_invocation_short_name;
 	for (int value;
 	     (value = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
-		int index = 0;
-		while (index < tables.count && tables.longs[index].val != value)
-			index++;
-		if (index == tables.count)
-			pf_cli_exit_with_hint();
-		const struct pf_cli_option *option = tables.entries[index].option;
-		const struct pf_cli_group *group = tables.entries[index].group;
+		const struct entry *entry = find_entry(&tables, value);
+		if (!entry)
+			refuse(&tables, argv[optind - 1]);
+		const struct pf_cli_option *option = entry->option;
+		const struct pf_cli_group *group = entry->group;
 		/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): one of the two is set. */
 		(option->take ?: group->take)((char *)group->context + option->offset, option,
 					      optarg);

@@ -124,6 +124,10 @@ test_a_line_that_may_be_a_title_cannot_take_the_graph() {
 	run 1 collapse-stacks text
 	assert_has err "line 1: 'Checkout service' would be a stack with 100% .*'# '.*--input-format folded"
 	assert_eq "$(collapse-stacks --input-format folded text 2>&1)" "$(cat text)"
+	run 1 collapse-stacks <(printf 'checkout 2026\nmain;a 10\n')
+	assert_has err "line 1: 'checkout' would be a stack"
+	run 1 collapse-stacks <(printf 'main;a 3\nmain;b 4\ntotal 7\n')
+	assert_has err "line 3: 'total' would be a stack with 50% "
 	printf 'main;a 99\nRun number 1\n' >text
 	run 0 collapse-stacks text
 	assert_has err "line 2: 'Run number' is counted as a stack, with 1% .*title"
@@ -224,6 +228,16 @@ test_messages_cannot_drive_the_terminal() {
 	assert_lacks err $'[\e\x9b\xae]'
 	run 1 flamegraph -o "$name/out" "$name"
 	assert_lacks err $'[\e\x9b]'
+	run 2 collapse-stacks $'--a\e[2J'
+	assert_has err "unrecognized option '--a.x1b\[2J'"
+	run 2 collapse-stacks $'-\e'
+	assert_has err "unrecognized option '-.x1b'"
+	run 2 collapse-stacks $'--s=\e'
+	assert_has err "'--s=.x1b' is ambiguous; it may be .*--strict"
+	run 2 collapse-stacks $'--strict=\e'
+	assert_has err "'--strict' takes no argument"
+	run 2 collapse-stacks -j
+	assert_has err "'--jobs' requires an argument"
 }
 
 test_detection_is_not_fooled() {
