@@ -139,17 +139,35 @@ static void add_root(struct pf_folded_titles *titles, struct pf_span root)
 		titles->failed = true;
 }
 
+/* A year, or a day as in 20261225. */
+static bool is_date(struct pf_weight weight)
+{
+	uint64_t year = weight.value, month = year / 100 % 100, day = year % 100;
+	if (year > LAST_YEAR && month >= 1 && month <= 12 && day >= 1 && day <= 31)
+		year /= 10000;
+	return !weight.decimals && year >= FIRST_YEAR && year <= LAST_YEAR;
+}
+
+/* Prose has a blank after each ';'. */
+static bool has_clauses(struct pf_span stack)
+{
+	for (size_t i = 0; i + 1 < stack.len; i++)
+		if (stack.text[i] == ';' && stack.text[i + 1] != ' ')
+			return false;
+	return may_be_prose(stack);
+}
+
 void pf_folded_titles_add(struct pf_folded_titles *titles, uint64_t number, struct pf_span stack,
 			  struct pf_weight weight)
 {
 	const char *stop = memchr(stack.text, ';', stack.len);
 	double amount = (double)weight.value / (double)pf_power_of_ten(weight.decimals);
-	bool is_dated = !titles->total && !weight.decimals && weight.value >= FIRST_YEAR &&
-			weight.value <= LAST_YEAR;
+	bool is_first = !titles->total, is_dated = is_first && is_date(weight);
 	bool is_sum = amount == titles->total && is_title_word(stack);
+	struct pf_span root = stop ? pf_span_between(stack.text, stop) : stack;
 	titles->total += amount;
-	if (stop) {
-		add_root(titles, pf_span_between(stack.text, stop));
+	if (stop && !(is_first && has_clauses(stack))) {
+		add_root(titles, root);
 		return;
 	}
 	bool is_suspect = (is_dated || is_sum) && !has_code_marks(stack);
@@ -157,7 +175,7 @@ void pf_folded_titles_add(struct pf_folded_titles *titles, uint64_t number, stru
 		struct pf_lone_line lone = { number,
 					     titles->chains,
 					     amount,
-					     keep_name(titles, stack),
+					     keep_name(titles, root),
 					     keep_text(titles, stack),
 					     is_suspect || is_phrase(stack) };
 		titles->failed |= !pf_array_push(&titles->doubtful, lone);

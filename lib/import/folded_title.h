@@ -17,7 +17,7 @@ struct pf_lone_line {
 	double weight;
 	uint32_t name; /* An id in texts, to compare with roots. */
 	uint32_t text; /* Another: the whole line if it is held, else its frame. */
-	/* It has several words, is the first and ends in a year, or is a "total" that adds up. */
+	/* It has several words, is the first and ends in a date, or is a "total" that adds up. */
 	bool is_suspect;
 };
 

@@ -100,6 +100,13 @@ static bool is_whole_frame(struct pf_span line)
 	       !pf_span_find(line, ": ");
 }
 
+/* In prose and in source code, a blank or the end of the line follows a ';'. */
+static bool has_joined_words(struct pf_span line)
+{
+	const char *stop = pf_span_find(line, ";");
+	return stop && stop + 1 < pf_span_end(line) && !pf_char_is_blank(stop[1]);
+}
+
 static void count_by_grammars(struct pf_survey *survey, struct shapes *shapes, struct pf_span line)
 {
 	struct pf_script_header header;
@@ -128,6 +135,7 @@ static void count_by_grammars(struct pf_survey *survey, struct shapes *shapes, s
 		survey->folded += has_weight;
 		survey->counted += !header.rest.len && is_counted(line);
 		survey->chains += has_weight && pf_span_find(stack, ";") && !is_binary(line);
+		survey->weightless += !has_weight && has_joined_words(line);
 		survey->frames += !has_weight && (is_frame || header.rest.len);
 		survey->binary += !has_weight && is_binary(line);
 	}

@@ -15,14 +15,15 @@ struct pf_script_layout {
 
 /* Counts of lines. One line may fit several grammars. */
 struct pf_survey {
-	size_t lines;	/* All but blank lines, comments and source positions. */
-	size_t folded;	/* They end in a weight. */
-	size_t chains;	/* They do, and have a ; before it. */
-	size_t counted; /* They start with a count, and are not perf's. */
-	size_t headers; /* They are sure to start a sample or a side-band record. */
-	size_t frames;	/* An indented address, perhaps after a thread's name and ids. */
-	size_t binary;	/* They hold several control bytes. */
-	bool partial;	/* There is more than was seen. */
+	size_t lines;	   /* All but blank lines, comments and source positions. */
+	size_t folded;	   /* They end in a weight. */
+	size_t chains;	   /* They do, and have a ; before it. */
+	size_t weightless; /* They have words joined by ;, and end in no weight. */
+	size_t counted;	   /* They start with a count, and are not perf's. */
+	size_t headers;	   /* They are sure to start a sample or a side-band record. */
+	size_t frames;	   /* An indented address, perhaps after a thread's name and ids. */
+	size_t binary;	   /* They hold several control bytes. */
+	bool partial;	   /* There is more than was seen. */
 	struct pf_script_layout layout;
 	struct pf_stacks_signs stacks;
 };

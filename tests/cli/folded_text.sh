@@ -126,6 +126,11 @@ test_a_line_that_may_be_a_title_cannot_take_the_graph() {
 	assert_eq "$(collapse-stacks --input-format folded text 2>&1)" "$(cat text)"
 	run 1 collapse-stacks <(printf 'checkout 2026\nmain;a 10\n')
 	assert_has err "line 1: 'checkout' would be a stack"
+	run 1 collapse-stacks <(printf 'nightly 20261225\nmain;a 10\n')
+	assert_has err "line 1: 'nightly' would be a stack"
+	run 1 collapse-stacks <(printf 'Checkout; taken in 2026\nmain;a 10\n')
+	assert_has err "line 1: 'Checkout; taken in' would be a stack"
+	assert_eq "$(folds 'Main; a 900\nMain; b 1\n' 2>&1)" $'Main; a 900\nMain; b 1'
 	run 1 collapse-stacks <(printf 'main;a 3\nmain;b 4\ntotal 7\n')
 	assert_has err "line 3: 'total' would be a stack with 50% "
 	printf 'main;a 99\nRun number 1\n' >text
@@ -135,7 +140,7 @@ test_a_line_that_may_be_a_title_cannot_take_the_graph() {
 
 test_a_lone_frame_is_no_title() {
 	local lines
-	for lines in 'swapper 900' 'VM Thread 900\nVM Thread;f 1' 'Report Writer 2 900\nReport Writer 2;f 1' \
+	for lines in 'swapper 900' 'swapper 20202020' 'VM Thread 900\nVM Thread;f 1' 'Report Writer 2 900\nReport Writer 2;f 1' \
 		'[unknown] 900' 'operator new 900' 'Finalizer 2' 'total 900' 'vtable stub 900' 'Total::sum(int, int) 900' \
 		'JS:*report /app/t.js:1:13_[j] 900' 'report (app.py:12) 900' 'main.sum[int, string] 900' 'block in report - a.rb:3 900'; do
 		printf '%b\nmain;a 10\n' "$lines" | sort >text
@@ -250,6 +255,14 @@ test_detection_is_not_fooled() {
 	printf 'Picked up some options\nm;f 1\n' >text
 	run 0 collapse-stacks text
 	assert_eq "$(cat out)" 'm;f 1'
+}
+
+test_stacks_without_plain_weights_are_refused_with_the_cause() {
+	local text
+	for text in 'Stack,Count\nmain;a,10' '"main;a 10"' 'main;a;10' 'main;a 10ms' 'main;a\nmain;a'; do
+		run 1 collapse-stacks <(printf '%b\n' "$text")
+		assert_has err 'do not end in a blank and a plain number.*sort \| uniq -c'
+	done
 }
 
 test_other_files_are_refused_by_name() {
