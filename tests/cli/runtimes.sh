@@ -17,20 +17,22 @@ profile() {
 	collapse profile --weight samples
 }
 
-# first_time [OPTION]...: the time of the first sample in the folder profile.
-first_time() {
-	collapse-stacks --format script "$@" profile/profile.flame | awk '!seen && NF { seen = 1; print $(NF - 2) + 0 }' OFMT=%.6f
+# sample_times [OPTION]...: the time of each sample in the folder profile.
+sample_times() {
+	collapse-stacks --format script "$@" profile/profile.flame | awk '/^[^\t]/ { print $(NF - 2) + 0 }' OFMT=%.6f
 }
 
-# assert_job STACK THREAD: the thread's samples have the stack. How long a runtime takes to start
-# depends on the machine, so they count from the first that is in a function called hot.
+# assert_job STACK THREAD: the thread's samples have the stack. How long a runtime takes to start and
+# to end depends on the machine, so they count from the first to the last in a function called hot.
 assert_job() {
-	local start
-	start=$(awk -v all="$(first_time)" -v hot="$(first_time --include '\b[Hh]ot\b')" 'BEGIN { printf "%.6f", hot - all }')
-	collapse-stacks --weight samples --time "$start," profile >job.folded
+	local span
+	span=$(sample_times --include '\b[Hh]ot\b' | awk -v zero="$(sample_times | sed -n 1p)" \
+		'NR == 1 { from = $1 } { to = $1 } END { printf "%.6f,%.6f", from - zero, to - zero }')
+	collapse-stacks --weight samples --time "$span" profile >job.folded
+	assert_between "$(weight job.folded "^$2;.*$1")" 20 1e9
 	assert_between "$(share job.folded "^$2;.*$1" "^$2;")" 80 100
 	echo "${title#* - }: $(share folded "^$2;.*$1" "^$2;")% of $(weight folded "^$2;") samples" \
-		"${python:-}" >>"${PF_TEST_SHARES:-/dev/null}"
+		"($(share job.folded "^$2;.*$1" "^$2;")% once started)" "${python:-}" >>"${PF_TEST_SHARES:-/dev/null}"
 }
 
 # Runs a function once for each Python, as $python, in a folder of its own.
