@@ -31,6 +31,8 @@ struct pf_kept_binary {
 	struct stat status;		 /* When it was opened. */
 	int fd, copy_fd; /* While it is OPEN; the second is -1 until copying begins. */
 	off_t copied;
+	uint32_t
+		sought_in; /* The last process in which an earlier mapping of it was looked into. */
 	bool needed, changed;
 	bool is_rebuilt;   /* From memory, so it has no symbol table. */
 	bool is_contained; /* A container has a file of its own with this build id. */
@@ -208,9 +210,11 @@ void pf_binaries_need(struct pf_binaries *binaries, uint32_t id)
 }
 
 /* Takes over @fd, the file of a binary that was absent. */
-static void adopt(struct pf_binaries *binaries, struct pf_kept_binary *binary, int fd)
+static void adopt(struct pf_binaries *binaries, struct pf_kept_binary *binary, int fd,
+		  enum pf_file_source source)
 {
 	struct rlimit files;
+	binary->is_rebuilt = source == PF_FILE_REBUILT;
 	fstat(fd, &binary->status);
 	binary->fd = fd;
 	binary->copy_fd = -1;
@@ -254,13 +258,14 @@ static bool is_file(const char *path)
 	       !pf_string_starts(path, "/anon_hugepage") && !pf_string_starts(path, "/SYSV");
 }
 
-static void note_absence(struct pf_binaries *binaries, struct pf_kept_binary *binary, bool denied)
+static void note_absence(struct pf_binaries *binaries, struct pf_kept_binary *binary,
+			 enum pf_file_source source)
 {
 	/* Such memory mostly holds generated code. */
 	if (!pf_string_starts(binary->path, "/memfd:"))
 		set_loss(binaries, binary,
-			 denied ? "it may not be read, except by root" :
-				  "it was gone before it could be opened");
+			 source == PF_FILE_DENIED ? "it may not be read, except by root" :
+						    "it was gone before it could be opened");
 }
 
 /* Whether a file that is no ELF file is empty, or has the start of one. */
@@ -275,15 +280,15 @@ static void seek(struct pf_binaries *binaries, struct pf_kept_binary *binary,
 		 const struct pf_mapped_file *wanted)
 {
 	struct pf_build_id id;
-	bool denied;
-	int fd = pf_mapped_file_open(wanted, &denied);
+	enum pf_file_source source;
+	int fd = pf_mapped_file_open(wanted, &source);
 	if (fd < 0) {
-		note_absence(binaries, binary, denied);
+		note_absence(binaries, binary, source);
 	} else if (pf_mapped_file_build_id(fd, &id)) {
-		adopt(binaries, binary, fd);
+		adopt(binaries, binary, fd, source);
 	} else {
 		if (is_being_rewritten(fd))
-			note_absence(binaries, binary, false);
+			note_absence(binaries, binary, PF_FILE_GONE);
 		else
 			drop(binaries, binary, NULL);
 		close(fd);
@@ -348,38 +353,13 @@ static bool can_trust_perf(const struct pf_root *root)
 	return geteuid() == 0 || (root && !root->container);
 }
 
-/* The file at its path is better than a rebuilt one, if it is the same build. */
-static int open_same_build(const struct pf_mapped_file *wanted, int rebuilt)
-{
-	struct pf_perf_mapping mapping = *wanted->mapping;
-	bool denied;
-	if (!pf_mapped_file_build_id(rebuilt, &mapping.build_id) || !mapping.build_id.len)
-		return -1;
-	/* The maps are its own, as reading them again would free the caller's line. */
-	PF_CLEANUP(pf_maps_deinit) struct pf_maps maps = { 0 };
-	return pf_mapped_file_open(&(struct pf_mapped_file){ wanted->pid, &mapping, wanted->root,
-							     wanted->roots, &maps },
-				   &denied);
-}
-
-/* Opens the file of the line that @wanted has, or else what is left of it in memory. */
-static int open_or_rebuild(const struct pf_mapped_file *wanted, bool *denied, bool *is_rebuilt)
-{
-	int fd = pf_mapped_file_open(wanted, denied);
-	int rebuilt = fd < 0 ? pf_mapped_file_rebuild(wanted->pid, wanted->line) : -1;
-	if (rebuilt >= 0 && (fd = open_same_build(wanted, rebuilt)) >= 0)
-		close(rebuilt);
-	*is_rebuilt = fd < 0 && rebuilt >= 0;
-	return *is_rebuilt ? rebuilt : fd;
-}
-
 /* Finds the binary of the line of /proc/PID/maps that @wanted has. NULL if it is no ELF file. */
 static struct pf_kept_binary *identify(struct pf_binaries *binaries,
 				       const struct pf_mapped_file *wanted)
 {
 	struct pf_perf_mapping mapping = *wanted->mapping;
-	bool denied, is_rebuilt;
-	PF_AUTO_CLOSE int fd = open_or_rebuild(wanted, &denied, &is_rebuilt);
+	enum pf_file_source source;
+	PF_AUTO_CLOSE int fd = pf_mapped_file_open(wanted, &source);
 	if (fd >= 0 || !mapping.build_id.len || !can_trust_perf(wanted->root))
 		set_inode(&mapping, wanted->line->inode);
 	if (fd >= 0 && !pf_mapped_file_build_id(fd, &mapping.build_id))
@@ -388,10 +368,9 @@ static struct pf_kept_binary *identify(struct pf_binaries *binaries,
 		mapping.generation = pf_inode_of(fd).generation;
 	struct pf_kept_binary *binary = find_binary(binaries, wanted->pid, &mapping);
 	if (binary && binary->state == ABSENT && fd < 0) {
-		note_absence(binaries, binary, denied);
+		note_absence(binaries, binary, source);
 	} else if (binary && binary->state == ABSENT) {
-		binary->is_rebuilt = is_rebuilt;
-		adopt(binaries, binary, fd);
+		adopt(binaries, binary, fd, source);
 		fd = -1;
 	} else if (binary) {
 		note_container(binaries, binary, wanted);
@@ -418,11 +397,14 @@ uint32_t pf_binaries_add_existing(struct pf_binaries *binaries, uint32_t pid,
 		return 0;
 	}
 	uint32_t *id = &binaries->by_inode.items[inode];
-	if (!*id || binaries->items.items[*id].state == ABSENT) {
-		const struct pf_kept_binary *binary = identify(
+	const struct pf_kept_binary *known = *id ? &binaries->items.items[*id] : NULL;
+	if (!known || (known->state == ABSENT && known->sought_in != pid)) {
+		struct pf_kept_binary *binary = identify(
 			binaries, &(struct pf_mapped_file){ pid, mapping, root, binaries->roots,
 							    &binaries->maps, line });
 		*id = binary ? binary - binaries->items.items : 0;
+		if (binary)
+			binary->sought_in = pid;
 	}
 	if (*id) {
 		const struct pf_perf_mapping *identity = &binaries->items.items[*id].identity;

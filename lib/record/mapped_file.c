@@ -106,7 +106,7 @@ static bool is_file_of(int fd, const struct pf_maps_line *line)
 	return ours && is_same_file(ours, line);
 }
 
-int pf_mapped_file_rebuild(uint32_t pid, const struct pf_maps_line *line)
+static int rebuild(uint32_t pid, const struct pf_maps_line *line)
 {
 	PF_CLEANUP(pf_maps_deinit) struct pf_maps all = { 0 };
 	read_maps(&all, pid, false);
@@ -189,7 +189,44 @@ static void try_links(struct attempt *attempt, uint64_t start, uint64_t end)
 		consider(attempt, pf_file_open(link, NULL), true);
 }
 
-int pf_mapped_file_open(const struct pf_mapped_file *wanted, bool *denied)
+/* A file of the same build is better than a rebuilt one. Takes over @rebuilt, which may be -1. */
+static int prefer_file(const struct pf_mapped_file *wanted, const char *path, int rebuilt,
+		       enum pf_file_source *source)
+{
+	struct pf_perf_mapping mapping = *wanted->mapping;
+	const struct pf_mapped_file by_id = { wanted->pid, &mapping, wanted->root };
+	struct attempt attempt = { &by_id, -1 };
+	if (rebuilt < 0)
+		return -1;
+	if (pf_mapped_file_build_id(rebuilt, &mapping.build_id) && mapping.build_id.len)
+		try_root(&attempt, wanted->root, path);
+	*source = attempt.fd < 0 ? PF_FILE_REBUILT : PF_FILE_OPENED;
+	if (attempt.fd < 0)
+		return rebuilt;
+	close(rebuilt);
+	return attempt.fd;
+}
+
+/* Rebuilds the file of @line, unless that is no longer the one that the kernel reported. */
+static int try_memory(const struct pf_mapped_file *wanted, const struct pf_maps_line *line)
+{
+	const struct pf_perf_mapping *mapping = wanted->mapping;
+	if (wanted->line)
+		return rebuild(wanted->pid, line);
+	/* Runtimes map thousands of pieces of a memfd, and it is no ELF file. */
+	if (!mapping->build_id.len)
+		return mapping->inode == line->inode.number &&
+				       !pf_string_starts(line->path, "/memfd:") ?
+			       rebuild(wanted->pid, line) :
+			       -1;
+	int fd = rebuild(wanted->pid, line);
+	if (fd < 0 || is_wanted(wanted, fd, true))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int pf_mapped_file_open(const struct pf_mapped_file *wanted, enum pf_file_source *source)
 {
 	const struct pf_perf_mapping *mapping = wanted->mapping;
 	const struct pf_maps_line *line = wanted->line;
@@ -207,6 +244,8 @@ int pf_mapped_file_open(const struct pf_mapped_file *wanted, bool *denied)
 	for (size_t i = 0; i < wanted->roots->len; i++)
 		if (wanted->roots->items[i] != wanted->root)
 			try_root(&attempt, wanted->roots->items[i], path);
-	*denied = attempt.denied;
-	return attempt.fd;
+	*source = attempt.fd >= 0 ? PF_FILE_OPENED : attempt.denied ? PF_FILE_DENIED : PF_FILE_GONE;
+	if (attempt.fd >= 0 || !line)
+		return attempt.fd;
+	return prefer_file(wanted, path, try_memory(wanted, line), source);
 }

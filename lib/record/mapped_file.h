@@ -38,10 +38,15 @@ struct pf_mapped_file {
 	const struct pf_maps_line *line;
 };
 
-/* -1 if the file is not to be had. *@denied is set if that may be for want of permission. */
-int pf_mapped_file_open(const struct pf_mapped_file *wanted, bool *denied);
-/* What the memory of @pid holds of the file of @line (loaded_image.h), or -1. */
-int pf_mapped_file_rebuild(uint32_t pid, const struct pf_maps_line *line);
+enum pf_file_source {
+	PF_FILE_OPENED,
+	PF_FILE_REBUILT, /* From the process's memory; see loaded_image.h. */
+	PF_FILE_DENIED,
+	PF_FILE_GONE,
+};
+
+/* Returns -1 for the last two of the sources. */
+int pf_mapped_file_open(const struct pf_mapped_file *wanted, enum pf_file_source *source);
 /* Whether the file @fd is an ELF file; and its build id, which may be empty. */
 bool pf_mapped_file_build_id(int fd, struct pf_build_id *ret);
 /* The length of @path without any " (deleted)". */

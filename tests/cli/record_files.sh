@@ -111,6 +111,29 @@ test_a_library_that_is_upgraded_keeps_its_names_and_its_callers() {
 	done
 }
 
+# Java's libraries unpack their native code into /tmp, load it and delete it.
+test_a_library_that_is_deleted_once_loaded_keeps_its_names() {
+	need pgrep
+	local option perf
+	for option in -g $no_id; do
+		service libsrv.so real -shared -fPIC "$option"
+		cc -o srv -L. -lsrv "-Wl,-rpath,$PWD"
+		mkfifo go
+		start 1 sh -c 'echo $$ >ready; read -r line <go; exec ./srv 600000'
+		begin_recording -p "$pid"
+		perf=$(pgrep -P "$recorder")
+		kill -STOP "$perf"
+		echo >go
+		await are_ready 2
+		rm libsrv.so go
+		kill -CONT "$perf"
+		let_run 10 "$pid"
+		end_recording
+		stop_all
+		assert_named profile real
+	done
+}
+
 test_plain_perf_is_doubted_only_where_the_inode_says_so() {
 	need_containers
 	case $(stat -f -c %T .) in ext2/ext3 | xfs | btrfs | tmpfs) ;; *) skip "inodes cannot be compared on this file system" ;; esac

@@ -31,6 +31,7 @@ test_containers_and_files_that_change() {
 		test_two_containers_with_one_path_are_told_apart \
 		test_a_program_that_is_deleted_or_rebuilt_keeps_its_names \
 		test_a_library_that_is_upgraded_keeps_its_names_and_its_callers \
+		test_a_library_that_is_deleted_once_loaded_keeps_its_names \
 		test_plain_perf_is_doubted_only_where_the_inode_says_so test_an_overlay_raises_no_false_alarm
 }
 
