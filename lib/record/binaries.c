@@ -300,6 +300,9 @@ static bool has_changed(const struct pf_kept_binary *binary, const struct pf_map
 {
 	const struct stat *then = &binary->status;
 	struct stat now;
+	/* Its times are those of the rebuilding. */
+	if (binary->is_rebuilt)
+		return false;
 	uint64_t touched = (uint64_t)then->st_ctim.tv_sec * PF_NS_PER_S + then->st_ctim.tv_nsec;
 	if (pf_min(pf_file_time(then), touched) > binary->first_mapped)
 		return true;
