@@ -128,7 +128,7 @@ test_a_library_that_is_deleted_once_loaded_keeps_its_names() {
 		rm libsrv.so go
 		kill -CONT "$perf"
 		let_run 10 "$pid"
-		end_recording
+		end_recording 0
 		stop_all
 		assert_named profile real
 	done
