@@ -75,6 +75,16 @@ static struct pf_error *write_folded(const struct pf_report *report,
 	return pf_output_commit(out);
 }
 
+static struct pf_error *copy_files(const struct pf_report *report,
+				   const struct pf_report_entry *entry)
+{
+	static const char *const suffixes[] = { PF_FOLDED_SUFFIX, PF_SVG_SUFFIX, PF_DIFF_SUFFIX };
+	for (size_t i = 0; i < PF_ARRAY_SIZE(suffixes) - !entry->is_compared; i++)
+		PF_TRY(pf_outdir_copy(&report->folder, entry->only_input, entry->stem,
+				      suffixes[i]));
+	return NULL;
+}
+
 /* Comparing changes a profile, and the sum still needs this one, so *@diff is a copy. */
 static struct pf_error *compare(struct pf_report_entry *entry, const struct pf_baseline *baseline,
 				struct pf_profile **diff)
@@ -116,6 +126,8 @@ struct pf_error *pf_entry_complete(struct pf_report_entry *entry, const struct p
 	if (entry->error)
 		return NULL;
 
+	if (entry->only_input)
+		return copy_files(report, entry);
 	PF_TRY(write_folded(report, entry));
 	PF_TRY(write_graph(report, entry, entry->profile, entry->title, PF_SVG_SUFFIX));
 	if (!diff || !entry->is_compared)

@@ -38,6 +38,8 @@ struct pf_report_entry {
 	const char *brief_title; /* Of an input: short, and unlike the others. Borrowed. */
 	const char *stem;	 /* Borrowed. */
 	size_t summed;		 /* How many inputs a sum has; 0 for an input. */
+	/* Of a sum of one input: that one's stem, as its files serve for both. Borrowed. */
+	const char *only_input;
 	struct pf_profile *profile;
 	char *error; /* If set, nothing below is of use. */
 	struct pf_digest digest;

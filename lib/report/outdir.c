@@ -2,6 +2,7 @@
 #include "report/outdir.h"
 
 #include "base/buf.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -215,4 +216,23 @@ struct pf_error *pf_outdir_open(const struct pf_outdir *folder, const char *stem
 {
 	PF_AUTO_FREE char *path = pf_string_format("%s/%s%s", folder->path, stem, suffix);
 	return path ? pf_output_create(path, ret) : pf_error_nomem();
+}
+
+struct pf_error *pf_outdir_copy(const struct pf_outdir *folder, const char *from, const char *to,
+				const char *suffix)
+{
+	PF_AUTO_FREE char *path = pf_string_format("%s/%s%s", folder->path, from, suffix);
+	PF_CLEANUP(pf_output_cleanup) struct pf_output *out = NULL;
+	PF_TRY(path ? pf_outdir_open(folder, to, suffix, &out) : pf_error_nomem());
+	PF_AUTO_CLOSE int fd = pf_file_open(path, NULL);
+	char block[1 << 15];
+	for (uint64_t offset = 0;;) {
+		ssize_t len = fd < 0 ? -1 : pf_file_read_at(fd, block, sizeof(block), offset);
+		if (len < 0)
+			return pf_error_system(errno, "cannot read %s", path);
+		if (!len)
+			return pf_output_commit(out);
+		pf_output_write(out, block, len);
+		offset += len;
+	}
 }

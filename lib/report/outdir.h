@@ -37,3 +37,6 @@ struct pf_error *pf_outdir_claim_all(struct pf_outdir *folder, const struct pf_i
 /* Starts the file @stem@suffix. Any thread may call it. */
 struct pf_error *pf_outdir_open(const struct pf_outdir *folder, const char *stem,
 				const char *suffix, struct pf_output **ret);
+/* Makes the file @to@suffix a copy of @from@suffix. */
+struct pf_error *pf_outdir_copy(const struct pf_outdir *folder, const char *from, const char *to,
+				const char *suffix);

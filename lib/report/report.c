@@ -256,7 +256,7 @@ static struct pf_error *take_input(void *context, void *pointer)
 	} else {
 		record_caveats(run, &result->entry);
 		PF_TRY(index_functions(run, &result->entry));
-		PF_TRY(pf_unit_sums_add(&run->sums, result->entry.profile));
+		PF_TRY(pf_unit_sums_add(&run->sums, &result->entry));
 	}
 	record_checks(run, &result->entry);
 	pf_binary_cache_age(run->cache, PF_PIPELINE_AHEAD * run->jobs + BINARY_PATIENCE);
@@ -415,8 +415,7 @@ struct pf_error *pf_report_write(const char *dir, const char *const *inputs,
 	pf_diag_init(&run.diag, NULL, NULL, NULL);
 	PF_TRY(take_options(&run, opts));
 	PF_TRY(find_inputs(&run, inputs));
-	/* Before, in case the run is killed; after, in case it wrote one summary and not the next.
-	 */
+	/* Before, in case the run is killed; after, in case it wrote only some of the summaries. */
 	PF_TRY(pf_outdir_withdraw(&run.report.folder));
 	struct pf_error *err = write_all(&run);
 	if (err)

@@ -18,14 +18,16 @@ static const char *unit_word(const struct pf_profile *profile)
 	return profile->unit ? pf_profile_unit(profile) : "folded text";
 }
 
-struct pf_error *pf_unit_sums_add(struct pf_unit_sums *sums, const struct pf_profile *profile)
+struct pf_error *pf_unit_sums_add(struct pf_unit_sums *sums, const struct pf_report_entry *input)
 {
+	const struct pf_profile *profile = input->profile;
 	size_t index = 0;
 	while (index < sums->len && strcmp(sums->items[index].unit, unit_word(profile)) != 0)
 		index++;
 	if (!pf_array_extend(sums, index + 1))
 		return pf_error_nomem();
 	struct pf_unit_sum *sum = &sums->items[index];
+	sum->entry.only_input = sum->entry.summed ? NULL : input->stem;
 	if (!sum->entry.summed++) {
 		sum->unit = strdup(unit_word(profile));
 		PF_TRY(sum->unit ? pf_profile_create(&sum->entry.profile) : pf_error_nomem());

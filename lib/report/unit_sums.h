@@ -19,7 +19,7 @@ struct pf_unit_sums {
 
 void pf_unit_sums_deinit(struct pf_unit_sums *sums);
 /* A sum that overflows becomes an entry with an error. */
-struct pf_error *pf_unit_sums_add(struct pf_unit_sums *sums, const struct pf_profile *profile);
+struct pf_error *pf_unit_sums_add(struct pf_unit_sums *sums, const struct pf_report_entry *input);
 /* Gives each its title and stem. @lone_stem was claimed for PF_SUM_STEM before the inputs' were. */
 struct pf_error *pf_unit_sums_name(struct pf_unit_sums *sums, struct pf_outdir *folder,
 				   const char *lone_stem);

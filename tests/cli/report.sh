@@ -380,6 +380,39 @@ test_filters_and_serious_flaws_are_shown() {
 	assert_has r/index.html 'The filters keep 4 of 5 samples'
 }
 
+# bytes COUNT NUMBER...: each number as so many bytes, the lowest first.
+bytes() {
+	local number i
+	for number in "${@:2}"; do
+		for ((i = 0; i < $1; i++)); do
+			printf '%b' "\\x$(printf %02x $((number >> 8 * i & 255)))"
+		done
+	done
+}
+
+# What perf writes to a pipe for cpu-clock: one sample, after which the kernel throttles the event.
+make_throttled() {
+	printf PERFILE2 && bytes 8 16
+	bytes 4 64 && bytes 2 0 72 && bytes 4 1 64 && bytes 8 0 1000000 7 0 0 0 0
+	bytes 4 9 && bytes 2 2 32 && bytes 8 4096 && bytes 4 7 7 && bytes 8 1000
+	bytes 4 5 && bytes 2 0 32 && bytes 8 2000 1 1
+}
+
+test_throttling_is_shown() {
+	local file
+	make_throttled >throttled
+	head -c -32 throttled >steady
+	report 0 steady throttled
+	assert_json '[.profiles[].quality.throttled, (.caveats[] | select(.kind == "throttled").input)]' \
+		'[false,true,"throttled"]'
+	for file in r/index.html r/summary.md; do
+		assert_has "$file" 'throttled.*the kernel paused sampling'
+	done
+	cp r/throttled.flame .
+	report 0 --baseline throttled.flame steady
+	assert_json '[.baseline.quality.throttled, (.caveats[0] | .kind, .baseline)]' '[true,"throttled",true]'
+}
+
 test_stitching_is_shown() {
 	need cc
 	need_perf
