@@ -27,15 +27,16 @@ export class Coloring {
     this.profile = scene.profile;
     this.marks = marks;
     this.isDiff = scene.selection.isDiff;
-    /** The categories that have been given a colour. @type {Set<number>} */
-    this.categories = new Set();
+    /** By category, whether it has been given a colour. */
+    this.categories = new Uint8Array(this.profile.colors.categories.length);
     /** The extremes in sight, in points. */
     this.rise = 0;
     this.fall = 0;
     for (const row of this.isDiff ? layout.rows : []) {
-      for (const frame of row.frames.filter((each) => layout.spans(each))) {
-        this.rise = Math.max(this.rise, scene.changeOf(frame));
-        this.fall = Math.min(this.fall, scene.changeOf(frame));
+      for (const frame of layout.spans(row.frames[0]) ? row.frames : []) {
+        const change = scene.changeOf(frame);
+        this.rise = Math.max(this.rise, change);
+        this.fall = Math.min(this.fall, change);
       }
     }
   }
@@ -67,15 +68,15 @@ export class Coloring {
     if (this.marks?.[name]) return MATCH_COLOR;
     if (this.isDiff) return this.colorOfChange(frame);
     if (colors.showsKind && scene.waits(frame)) {
-      this.categories.add(colors.offCpu);
+      this.categories[colors.offCpu] = 1;
       return colors.categories[colors.offCpu].color;
     }
     if (names.tiers[name] === 1) {
-      if (frame) this.categories.add(names.categories[name]);
+      if (frame) this.categories[names.categories[name]] = 1;
       return names.colors[name];
     }
     const tiers = scene.tiersOf(frame);
-    for (const tier of tiers) this.categories.add(names.categories[tier.name]);
+    for (const tier of tiers) this.categories[names.categories[tier.name]] = 1;
     // By the square of its share, so that the leading tier can still be told.
     return blend(
       tiers.map((tier) => names.colors[tier.name]),
@@ -100,7 +101,7 @@ export class Coloring {
       ];
     }
     const keys = categories
-      .filter((_, category) => others.has(category) || (showsKind && this.categories.has(category)))
+      .filter((_, category) => others.has(category) || (showsKind && this.categories[category]))
       .map(({ name, color }) => ({ text: name, color }));
     return showsKind || !keys.length ? keys : [{ text: "Timeline:" }, ...keys];
   }

@@ -52,7 +52,7 @@ import { Tree } from "./tree.js";
  * @property {Record<"count" | "weight", Float64Array> | null} before Null unless it is a diff.
  * @property {Samples | null} samples Null without times.
  *
- * @typedef {Header & Stacks} Profile
+ * @typedef {Header & Stacks & {none: Float64Array}} Profile `none` has a 0 for each stack.
  */
 
 class Reader {
@@ -202,5 +202,5 @@ export async function decodeProfile(base64) {
   const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
   const reader = new Reader(new Uint8Array(await new Response(stream).arrayBuffer()));
   const header = { ...JSON.parse(reader.text()), names: readNames(reader) };
-  return { ...header, ...readStacks(header, reader) };
+  return { ...header, ...readStacks(header, reader), none: new Float64Array(header.stacks) };
 }

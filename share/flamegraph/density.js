@@ -11,7 +11,8 @@ import { blend, MATCH_COLOR } from "./colors.js";
  * @typedef {object} Layer
  * @property {number} color
  * @property {number} heat Its colour in the heat map, where a mix of all kinds would be mud.
- * @property {boolean} isStriking
+ * @property {boolean} isStriking A match or a burst.
+ * @property {boolean} isBurst
  * @property {boolean} isWaiting
  */
 
@@ -78,7 +79,8 @@ export class Layers {
     return this.used.map((layer) => {
       if (layer < PLAIN_LAYERS) {
         const color = layer === MATCH_LAYER ? MATCH_COLOR : burst;
-        return { color, heat: color, isStriking: true, isWaiting: false };
+        const isBurst = layer === BURST_LAYER;
+        return { color, heat: color, isStriking: true, isBurst, isWaiting: false };
       }
       const category = (layer - PLAIN_LAYERS) % this.categories.length;
       const own = this.categories[category].color;
@@ -86,7 +88,8 @@ export class Layers {
       const [color, heat] = [own, category === this.offCpu ? own : HEAT_COLOR].map((plain) =>
         blend([plain, paper], [1, dimming]),
       );
-      return { color, heat, isStriking: false, isWaiting: category === this.offCpu };
+      const isWaiting = category === this.offCpu;
+      return { color, heat, isStriking: false, isBurst: false, isWaiting };
     });
   }
 }

@@ -11,8 +11,10 @@
 
 /** @param {number} value @param {number} decimals The most that are shown. */
 export function formatNumber(value, decimals = 0) {
-  const digits = String(BigInt(Math.floor(value * 10 ** decimals + 0.5)));
-  const padded = digits.padStart(decimals + 1, "0");
+  const whole = Math.floor(value * 10 ** decimals + 0.5);
+  // Most numbers are short, and a redraw spells thousands.
+  if (whole < 1000 && decimals <= 6) return String(whole / 10 ** decimals);
+  const padded = String(BigInt(whole)).padStart(decimals + 1, "0");
   const point = padded.length - decimals;
   const fraction = padded.slice(point).replace(/0+$/, "");
   return padded.slice(0, point).replace(/\B(?=(\d{3})+$)/g, ",") + (fraction && `.${fraction}`);

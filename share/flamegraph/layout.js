@@ -4,7 +4,11 @@
 export const MARGIN = 10;
 
 /**
- * @typedef {{y: number, frames: number[]}} Row The frames are drawn, and in order from the left.
+ * @typedef {object} Row
+ * @property {number} y
+ * @property {Int32Array} frames Those that are drawn, from the left.
+ * @property {Float64Array} lefts Where each of them begins, in pixels.
+ * @property {Float64Array} widths
  *
  * @typedef {object} Place Of a band.
  * @property {import("./scene.js").Band} band
@@ -12,6 +16,37 @@ export const MARGIN = 10;
  * @property {number} scale Pixels for each unit of width.
  * @property {Row[]} rows From the band's root on.
  */
+
+/** The frames on `zoom` that are at least `least` wide, which is in the unit of the tree's widths.
+ * @param {import("./tree.js").Tree} tree @param {number} zoom @param {number} least */
+function findWideFrames({ first, end, after, depth, sums: { width: sums } }, zoom, least) {
+  /** From the first row on `zoom`. @type {number[][]} */
+  const rows = [];
+  for (let frame = zoom + 1; frame < after[zoom];) {
+    const width = sums[end[frame]] - sums[first[frame]];
+    if (width <= 0 || width < least) {
+      frame = after[frame];
+    } else {
+      const row = depth[frame] - depth[zoom] - 1;
+      if (row === rows.length) rows.push([]);
+      rows[row].push(frame++);
+    }
+  }
+  return rows;
+}
+
+/** @param {import("./tree.js").Tree} tree @param {number[]} frames
+ * @param {number} origin @param {number} scale @returns {Row} */
+function makeRow({ first, end, sums: { width: sums } }, frames, origin, scale) {
+  const lefts = new Float64Array(frames.length);
+  const widths = new Float64Array(frames.length);
+  for (let i = 0; i < frames.length; i++) {
+    const start = sums[first[frames[i]]];
+    lefts[i] = MARGIN + (start - origin) * scale;
+    widths[i] = (sums[end[frames[i]]] - start) * scale;
+  }
+  return { y: 0, frames: new Int32Array(frames), lefts, widths };
+}
 
 export class Layout {
   /** @param {import("./scene.js").Scene} scene @param {boolean} inverted @param {number} width */
@@ -49,17 +84,17 @@ export class Layout {
     const { scene, tree } = this;
     const { zoom, firstDepth } = band;
     const { minWidth, minIsPercent } = scene.profile.style;
-    const { first, end, after, depth } = tree;
-    const sums = tree.sums.width;
+    const origin = tree.sums.width[tree.first[zoom]];
     const scale = this.across / (scene.widthOf(zoom) || 1);
-    const least = minWidth * (minIsPercent ? this.across / 100 : 1);
-    const rows = [0, ...tree.pathTo(zoom)].slice(firstDepth).map((at) => ({ y: 0, frames: [at] }));
-    for (let frame = zoom + 1; frame < after[zoom];) {
-      const size = (sums[end[frame]] - sums[first[frame]]) * scale;
-      if (size <= 0 || size < least) frame = after[frame];
-      else (rows[depth[frame] - firstDepth] ??= { y: 0, frames: [] }).frames.push(frame++);
-    }
-    return { band, origin: sums[first[zoom]], scale, rows };
+    const least = (minWidth * (minIsPercent ? this.across / 100 : 1)) / scale;
+    const under = [0, ...tree.pathTo(zoom)].slice(firstDepth).map((frame) => ({
+      y: 0,
+      frames: Int32Array.of(frame),
+      lefts: Float64Array.of(MARGIN),
+      widths: Float64Array.of(this.across),
+    }));
+    const over = findWideFrames(tree, zoom, least).map((row) => makeRow(tree, row, origin, scale));
+    return { band, origin, scale, rows: [...under, ...over] };
   }
 
   /** @param {number} frame */
@@ -120,14 +155,12 @@ export class Layout {
   frameAt(x, y) {
     const row = this.rows.find((each) => each.y <= y && y < each.y + this.rowHeight);
     // The pointer covers a whole pixel, and many frames are narrower.
-    return row?.frames.find(
-      (frame) => this.leftOf(frame) < x + 1 && x < this.leftOf(frame) + this.widthOf(frame),
-    );
+    return row?.frames.find((_, i) => row.lefts[i] < x + 1 && x < row.lefts[i] + row.widths[i]);
   }
 
   /** The next drawn frame in the row. @param {number} frame @param {1 | -1} step */
   beside(frame, step) {
-    const frames = this.rowOf(frame)?.frames ?? [];
+    const frames = this.rowOf(frame)?.frames ?? new Int32Array();
     return frames[frames.indexOf(frame) + step] ?? frame;
   }
 

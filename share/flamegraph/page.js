@@ -98,7 +98,9 @@ export class Page {
     /** For the frames that have no element, and so no title, of their own. */
     this.tooltip = svg("title");
     this.canvas = svg("svg", { id: "canvas" });
-    this.scroller = html("main", { tabindex: 0, "aria-label": "Frames" }, this.canvas);
+    /** The frames that have elements, and the slivers. */
+    this.sheet = html("div", { id: "sheet" }, this.canvas, html("div"));
+    this.scroller = html("main", { tabindex: 0, "aria-label": "Frames" }, this.sheet);
     /** The axis of a chart. */
     this.ruler = html("div", { id: "axis", class: "ruler", hidden: "" });
     const graph = html("div", { id: "graph" }, this.ruler, this.scroller);
@@ -182,7 +184,9 @@ export class Page {
   showPainting({ view, showsDay }, painting) {
     const { width, height, inverted, across } = painting.layout;
     const anchor = view.sandwich ? "middle" : inverted ? "" : "rising";
-    setAttributes(this.canvas, { width, height, class: anchor });
+    this.sheet.className = anchor;
+    this.sheet.lastChild?.replaceWith(painting.sliverElement);
+    setAttributes(this.canvas, { width, height });
     this.canvas.replaceChildren(this.tooltip, this.grid, painting.element, this.cursor);
     const marks = (view.chart && view.clock?.marks(view.chart.range, across, showsDay)) ?? [];
     this.ruler.style.width = `${across}px`;

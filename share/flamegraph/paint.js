@@ -1,8 +1,9 @@
 // Turns a layout into elements. Frames wide enough to point at get their own, as in the still
-// picture. To keep a redraw quick, the many slivers share one path for each colour, and rows are
-// painted in batches, starting with those in sight.
+// picture. To keep a redraw quick, the others are slivers, and rows are painted in batches,
+// starting with those in sight.
 import { Coloring, MATCH_COLOR } from "./colors.js";
-import { cssColor, setAttributes, svg } from "./dom.js";
+import { cssColor, html, setAttributes, svg } from "./dom.js";
+import { Slivers } from "./slivers.js";
 
 /** @typedef {import("./layout.js").Row} Row */
 
@@ -10,21 +11,21 @@ import { cssColor, setAttributes, svg } from "./dom.js";
 const LEAST_ELEMENT = 3;
 const TEXT_PADDING = 3;
 const SLIVER_GAP = 0.6;
+/** As viewer.css has it for the elements. */
+const UNMATCHED_OPACITY = 0.62;
 /** The part of a frame's height that the bar of its tiers takes. */
 const TIER_BAR = 0.2;
 /** Browsers cut a long tooltip short, and the numbers come last. */
 const LONGEST_TITLE = 500;
 /** In font sizes: the room that is worth a text. */
 const LEAST_TEXT = 2.2;
-/** Slivers are placed in whole steps, so many to a pixel, as fractions are slow to spell. */
-const SLIVER_STEPS = 32;
 /** In a graph of up to so many frames, each gets an element. */
 const FEW_FRAMES = 1000;
 /** In a larger one so many of the widest do, and any others that have a text. */
-const WIDE_ELEMENTS = 400;
+const WIDE_ELEMENTS = 200;
 /** The work of a batch, and of an element, in slivers. */
-const BATCH_WORK = 6000;
-const ELEMENT_WORK = 20;
+const BATCH_WORK = 12000;
+const ELEMENT_WORK = 40;
 
 export class Painting {
   /**
@@ -43,8 +44,8 @@ export class Painting {
     this.element = svg("g", { id: "frames", class: view.search.marks ? "searching" : "" });
     /** @type {Map<EventTarget, number>} */
     this.frames = new Map();
-    /** The outlines of the batch's slivers, by colour. @type {Map<number, string[]>} */
-    this.outlines = new Map();
+    this.slivers = new Slivers(layout);
+    this.sliverElement = html("div", { id: "slivers" });
     /** The rows that are yet to be painted. */
     this.pending = [...layout.rows];
     /** The matches that are narrower than a pixel. @type {Map<Row | undefined, number[]>} */
@@ -63,18 +64,17 @@ export class Painting {
   chooseLeastElement() {
     const { layout } = this;
     if (layout.rows.reduce((sum, row) => sum + row.frames.length, 0) <= FEW_FRAMES) return 0;
-    const widths = [];
-    for (const row of layout.rows) {
-      for (const frame of row.frames) {
-        const width = layout.widthOf(frame);
-        if (width >= LEAST_ELEMENT) widths.push(width);
-      }
+    // By whole pixels, how many frames are that wide. The last entry takes all that have a text.
+    const counts = new Int32Array(Math.ceil(this.leastText) + 1);
+    let least = counts.length - 1;
+    for (const { widths } of layout.rows) {
+      for (let i = 0; i < widths.length; i++) counts[Math.min(Math.floor(widths[i]), least)]++;
     }
-    const cutoff =
-      Float64Array.from(widths)
-        .sort()
-        .at(-WIDE_ELEMENTS - 1) ?? 0;
-    return Math.min(Math.max(Math.floor(cutoff) + 1, LEAST_ELEMENT), this.leastText);
+    for (let sum = counts[least]; least > LEAST_ELEMENT; least--) {
+      sum += counts[least - 1];
+      if (sum > WIDE_ELEMENTS) break;
+    }
+    return Math.min(least, this.leastText);
   }
 
   /**
@@ -93,52 +93,28 @@ export class Painting {
       work += pending[done].frames.length + ELEMENT_WORK * (this.frames.size - elements);
     }
     pending.splice(0, done);
-    for (const [color, parts] of this.outlines) {
-      const path = svg("path", { d: parts.join(""), fill: cssColor(color) });
-      path.setAttribute("transform", `scale(${1 / SLIVER_STEPS} 1)`);
-      path.classList.toggle("match", color === MATCH_COLOR);
-      this.element[color === MATCH_COLOR ? "append" : "prepend"](path);
-    }
-    this.outlines.clear();
+    this.sliverElement.append(...this.slivers.takeCanvases());
   }
 
-  /** Slivers of one colour that touch are painted as one. @param {Row} row */
+  /** @param {Row} row */
   paintRow(row) {
-    const { layout } = this;
-    const run = { color: 0, left: 0, right: 0 };
-    for (const frame of row.frames) {
-      const color = this.coloring.colorOf(frame);
-      const left = layout.leftOf(frame);
-      const width = layout.widthOf(frame);
-      const isDecorated = this.decorations.size && this.decorations.has(layout.tree.name[frame]);
-      if (isDecorated || width >= this.leastElement) {
+    const { layout, slivers, decorations, coloring } = this;
+    const { frames, lefts, widths } = row;
+    for (let i = 0; i < frames.length; i++) {
+      const frame = frames[i];
+      const color = coloring.colorOf(frame);
+      const isDecorated = decorations.size > 0 && decorations.has(layout.tree.name[frame]);
+      if (isDecorated || widths[i] >= this.leastElement) {
         this.addElement(frame, color);
-      } else if (width >= LEAST_ELEMENT) {
-        this.addSliver(row, { color, left, right: left + width - SLIVER_GAP });
-      } else if (color === run.color && left - run.right < 1 / SLIVER_STEPS) {
-        run.right = left + width;
       } else {
-        this.addSliver(row, run);
-        run.color = color;
-        run.left = left;
-        run.right = left + width;
+        const opacity = coloring.marks && color !== MATCH_COLOR ? UNMATCHED_OPACITY : 1;
+        const gap = widths[i] < LEAST_ELEMENT ? 0 : SLIVER_GAP;
+        slivers.add(color, opacity, lefts[i], widths[i] - gap);
       }
     }
-    this.addSliver(row, run);
     // Every match gets a pixel, even if its frame is too narrow to be drawn.
-    for (const left of new Set(this.specks.get(row)?.map((at) => Math.floor(layout.leftOf(at))))) {
-      this.addSliver(row, { color: MATCH_COLOR, left, right: left + 1 });
-    }
-  }
-
-  /** @param {Row} row @param {{color: number, left: number, right: number}} sliver */
-  addSliver({ y }, { color, left, right }) {
-    const from = Math.round(left * SLIVER_STEPS);
-    const to = Math.round(right * SLIVER_STEPS);
-    if (from === to) return;
-    const parts = this.outlines.get(color) ?? [];
-    if (!parts.length) this.outlines.set(color, parts);
-    parts.push(`M${from} ${y}H${to}v${this.layout.frameHeight}H${from}z`);
+    for (const frame of this.specks.get(row) ?? []) slivers.mark(MATCH_COLOR, layout.leftOf(frame));
+    slivers.finishRow(row);
   }
 
   /** @param {number} frame */

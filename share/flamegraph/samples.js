@@ -32,6 +32,21 @@
  * @property {number} weight
  */
 
+/**
+ * Adds a stack's points from one tick up to another. Opening a graph runs this for the whole
+ * recording, and so leaves it compiled for the first range, as it would not a single long loop.
+ * @param {Points} points @param {number} stack @param {number} from @param {number} to
+ * @param {Uint8Array} chosen @param {Float64Array} count @param {Float64Array} weight
+ */
+function addStack(points, stack, from, to, chosen, count, weight) {
+  const { firsts, ticks, lanes, counts, weights } = points;
+  for (let i = firsts[stack]; i < firsts[stack + 1] && ticks[i] < to; i++) {
+    if (ticks[i] < from || !chosen[lanes[i]]) continue;
+    count[stack] += counts[i];
+    weight[stack] += weights[i];
+  }
+}
+
 export class Samples {
   /** @param {Timing} timing @param {Points} points @param {Wait[]} waits */
   constructor(timing, points, waits) {
@@ -41,6 +56,7 @@ export class Samples {
     this.stacks = points.firsts.length - 1;
     /** @type {Range} */
     this.whole = [timing.start, timing.end];
+    this.allLanes = new Uint8Array(timing.lanes.length).fill(1);
   }
 
   /** How many nanoseconds of a wait lie in a range. @param {Wait} wait @param {Range} range */
@@ -71,17 +87,12 @@ export class Samples {
   /** @param {Range} range @param {Uint8Array | null} chosen
    * @param {Float64Array} count @param {Float64Array} weight */
   addPoints(range, chosen, count, weight) {
-    const { firsts, ticks, lanes, counts, weights } = this.points;
-    // Whole numbers of 32 bits keep the loop quick.
     const { start, end } = this.timing;
-    const from = Math.min(Math.max(range[0], start), end) - start;
-    const to = Math.min(Math.max(range[1], start), end) - start;
+    // Whole numbers of 32 bits keep the loop quick.
+    const [from, to] = range.map((time) => (Math.min(Math.max(time, start), end) - start) | 0);
+    const lanes = chosen ?? this.allLanes;
     for (let stack = 0; stack < this.stacks; stack++) {
-      for (let i = firsts[stack]; i < firsts[stack + 1] && ticks[i] < to; i++) {
-        if (ticks[i] < from || (chosen && !chosen[lanes[i]])) continue;
-        count[stack] += counts[i];
-        weight[stack] += weights[i];
-      }
+      addStack(this.points, stack, from, to, lanes, count, weight);
     }
   }
 

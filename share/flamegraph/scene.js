@@ -125,15 +125,16 @@ export class Scene {
   /** @param {Amounts} amounts @param {string} detail Follows their share of the whole. */
   describeAmounts({ count, weight, countBefore, weightBefore }, detail) {
     const { whole, wholeBefore, isDiff } = this.selection;
-    const [now, before] = [
-      [count, weight, whole],
-      [countBefore, weightBefore, wholeBefore],
-    ].map(([samples, part, all]) => {
-      const tally = formatTally(this.profile.measure, samples, part);
-      return `${tally}, ${formatPercent(percentOf(part, all))}`;
-    });
-    if (!isDiff) return now + detail;
-    return `${now}${detail}; before ${before}; ${formatChange(this.change(weight, weightBefore))}`;
+    const now = this.describeShare(count, weight, whole) + detail;
+    if (!isDiff) return now;
+    const before = this.describeShare(countBefore, weightBefore, wholeBefore);
+    return `${now}; before ${before}; ${formatChange(this.change(weight, weightBefore))}`;
+  }
+
+  /** @param {number} count @param {number} weight @param {number} whole */
+  describeShare(count, weight, whole) {
+    const tally = formatTally(this.profile.measure, count, weight);
+    return `${tally}, ${formatPercent(percentOf(weight, whole))}`;
   }
 
   /**
@@ -151,8 +152,9 @@ export class Scene {
       amounts.weightBefore += this.weightBeforeOf(frame);
       zoomed += this.partOfBase(frame);
     }
+    if (!base) return this.describeAmounts(amounts, detail);
     const share = formatPercent(percentOf(zoomed, this.weightOf(base)));
-    return this.describeAmounts(amounts, base ? `${detail}, ${share} of ${this.zoomWord}` : detail);
+    return this.describeAmounts(amounts, `${detail}, ${share} of ${this.zoomWord}`);
   }
 
   /** @param {number} frame */

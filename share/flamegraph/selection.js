@@ -59,7 +59,7 @@ export class Selection {
     this.excluded = tree.markStacks(
       state.exclude.length ? tree.outermost(markTexts(names, state.exclude)) : [],
     );
-    const none = new Float64Array(tree.stacks);
+    const { none } = profile;
     const [count, weight, countBefore, weightBefore] = [now, before]
       .flatMap((side) => (side ? [side.count, side.weight] : [none, none]))
       .map((values) => (state.exclude.length ? keeping(values, this.excluded, 0) : values));

@@ -3,7 +3,7 @@ import { categorizeStacks, Density, Layers } from "./density.js";
 import { html } from "./dom.js";
 import { formatCount, formatNumber } from "./format.js";
 import { parseRange } from "./selection.js";
-import { BAR_WIDTH, BarTrack, HeatTrack, showRuler } from "./tracks.js";
+import { BAR_WIDTH, BarTrack, HeatTrack, largest, showRuler } from "./tracks.js";
 import { Memo } from "./view.js";
 
 /**
@@ -19,11 +19,6 @@ const LANE_HEIGHT = 18;
 const NARROW = 800;
 /** The part of the window's height that the lanes may take, and so may the heat map. */
 const OPEN_PART = 0.25;
-
-/** @param {Float64Array} values */
-function largest(values) {
-  return values.reduce((most, value) => Math.max(most, value), 0);
-}
 
 export class Timeline {
   /** @param {import("./decode.js").Profile} profile

@@ -16,6 +16,8 @@ import { formatTime } from "./format.js";
 export const BAR_WIDTH = 2;
 const LEAST_HEAT_COLUMN = 1.5;
 const MOST_HEAT_ROWS = 100;
+/** Of its highest bar. */
+const FAINT_BURST = 0.25;
 /** A match or a burst colours a cell of the heat map as if it were so many times as heavy. */
 const EMPHASIS = 4;
 /** Strengths of colour in the heat map. */
@@ -25,6 +27,11 @@ const WAITING_BEHIND_WORK = 0.45;
 /** @param {number} value @param {number} least @param {number} most */
 export function clamp(value, least, most) {
   return Math.min(Math.max(value, least), most);
+}
+
+/** @param {Float64Array} values */
+export function largest(values) {
+  return values.reduce((most, value) => Math.max(most, value), 0);
 }
 
 /** Labels with a line each, at round times. @param {Element} ruler
@@ -126,11 +133,12 @@ export class BarTrack extends Track {
     for (let layer = layers.length - 1; layer >= 0; layer--) {
       const cells = density.cellsOf(row, layer);
       if (!cells.some(Boolean)) continue;
+      // The least that ran must still show, but the odd sample of a burst's frame is no burst.
+      const faint = layers[layer].isBurst ? FAINT_BURST * largest(cells) : 0;
       context.beginPath();
       context.moveTo(0, bottom);
       for (let cell = 0; cell < density.cells; cell++) {
-        // The least that ran must still show.
-        const least = !cells[cell] ? 0 : layers[layer].isStriking ? 2 : 1;
+        const least = cells[cell] <= faint ? 0 : layers[layer].isStriking ? 2 : 1;
         const y = bottom - clamp((tops[cell] / most) * height, least, height);
         context.lineTo(cell * cellWidth, y);
         context.lineTo((cell + 1) * cellWidth, y);

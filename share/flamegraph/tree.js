@@ -95,8 +95,10 @@ export class Tree {
     if (columns === this.columns) return this;
     // Outside a diff most columns are one and the same, and are added up once.
     const distinct = [...new Set(Object.values(columns))];
+    const old = [...new Set(Object.values(this.columns ?? {}))];
     distinct.forEach((values, i) => {
-      addUp(values, this.source, (this.buffers[i] ??= new Float64Array(this.stacks + 1)));
+      this.buffers[i] ??= new Float64Array(this.stacks + 1);
+      if (values !== old[i]) addUp(values, this.source, this.buffers[i]);
     });
     for (const key of /** @type {Column[]} */ (Object.keys(columns))) {
       this.sums[key] = this.buffers[distinct.indexOf(columns[key])];

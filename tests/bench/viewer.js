@@ -2,10 +2,11 @@
 //        node tests/bench/viewer.js --cost FLAMEGRAPH [OPTION]... INPUT
 // The first prints how many milliseconds the viewer takes to open, zoom, search, select a range and
 // show functions in headless Chromium: the median and the worst of several tries, each until the
-// window shows the result. The second prints what the timeline adds, in bytes a sample, to the file
-// and to the peak memory of the command FLAMEGRAPH. It needs GNU time.
+// window shows the result. The CPU time is that of the page's main thread, and says more on a busy
+// machine. The second prints what the timeline adds, in bytes a sample, to the file and to the peak
+// memory of the command FLAMEGRAPH. It needs GNU time.
 import { spawnSync } from "node:child_process";
-import { launch, withPage } from "../browser/harness.js";
+import { urlOf, launch } from "../browser/harness.js";
 
 const OPENINGS = 5;
 const RANGES = [
@@ -17,106 +18,109 @@ const RANGES = [
   [0.05, 0.7],
 ];
 const SEARCHES = ["e", "lock", "^[a-m].*e$", "alloc|free|hash", "no such name"];
+const ZOOMS = [0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8];
 
-/** Runs in the page, whose clock started with the navigation. */
-function installClock() {
-  window.drawn = () =>
-    new Promise((resolve) =>
-      requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))),
-    );
-  window.settled = async () => {
+/** Runs in the page. Each action is over when the window shows its result. */
+function installActions() {
+  const one = (selector) => document.querySelector(selector);
+  const actions = {
+    open: () =>
+      new Promise((resolve) => {
+        const poll = () => (one("#canvas") ? resolve() : setTimeout(poll, 5));
+        poll();
+      }),
+    press: (key) => dispatchEvent(new KeyboardEvent("keydown", { key })),
+    zoom(part) {
+      const frames = document.querySelectorAll("#frames > g");
+      const frame = frames[Math.ceil(part * frames.length)];
+      frame.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    },
+    // With no move between them, the release both selects the range and draws it.
+    drag([from, to]) {
+      const { left, width, top } = one("#strip").getBoundingClientRect();
+      one("#strip").setPointerCapture = () => {};
+      for (const [type, part] of Object.entries({ pointerdown: from, pointerup: to })) {
+        const place = { clientX: left + part * width, clientY: top + 9 };
+        one("#strip").dispatchEvent(new PointerEvent(type, place));
+      }
+    },
+    search(pattern) {
+      one("#search").value = pattern;
+      one("#search").dispatchEvent(new Event("input"));
+    },
+    choose: (row) => document.querySelectorAll("#functions tbody tr")[row]?.click(),
+  };
+  window.act = async (name, argument) => {
+    // The page's clock started with the navigation.
+    const start = name === "open" ? 0 : performance.now();
+    await actions[name](argument);
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    return performance.now() - start;
+  };
+  window.settle = async () => {
     do await new Promise((resolve) => setTimeout(resolve, 100));
-    while (document.querySelector("main[aria-busy=true]"));
+    while (one("main[aria-busy=true]"));
   };
-  window.time = async (action) => {
-    await window.settled();
-    const start = performance.now();
-    action();
-    return (await window.drawn()) - start;
+}
+
+/** Returns a function that does an action on a page, and gives its wall time and CPU time. */
+async function makeTimer(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  await page.addInitScript(installActions);
+  const readCpu = async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
   };
-  window.opened = new Promise((resolve) => {
-    const poll = () => (document.querySelector("#canvas") ? resolve(window.drawn()) : later());
-    const later = () => setTimeout(poll, 5);
-    poll();
-  });
+  return async (action, argument) => {
+    if (action !== "open") await page.evaluate(() => window.settle());
+    const start = await readCpu();
+    if (action === "open") await page.goto(urlOf(argument), { timeout: 0 });
+    const wall = await page.evaluate((call) => window.act(...call), [action, argument]);
+    return { wall, cpu: (await readCpu()) - start };
+  };
 }
 
-/** Runs in the page. Zooms to frames of all sizes and depths, and back to the whole after each. */
-async function timeZooms() {
-  const times = [];
-  for (const part of [0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8]) {
-    await window.settled();
-    const frames = document.querySelectorAll("#frames > g");
-    const frame = frames[Math.ceil(part * frames.length)];
-    const click = new MouseEvent("click", { bubbles: true });
-    times.push(await window.time(() => frame.dispatchEvent(click)));
-    times.push(await window.time(() => dispatchEvent(new KeyboardEvent("keydown", { key: "0" }))));
+/** The first ranges are the slowest, so every opening is followed by all of them. */
+async function timeVisit(page, graph, times, isLast) {
+  const time = await makeTimer(page);
+  const note = async (row, ...call) => (times[row] ??= []).push(await time(...call));
+  await note("open", "open", graph);
+  if (await page.$("#strip")) {
+    for (const range of RANGES) await note("range", "drag", range);
+    await time("press", "a");
   }
-  return times;
-}
-
-/** Runs in the page. */
-async function timeSearches(patterns) {
-  const input = document.querySelector("#search");
-  const times = [];
-  for (const pattern of patterns) {
-    input.value = pattern;
-    times.push(await window.time(() => input.dispatchEvent(new Event("input"))));
+  if (!isLast) return;
+  for (const part of ZOOMS) {
+    await note("zoom", "zoom", part);
+    await note("zoom", "press", "0");
   }
-  return times;
-}
-
-/** Runs in the page. Each drag is timed from its release, which selects the range and draws it. */
-async function timeRanges(ranges) {
-  const strip = document.querySelector("#strip");
-  const times = [];
-  if (strip) strip.setPointerCapture = () => {};
-  for (const [from, to] of strip ? ranges : []) {
-    const { left, width, top } = strip.getBoundingClientRect();
-    const send = (type, part) =>
-      strip.dispatchEvent(
-        new PointerEvent(type, { clientX: left + part * width, clientY: top + 9 }),
-      );
-    send("pointerdown", from);
-    times.push(await window.time(() => send("pointerup", to)));
-  }
-  dispatchEvent(new KeyboardEvent("keydown", { key: "a" }));
-  return times;
-}
-
-/** Runs in the page. Opens the table, and chooses some of its functions. */
-async function timeFunctions() {
-  const times = [
-    await window.time(() => dispatchEvent(new KeyboardEvent("keydown", { key: "t" }))),
-  ];
-  for (const row of [...document.querySelectorAll("#functions tbody tr")].slice(0, 5)) {
-    times.push(await window.time(() => row.click()));
-  }
-  return times;
+  for (const pattern of [...SEARCHES, ""]) await note("search", "search", pattern);
+  await note("function", "press", "t");
+  for (let row = 0; row < 5; row++) await note("function", "choose", row);
 }
 
 async function printTimes(graph) {
-  const times = { open: [] };
+  const times = {};
   const browser = await launch();
   try {
     for (let i = 1; i <= OPENINGS; i++) {
-      await withPage(browser, graph, async (page) => {
-        await page.evaluate(installClock);
-        times.open.push(await page.evaluate(() => window.opened));
-        if (i < OPENINGS) return;
-        times.zoom = await page.evaluate(timeZooms);
-        times.range = await page.evaluate(timeRanges, RANGES);
-        times.search = await page.evaluate(timeSearches, [...SEARCHES, ""]);
-        times.function = await page.evaluate(timeFunctions);
-      });
+      const page = await browser.newPage({ viewport: { width: 1200, height: 800 } });
+      // A reader's browser has finished starting.
+      await page.waitForTimeout(1000);
+      await timeVisit(page, graph, times, i === OPENINGS);
+      await page.close();
     }
   } finally {
     await browser.close();
   }
-  console.log("action\tmedian_ms\tworst_ms");
-  for (const [action, list] of Object.entries(times).filter(([, each]) => each.length)) {
-    list.sort((a, b) => a - b);
-    console.log(`${action}\t${list[list.length >> 1].toFixed(0)}\t${list.at(-1).toFixed(0)}`);
+  console.log("action\tmedian_ms\tworst_ms\tmedian_cpu_ms\tworst_cpu_ms");
+  for (const [action, list] of Object.entries(times)) {
+    const figures = ["wall", "cpu"].flatMap((clock) => {
+      const sorted = list.map((each) => each[clock]).sort((a, b) => a - b);
+      return [sorted[sorted.length >> 1], sorted.at(-1)].map(Math.round);
+    });
+    console.log([action, ...figures].join("\t"));
   }
 }
 

@@ -152,7 +152,7 @@ export async function rangeOf(page) {
   return ["from", "to"].map((key) => Number(params.get(key) ?? NaN));
 }
 
-/** The colours at points of a track, as [red, green, blue, alpha]. */
+/** The colours at points of a track or of the slivers, as [red, green, blue, alpha]. */
 export function pixelsOf(page, track, points) {
   return page.evaluate(
     ([id, places]) => {

@@ -48,6 +48,12 @@ export function launch() {
   });
 }
 
+/** @param {string} path May end in a "#fragment". */
+export function urlOf(path) {
+  const [file, fragment] = path.split("#");
+  return pathToFileURL(resolve(file)).href + (fragment ? `#${fragment}` : "");
+}
+
 /**
  * Opens a file in a new page and runs `use` on it. Fails if the page throws, opens a dialog or
  * asks for anything but a local document or one of `images`, which are paths.
@@ -72,8 +78,7 @@ export async function withPage(browser, path, use, { images = [], ...options } =
     }
   });
   try {
-    const [file, fragment] = path.split("#");
-    await page.goto(pathToFileURL(resolve(file)).href + (fragment ? `#${fragment}` : ""));
+    await page.goto(urlOf(path));
     await use(page);
   } finally {
     await page.close();

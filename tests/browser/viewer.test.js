@@ -8,6 +8,7 @@ import {
   frameNamed,
   framesOf,
   matched,
+  pixelsOf,
   press,
   seeded,
   settled,
@@ -153,6 +154,23 @@ test("frames too narrow to draw are found, and appear in a zoom", () => {
     await page.fill("#search", "^c1234$");
     await press(page, "Enter", "n");
     assert.equal(await frameNamed(page, "lock \\(9 samples").count(), 1);
+  });
+});
+
+test("slivers are painted where they are, show a match and can be pointed at", () => {
+  // Over 1,000 pixels, each is a quarter of a pixel wide, and together they reach from 250 to 750.
+  const slivers = Array.from({ length: 2000 }, (_, i) => `b;c${1000 + i} 1`);
+  const file = draw("slivers.svg", ["a 1000", ...slivers, "d 1000"], "--width=1020");
+  return view(`${file}#search=^c2002$`, async (page) => {
+    const at = (x) => [(10 + x + 0.5) / 1020, 0];
+    const pixels = await pixelsOf(page, "slivers", [249, 250, 499, 500, 501, 749, 750].map(at));
+    const look = ([, green, blue, alpha]) => (!alpha ? "-" : green < 100 && blue > 200 ? "M" : "o");
+    assert.equal(pixels.map(look).join(""), "-ooMoo-");
+    const [canvas, caller] = [page.locator("#slivers canvas"), frameNamed(page, "b ")];
+    const [row, under] = [await canvas.boundingBox(), await caller.locator("rect").boundingBox()];
+    assert.ok(Math.abs(row.y + 16 - under.y) < 1 && Math.abs(row.x + 260 - under.x) < 1);
+    await page.mouse.move(row.x + 10 + 600, row.y + 8);
+    assert.match(await details(page), /c2(399|400) \(1 sample/);
   });
 });
 

@@ -336,4 +336,21 @@ test_a_very_deep_stack() {
 	assert_eq "$(wc -l <frames)" 50001
 }
 
+# 5,000 callees of 0.118 pixels, in pairs with gaps between, and one of 295.
+test_the_narrowest_frames_of_a_large_graph_share_paths() {
+	seq 10000 14999 | awk '{ print "c" int($1 / 2) ";f" $1, 1 } $1 % 2 { print "c" int($1 / 2), 1 }
+		END { print "wide 2500" }' >in
+	printf 'f10007\thref=there\n' >attrs
+	run 0 flamegraph --nameattr attrs in
+	assert_eq "$(grep -ac '<title>c[0-9]* (3 samples' out)" 2500
+	assert_eq "$(grep -ao '<title>f[0-9]* ' out | xargs)" '<title>f10007'
+	# The outlines cover the row's 590 pixels, less the link's, and lie within the callers.
+	sed -n '/^<g id="slivers">/,$p' out | grep -o 'M[^z]*' >outlines
+	assert_between "$(awk -F '[hv]' '{ sum += $2 } END { print sum }' outlines)" 585 602
+	assert_eq "$(awk -F '[M hvH]' '$2 < 10 || $2 + $4 > 895.01 { print } END { print $5 }' outlines)" 15
+	run 0 flamegraph --minwidth 0.1 in
+	assert_eq "$(grep -ac '<title>f[0-9]* (1 sample' out)" 5000
+	assert_lacks out '<g id="slivers"'
+}
+
 run_tests

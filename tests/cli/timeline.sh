@@ -45,6 +45,29 @@ test_a_stall_is_found_in_one_of_many_threads() {
 	assert_eq "$(grep -ao '>bursts of [^<]*<' out)" ">bursts of compact<"
 }
 
+test_one_stall_is_a_burst_if_the_same_work_goes_on() {
+	samples 4000 1000 'leaf = i >= 2600 && i < 2700 ? "compact" : "step" int(rand() * 9)'
+	run 0 flamegraph in
+	assert_eq "$(runs 'class="burst"')" "26 27"
+}
+
+test_a_stall_between_two_steps_of_a_loop_is_a_burst() {
+	samples 8000 1000 'leaf = i % 1000 < 450 ? "update" : i % 1000 < 550 ? "compact" : "render"'
+	run 0 flamegraph in
+	assert_eq "$(grep -ao '>bursts of [^<]*<' out)" ">bursts of compact<"
+}
+
+test_phases_are_no_bursts() {
+	local program
+	for program in 'leaf = "phase" int(i / 400)' \
+		'leaf = i < 200 ? "start" : i >= 3800 ? "finish" : "step" int(rand() * 9)' \
+		'leaf = i >= 1500 && i < 2500 ? "long" : "step" int(rand() * 9)'; do
+		samples 4000 1000 "$program"
+		run 0 flamegraph in
+		assert_lacks out '>bursts of [^<]*<'
+	done
+}
+
 test_an_idle_stall_is_a_gap() {
 	samples 4000 1000 'leaf = "step" int(rand() * 9); if (i % 1000 >= 600 && i % 1000 < 700) continue'
 	run 0 flamegraph in

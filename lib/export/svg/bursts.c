@@ -5,16 +5,16 @@
  * Time is cut into windows. If a frame's work is steady, the other samples in the window of one of
  * its samples are its own as often as any are. Its score is how far it gets from there, 0, towards
  * having its windows to itself, 1. The score is taken among all threads and within each, and the
- * higher counts.
+ * higher counts. A frame that scores is still no burst if it is only a phase; see phases.h.
  */
 #include "export/svg/graph.h"
+#include "export/svg/phases.h"
 
 #include <math.h>
 
 /* A larger recording is thinned to about so many samples. */
 #define MOST_SAMPLES (1 << 17)
-#define WINDOW_BITS 14
-#define WINDOWS (1 << WINDOW_BITS)
+#define WINDOWS (1 << PF_WINDOW_BITS)
 #define CELLS ((size_t)PF_TIMELINE_THREADS * WINDOWS)
 /* A window is long enough for so many samples of a thread, and for ordinary work to take turns. */
 #define WINDOW_SAMPLES 4
@@ -22,11 +22,15 @@
 #define LEAST_WINDOWS 40
 
 #define LEAST_SCORE 0.4
+/* What has no rhythm must stand out more. */
+#define LEAST_IRREGULAR_SCORE 0.6
 #define LEAST_SAMPLES 6
 #define LEAST_SHARE 0.001
 /* What is this common, alone or with the other bursts, does not stand out. */
 #define MOST_SHARE 0.3
 #define MOST_BURSTS 3
+/* Of the frames that score, so many of the best are looked at, in a pass over the samples each. */
+#define MOST_CANDIDATES 256
 /* A frame is not scored if it holds more than this of the last caller that was. */
 #define LIKE_ITS_CALLER 0.8
 
@@ -34,7 +38,8 @@ struct candidate {
 	struct pf_burst burst;
 	uint32_t level;
 	uint32_t caller_size; /* The samples of the last caller that was scored. */
-	double merit;
+	uint32_t census;      /* That of its own thread, if it scores there. */
+	double score, merit;
 };
 
 /* A cell is a lane and a window. Under a mask, all threads are as one lane. */
@@ -42,13 +47,14 @@ struct census {
 	uint32_t mask;
 	uint32_t *all, *own; /* Samples, by cell. */
 	uint32_t lanes[PF_TIMELINE_THREADS];
+	struct pf_course course; /* Empty until it is needed. */
 };
 
 struct finder {
 	struct pf_graph *graph;
 	uint32_t *cells;  /* Of the samples, in order of stack. */
 	uint32_t *firsts; /* As the timeline's. */
-	uint32_t size;
+	uint32_t size, windows;
 	struct census censuses[2];
 	PF_ARRAY(struct candidate) pending, found;
 };
@@ -60,6 +66,7 @@ static void finder_deinit(struct finder *finder)
 	for (size_t i = 0; i < PF_ARRAY_SIZE(finder->censuses); i++) {
 		free(finder->censuses[i].all);
 		free(finder->censuses[i].own);
+		free(finder->censuses[i].course.samples);
 	}
 	free(finder->pending.items);
 	free(finder->found.items);
@@ -86,6 +93,7 @@ static bool fill_cells(struct finder *finder)
 	double window = fmax(fmax((double)timeline->interval * WINDOW_SAMPLES * (double)thinning,
 				  (double)duration / (WINDOWS - 1)),
 			     fmin(WINDOW_NS, (double)duration / LEAST_WINDOWS));
+	finder->windows = (uint32_t)((double)duration / window) + 1;
 	uint32_t *firsts = finder->firsts = calloc(graph->stacks.len + 2, sizeof(uint32_t));
 	finder->cells = calloc(picks + 1, sizeof(uint32_t));
 	if (!firsts || !finder->cells)
@@ -103,7 +111,7 @@ static bool fill_cells(struct finder *finder)
 			timeline->lane_ids[pf_samples_value(samples, PF_COLUMN_THREAD, row)];
 		double time = (double)(pf_row_time(graph->profile, row) - timeline->first_time);
 		finder->cells[firsts[pf_graph_place_of_row(graph, row) + 1]++] =
-			pf_min(lane, PF_TIMELINE_THREADS - 1) << WINDOW_BITS |
+			pf_min(lane, PF_TIMELINE_THREADS - 1) << PF_WINDOW_BITS |
 			(uint32_t)(time / window);
 		finder->size++;
 	}
@@ -119,7 +127,7 @@ static bool take_census(struct finder *finder, struct census *census, uint32_t m
 		return false;
 	for (uint32_t i = 0; i < finder->size; i++) {
 		census->all[finder->cells[i] & mask]++;
-		census->lanes[(finder->cells[i] & mask) >> WINDOW_BITS]++;
+		census->lanes[(finder->cells[i] & mask) >> PF_WINDOW_BITS]++;
 	}
 	return true;
 }
@@ -135,7 +143,7 @@ static double score(const struct census *census, const uint32_t *cells, uint32_t
 		if (!own)
 			continue;
 		census->own[cell] = 0;
-		lanes[cell >> WINDOW_BITS] += own;
+		lanes[cell >> PF_WINDOW_BITS] += own;
 		if (census->all[cell] < 2)
 			continue;
 		seen += (double)own * (own - 1) / (census->all[cell] - 1);
@@ -161,8 +169,10 @@ static bool consider(struct finder *finder, struct candidate frame)
 		return true;
 	if (size <= MOST_SHARE * finder->size && size <= LIKE_ITS_CALLER * frame.caller_size) {
 		const uint32_t *cells = finder->cells + finder->firsts[frame.burst.first];
-		double best = fmax(score(&finder->censuses[0], cells, size),
-				   score(&finder->censuses[1], cells, size));
+		double in_thread = score(&finder->censuses[1], cells, size);
+		double best = fmax(in_thread, score(&finder->censuses[0], cells, size));
+		frame.census = in_thread >= LEAST_SCORE;
+		frame.score = best;
 		/* A caller that adds steady work to a burst must lose to the burst. */
 		frame.merit = size * best * best;
 		frame.caller_size = size;
@@ -215,23 +225,44 @@ static bool overlap(struct pf_burst a, struct pf_burst b)
 	return a.first < b.end && b.first < a.end;
 }
 
-/* Keeps the best that do not overlap, at the front of those that were found. */
-static void choose(struct finder *finder)
+static bool trace_course(const struct finder *finder, struct census *census)
+{
+	struct pf_course *course = &census->course;
+	*course = (struct pf_course){ calloc(finder->size, sizeof(*course->samples)), finder->size,
+				      finder->windows };
+	if (!course->samples)
+		return false;
+	for (uint32_t stack = 0; stack < finder->graph->stacks.len; stack++)
+		for (uint32_t i = finder->firsts[stack]; i < finder->firsts[stack + 1]; i++)
+			course->samples[i] =
+				(struct pf_placed_sample){ finder->cells[i] & census->mask, stack };
+	pf_course_sort(course);
+	return true;
+}
+
+/* Keeps the best that are no phases and do not overlap, at the front of those that were found. */
+static bool choose(struct finder *finder)
 {
 	struct candidate *found = finder->found.items;
 	size_t kept = 0, taken = 0;
 	pf_array_sort(&finder->found, compare_candidates);
-	for (size_t i = 0; i < finder->found.len && kept < MOST_BURSTS; i++) {
+	for (size_t i = 0; i < pf_min(finder->found.len, MOST_CANDIDATES) && kept < MOST_BURSTS;
+	     i++) {
+		struct census *census = &finder->censuses[found[i].census];
 		size_t sum = taken + size_of(finder, found[i].burst);
 		bool is_free = (double)sum <= MOST_SHARE * finder->size;
 		for (size_t j = 0; is_free && j < kept; j++)
 			is_free = !overlap(found[i].burst, found[j].burst);
-		if (is_free) {
+		if (!census->course.samples && !trace_course(finder, census))
+			return false;
+		if (is_free && pf_course_stalls_in(&census->course, found[i].burst,
+						   found[i].score >= LEAST_IRREGULAR_SCORE)) {
 			found[kept++] = found[i];
 			taken = sum;
 		}
 	}
 	finder->found.len = kept;
+	return true;
 }
 
 /* By name, about how many samples hold it outside the bursts. NULL without memory. */
@@ -278,7 +309,6 @@ static uint32_t name_burst(const struct finder *finder, const struct candidate *
 
 static bool report(struct finder *finder)
 {
-	choose(finder);
 	PF_AUTO_FREE uint32_t *elsewhere = count_elsewhere(finder);
 	for (size_t i = 0; elsewhere && i < finder->found.len; i++) {
 		struct pf_burst burst = finder->found.items[i].burst;
@@ -298,5 +328,5 @@ bool pf_timeline_find_bursts(struct pf_graph *graph)
 		  pf_array_push(&finder.pending, root);
 	while (ok && finder.pending.len)
 		ok = consider_callees(&finder, finder.pending.items[--finder.pending.len]);
-	return ok && report(&finder);
+	return ok && choose(&finder) && report(&finder);
 }

@@ -1,7 +1,8 @@
-/* The frames of the picture: for each box a group of a tooltip, a rectangle and its text. */
+/* The frames of the picture: a group of a tooltip, a rectangle and a text, or else a sliver. */
 #include "base/text.h"
 #include "export/markup.h"
 #include "export/svg/graph.h"
+#include "export/svg/slivers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +13,9 @@
 #define TIER_STEPS 8
 /* The part of a frame's height that the bar of its tiers takes. */
 #define TIER_BAR 0.2
+/* So many of the widest frames get an element, and so do all that are a pixel wide. */
+#define MOST_ELEMENTS 4000
+#define STEPS_PER_PIXEL 256
 
 struct painter {
 	const struct pf_graph *graph;
@@ -103,21 +107,6 @@ const char *pf_graph_category_name(const struct pf_graph *graph, enum pf_categor
 	if (category == PF_CATEGORY_NATIVE && !graph->profile->unit)
 		return "native or unmarked";
 	return pf_category_name(category);
-}
-
-void pf_svg_add_number(struct pf_buf *svg, double value)
-{
-	char digits[PF_DECIMAL_SIZE];
-	pf_buf_add(svg, digits, pf_text_decimal(digits, (uint64_t)(fmax(value, 0) * 100 + 0.5), 2));
-}
-
-void pf_svg_add_length(struct pf_buf *svg, const char *name, double value)
-{
-	pf_buf_add_char(svg, ' ');
-	pf_buf_add_string(svg, name);
-	pf_buf_add(svg, "=\"", 2);
-	pf_svg_add_number(svg, value);
-	pf_buf_add_char(svg, '"');
 }
 
 static uint32_t color_of(const struct painter *painter, const struct pf_box *box)
@@ -231,6 +220,11 @@ struct place {
 	double x, y, width, height;
 };
 
+static double frame_height(const struct pf_graph *graph)
+{
+	return fmax(graph->style->row_height - 1, 1);
+}
+
 static struct place place_of(const struct painter *painter, const struct pf_box *box)
 {
 	const struct pf_graph *graph = painter->graph;
@@ -243,7 +237,7 @@ static struct place place_of(const struct painter *painter, const struct pf_box 
 		PF_GRAPH_MARGIN + scale * (start - graph->sums[band->first].width),
 		painter->top + style->row_height * (style->inverted ? row : graph->rows - 1 - row),
 		scale * (box->depth ? graph->sums[box->end].width - start : graph->full_width),
-		fmax(style->row_height - 1, 1),
+		frame_height(graph),
 	};
 }
 
@@ -251,17 +245,10 @@ static struct place place_of(const struct painter *painter, const struct pf_box 
 static void add_tier_bar(struct pf_buf *svg, struct mix mix, struct place place)
 {
 	for (size_t i = 0; mix.count > 1 && i < mix.count; i++) {
-		pf_buf_printf(svg, "<path fill=\"#%06x\" d=\"M", mix.names[i]->color);
-		pf_svg_add_number(svg, place.x);
-		pf_buf_add_char(svg, ' ');
-		pf_svg_add_number(svg, place.y + place.height);
-		pf_buf_add_char(svg, 'h');
-		pf_svg_add_number(svg, mix.shares[i] * place.width);
-		pf_buf_add_string(svg, "v-");
-		pf_svg_add_number(svg, TIER_BAR * place.height);
-		pf_buf_add_char(svg, 'H');
-		pf_svg_add_number(svg, place.x);
-		pf_buf_add_string(svg, "z\"/>");
+		pf_buf_printf(svg, "<path fill=\"#%06x\" d=\"", mix.names[i]->color);
+		pf_svg_add_outline(svg, place.x, place.y + (1 - TIER_BAR) * place.height,
+				   mix.shares[i] * place.width, TIER_BAR * place.height);
+		pf_buf_add_string(svg, "\"/>");
 		place.x += mix.shares[i] * place.width;
 	}
 }
@@ -306,22 +293,58 @@ static void add_shapes(const struct painter *painter, const struct pf_box *box)
 	pf_buf_add_string(svg, "</text>");
 }
 
+/* The width in pixels from which a frame gets an element. */
+static double least_element(const struct painter *painter)
+{
+	const struct pf_graph *graph = painter->graph;
+	size_t counts[STEPS_PER_PIXEL + 1] = { 0 }, least = STEPS_PER_PIXEL;
+	/* Whoever gives --minwidth has said which frames are worth having. */
+	if (graph->style->has_min_width)
+		return 0;
+	for (size_t i = 0; i < graph->boxes.len; i++)
+		counts[(size_t)(fmin(place_of(painter, &graph->boxes.items[i]).width, 1) *
+				STEPS_PER_PIXEL)]++;
+	for (size_t sum = counts[least]; least && sum + counts[least - 1] <= MOST_ELEMENTS;)
+		sum += counts[--least];
+	return (double)least / STEPS_PER_PIXEL;
+}
+
+static void add_element(struct painter *painter, const struct pf_box *box)
+{
+	const struct pf_graph *graph = painter->graph;
+	struct pf_buf *svg = painter->svg;
+	const char *end_tag = open_group(svg, graph->names.items[box->name].decoration);
+	pf_buf_truncate(&painter->tooltip, 0);
+	describe(graph, box, &painter->tooltip);
+	pf_buf_add_string(svg, "<title>");
+	pf_markup_add(svg, painter->tooltip.data, painter->tooltip.len);
+	pf_buf_add_string(svg, "</title>");
+	add_shapes(painter, box);
+	pf_buf_add_string(svg, end_tag);
+}
+
 void pf_graph_add_frames(const struct pf_graph *graph, double top, struct pf_buf *svg)
 {
 	struct painter painter = { graph, svg, .top = top,
 				   .largest_change = largest_change(graph) };
+	struct pf_slivers slivers = { 0 };
+	double least = least_element(&painter);
+	pf_buf_add_string(svg, "<g id=\"frames\">\n");
 	for (size_t i = 0; i < graph->boxes.len && svg->len <= PF_GRAPH_MAX_SIZE && !svg->failed;
 	     i++) {
 		const struct pf_box *box = &graph->boxes.items[i];
-		const char *end_tag = open_group(svg, graph->names.items[box->name].decoration);
-		pf_buf_truncate(&painter.tooltip, 0);
-		describe(graph, box, &painter.tooltip);
-		pf_buf_add_string(svg, "<title>");
-		pf_markup_add(svg, painter.tooltip.data, painter.tooltip.len);
-		pf_buf_add_string(svg, "</title>");
-		add_shapes(&painter, box);
-		pf_buf_add_string(svg, end_tag);
+		struct place place = place_of(&painter, box);
+		if (place.width >= least || graph->names.items[box->name].decoration) {
+			add_element(&painter, box);
+			continue;
+		}
+		struct pf_sliver sliver = { place.x, place.y, place.width,
+					    color_of(&painter, box) };
+		svg->failed |= !pf_array_push(&slivers, sliver);
 	}
+	pf_buf_add_string(svg, "</g>\n");
+	pf_slivers_draw(&slivers, frame_height(graph), svg);
+	free(slivers.items);
 	svg->failed |= painter.tooltip.failed;
 	pf_buf_deinit(&painter.tooltip);
 }

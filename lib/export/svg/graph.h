@@ -11,6 +11,7 @@
 
 #include "base/diag.h"
 #include "export/amount.h"
+#include "export/svg/geometry.h"
 #include "export/svg/style.h"
 #include "export/svg/timeline.h"
 
@@ -144,9 +145,14 @@ static inline uint32_t pf_graph_shared(const struct pf_graph *graph, const struc
 				       uint32_t limit)
 {
 	limit = pf_min(limit, pf_min(a->depth, b->depth));
-	while (level < limit &&
-	       pf_graph_name_at(graph, a, level) == pf_graph_name_at(graph, b, level))
-		level++;
+	for (; level < limit; level++) {
+		/* The same frames have the same names, and are far quicker to compare. */
+		if (!graph->from_leaf)
+			level = pf_stack_mismatch(a->frames, b->frames, level, limit);
+		if (level == limit ||
+		    pf_graph_name_at(graph, a, level) != pf_graph_name_at(graph, b, level))
+			break;
+	}
 	return level;
 }
 
@@ -197,7 +203,3 @@ void pf_graph_add_axis(const struct pf_graph *graph, double baseline, double len
 void pf_graph_mark_categories(const struct pf_graph *graph, const struct pf_box *box, bool *shown);
 /* What a legend calls @category. */
 const char *pf_graph_category_name(const struct pf_graph *graph, enum pf_category category);
-/* Appends a number that is not negative, to two decimals. */
-void pf_svg_add_number(struct pf_buf *svg, double value);
-/* Appends ` name="value"`, likewise. */
-void pf_svg_add_length(struct pf_buf *svg, const char *name, double value);

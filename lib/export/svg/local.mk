@@ -12,6 +12,8 @@ lib_libcore_la_SOURCES += \
 	lib/export/svg/bursts.c \
 	lib/export/svg/chart.c \
 	lib/export/svg/frames.c \
+	lib/export/svg/geometry.c \
+	lib/export/svg/geometry.h \
 	lib/export/svg/graph.h \
 	lib/export/svg/lanes.c \
 	lib/export/svg/nameattr.c \
@@ -23,8 +25,12 @@ lib_libcore_la_SOURCES += \
 	lib/export/svg/palette.h \
 	lib/export/svg/palette_map.c \
 	lib/export/svg/payload.c \
+	lib/export/svg/phases.c \
+	lib/export/svg/phases.h \
 	lib/export/svg/points.c \
 	lib/export/svg/shorten.c \
+	lib/export/svg/slivers.c \
+	lib/export/svg/slivers.h \
 	lib/export/svg/strip.c \
 	lib/export/svg/style.c \
 	lib/export/svg/style.h \
@@ -56,6 +62,7 @@ VIEWER_MODULES = \
 	share/flamegraph/fit.js \
 	share/flamegraph/layout.js \
 	share/flamegraph/colors.js \
+	share/flamegraph/slivers.js \
 	share/flamegraph/paint.js \
 	share/flamegraph/density.js \
 	share/flamegraph/tracks.js \

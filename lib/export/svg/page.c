@@ -282,8 +282,7 @@ void pf_graph_add_page(const struct pf_graph *graph, const struct pf_buf *payloa
 	pf_buf_add_string(svg, "<metadata id=\"profile\">");
 	pf_buf_add(svg, payload->data, payload->len);
 	pf_buf_printf(svg, "</metadata>\n<script><![CDATA[\n%s]]></script>\n", script);
-	pf_buf_add_string(svg, "<g id=\"frames\">\n");
 	pf_graph_add_frames(graph, top, svg);
-	pf_buf_add_string(svg, "</g>\n</g>\n</svg>\n");
+	pf_buf_add_string(svg, "</g>\n</svg>\n");
 	svg->failed |= heading.svg.failed;
 }

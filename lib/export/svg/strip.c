@@ -14,6 +14,8 @@
 #define MOST_COLUMNS 2048
 /* The bursts, and then the rest of each category. */
 #define LAYERS ((size_t)1 + PF_CATEGORY_COUNT)
+/* Of its highest column. */
+#define FAINT_BURST 0.25
 
 /* Where a stack's time is spent. An allocated class or a field's value ends a stack, but is not. */
 static enum pf_category category_of(const struct pf_graph *graph,
@@ -109,11 +111,15 @@ static void add_outline(const struct pf_strip *strip, size_t layer, double most,
 {
 	const double *own = strip->weights + layer * (strip->columns + 2);
 	long height = 0;
+	double faint = 0;
+	/* The least that ran must show, but the odd sample of a burst's frame is no burst. */
+	for (size_t column = 0; !layer && column < strip->columns; column++)
+		faint = fmax(faint, own[column] * FAINT_BURST);
 	for (size_t column = 0, drawn = 0; column <= strip->columns; column++) {
 		long next = 0;
 		if (column < strip->columns && own[column] > 0)
-			next = lround(
-				fmax(top_of(strip, layer, column) / most * PF_STRIP_HEIGHT, 1));
+			next = lround(fmax(top_of(strip, layer, column) / most * PF_STRIP_HEIGHT,
+					   own[column] > faint));
 		if (next == height)
 			continue;
 		pf_buf_printf(path, "h%zuV%ld", column - drawn, next);

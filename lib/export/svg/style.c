@@ -79,6 +79,7 @@ static struct pf_error *set_min_width(struct pf_style *style, const struct optio
 	bool is_percent = pf_string_ends(value, "%");
 	PF_TRY(parse_number(style, option, value, strlen(value) - is_percent));
 	style->min_is_percent = is_percent;
+	style->has_min_width = true;
 	return NULL;
 }
 

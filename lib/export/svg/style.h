@@ -11,7 +11,7 @@ struct pf_style {
 	double width, font_width, total;
 	double row_height, font_size, factor;
 	double min_width; /* In pixels, or in percent. */
-	bool min_is_percent;
+	bool min_is_percent, has_min_width;
 	const struct pf_palette *palette; /* NULL if not given. */
 	struct pf_background background;
 	bool has_background;
