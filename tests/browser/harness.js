@@ -5,6 +5,9 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, firefox } from "playwright-core";
 
+/** In milliseconds. It only ends a test that hangs, so a crowded machine must never reach it. */
+const PATIENCE = 400_000;
+
 function locate(variable, name) {
   const found = execFileSync("sh", ["-c", 'command -v "$0"', process.env[variable] ?? name]);
   return found.toString().trim();
@@ -15,6 +18,7 @@ export function launchFirefox() {
   return firefox.launch({
     // This channel speaks WebDriver BiDi, which needs no patched browser.
     channel: "moz-firefox",
+    timeout: PATIENCE,
     executablePath: locate("FIREFOX", "firefox-esr"),
     firefoxUserPrefs: {
       "app.normandy.enabled": false,
@@ -32,11 +36,23 @@ export function launchFirefox() {
   });
 }
 
+const UNWANTED_FEATURES = [
+  // Each window would load these pages of the browser's own, which take longer than most tests.
+  ...["PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxPopup"],
+  // The list replaces Playwright's. Of that, these would drop early input or end a context early,
+  ...["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"],
+  // and these would use the network.
+  ...["AimEnabled", "DialMediaRouteProvider", "GlobalMediaControls", "LensOverlay", "MediaRouter"],
+  ...["NetworkTimeServiceQuerying", "OptimizationHints", "Translate"],
+];
+
 /** Starts $CHROMIUM, or else the chromium on PATH, and keeps it off the network. */
 export function launch() {
   return chromium.launch({
     executablePath: locate("CHROMIUM", "chromium"),
+    timeout: PATIENCE,
     args: [
+      `--disable-features=${UNWANTED_FEATURES}`,
       "--disable-gpu",
       "--disable-quic",
       "--no-first-run",
@@ -65,7 +81,7 @@ export function urlOf(path) {
 export async function withPage(browser, path, use, { images = [], ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
   const faults = [];
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(PATIENCE);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => {
     faults.push(`dialog: ${dialog.message()}`);

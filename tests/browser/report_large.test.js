@@ -1,9 +1,10 @@
 // The page of thirty-three inputs that tests/cli/report.sh has written into r/. Input N, from 10 to
 // 39, spends N/100 of a percent in rare::operator[], and the baseline is input 20.
+// It is opened in Chromium, or in Firefox if $IN_FIREFOX is set.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { launch, withPage } from "./harness.js";
+import { launch, launchFirefox, withPage } from "./harness.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -150,7 +151,7 @@ async function linksOpenTheGraphsSearch(page) {
   }
 }
 
-const browser = await launch();
+const browser = await (process.env.IN_FIREFOX ? launchFirefox() : launch());
 try {
   const inTurn = async (/** @type {Page} */ page) => {
     await aDamagedPassIsNotGreen(page);

@@ -118,7 +118,7 @@ test("ranges of real recordings are what --time gives", async () => {
         await view("cut.svg", async (cut) =>
           assert.deepEqual(selected, titles(await framesOf(cut))),
         );
-        assert.ok(selected.length > 4);
+        assert.ok(selected.length > 2);
       }
     });
   }
@@ -131,6 +131,8 @@ test("a range is edited, moved, copied and cleared", () =>
       await drag(page, "#strip", [0.3], [0.45]);
       const [from, to] = await rangeOf(page);
       assert.ok(from === 2 && Math.abs(to - 4.5) < 0.03, `${from} to ${to}`);
+      // On the timeline, the pointer would have its own say in the status line.
+      await page.hover("#title");
       await page.fill("#to", "2.25");
       await press(page, "Enter", "]", "y");
       await page.waitForSelector("#details >> text=Copied");

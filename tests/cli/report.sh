@@ -556,7 +556,7 @@ test_the_page_in_a_browser() {
 }
 
 # Thirty long paths in three units, with long C++ names, against a damaged baseline.
-test_a_large_page_in_a_browser() {
+make_large_report() {
 	local i order dir=nightly/x86_64-linux-gnu/release-with-debug-information/integration-benchmarks
 	local iterator='__gnu_cxx::__normal_iterator<shop::Order*, std::vector<shop::Order> >'
 	mkdir -p $dir
@@ -579,7 +579,17 @@ test_a_large_page_in_a_browser() {
 	sample app 1/1 0 1.0 5000 page-faults main >faults
 	sample app 1/1 0 1.0 9000000000000 page-faults main >many-faults
 	report 3 --baseline base --fail-if '(?i)RARE.*\]$>0.3' $dir clock faults many-faults
+}
+
+test_a_large_page_in_a_browser() {
+	make_large_report
 	browser_test report_large
+}
+
+test_a_large_page_in_firefox() {
+	need "${FIREFOX:-firefox-esr}"
+	make_large_report
+	IN_FIREFOX=1 browser_test report_large
 }
 
 run_tests
