@@ -372,6 +372,18 @@ PF_API struct pf_error *pf_style_create(struct pf_style **ret);
  * @value is copied, and is NULL for an option that takes none.
  */
 PF_API struct pf_error *pf_style_set(struct pf_style *style, const char *name, const char *value);
+
+/* A drawing option, for a program's help and completion. It grows only at the end. Since 0.2. */
+struct pf_style_option {
+	const char *name;
+	const char *argument; /* What the help calls its value; NULL if it takes none. */
+	const char *help;     /* NULL for a second spelling of another option. */
+	/* NULL, or gives the values that have names, and NULL after the last. */
+	const char *(*choice)(uint32_t index);
+};
+
+/* The options that pf_style_set() takes, and NULL after the last. Since 0.2. */
+PF_API const struct pf_style_option *pf_style_get_option(uint32_t index);
 /* Says where the warnings of a drawing go. */
 PF_API void pf_style_set_log(struct pf_style *style, pf_log_fn *log, void *context);
 PF_API void pf_style_destroy(struct pf_style *style);

@@ -116,6 +116,11 @@ static const struct pf_palette palettes[] = {
 	{ "orange", PAGE_GREY, ORANGE },
 };
 
+const char *pf_palette_name(uint32_t index)
+{
+	return index < PF_ARRAY_SIZE(palettes) ? palettes[index].name : NULL;
+}
+
 struct pf_error *pf_palette_find(const char *name, const struct pf_palette **ret)
 {
 	for (size_t i = 0; i < PF_ARRAY_SIZE(palettes); i++) {
@@ -171,6 +176,11 @@ uint32_t pf_palette_color(const struct pf_palette *palette, const char *name,
 	}
 	enum hue hue = palette->choose ? palette->choose(name, category) : palette->hue;
 	return mix(hues[hue][0], hues[hue][1], shade % HUE_SHADES, HUE_SHADES - 1);
+}
+
+const char *pf_background_name(uint32_t index)
+{
+	return index < PF_ARRAY_SIZE(pages) ? pages[index].name : NULL;
 }
 
 struct pf_error *pf_background_parse(const char *text, struct pf_background *ret)

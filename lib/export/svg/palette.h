@@ -15,6 +15,10 @@ struct pf_background {
 
 struct pf_palette;
 
+/* These two list the names, and give NULL after the last. */
+const char *pf_palette_name(uint32_t index);
+const char *pf_background_name(uint32_t index);
+
 /* An unknown name is a usage error that lists the known ones. */
 struct pf_error *pf_palette_find(const char *name, const struct pf_palette **ret);
 /* Whether colour shows the category, so that a legend can explain it. */

@@ -1,4 +1,4 @@
-/* Setting drawing options by the names that flamegraph.pl gave them. */
+/* The drawing options, under the names that flamegraph.pl gave them, with their help. */
 #include "export/svg/style.h"
 
 #include <iconv.h>
@@ -15,7 +15,7 @@ const struct pf_style pf_style_default = {
 };
 
 struct option {
-	const char *name;
+	struct pf_style_option about;
 	struct pf_error *(*set)(struct pf_style *style, const struct option *option,
 				const char *value);
 	size_t offset;	    /* Of the field, for setters that serve several options. */
@@ -100,6 +100,12 @@ static struct pf_error *set_background(struct pf_style *style, const struct opti
 	return NULL;
 }
 
+static const char *name_order(uint32_t index)
+{
+	static const char *const orders[] = { "name", "width" };
+	return index < PF_ARRAY_SIZE(orders) ? orders[index] : NULL;
+}
+
 static struct pf_error *set_sort(struct pf_style *style, const struct option *option,
 				 const char *value)
 {
@@ -153,44 +159,67 @@ static struct pf_error *set_encoding(struct pf_style *style, const struct option
 }
 
 #define FIELD(name) offsetof(struct pf_style, name)
+#define ABOUT(...) .about = { __VA_ARGS__ }
 
+/* In the order of the help. */
 static const struct option options[] = {
-	{ "title", set_text, FIELD(title) },
-	{ "subtitle", set_text, FIELD(subtitle) },
-	{ "notes", set_text, FIELD(notes) },
-	{ "fonttype", set_text, FIELD(font) },
-	{ "countname", set_text, FIELD(count_name) },
-	{ "nametype", set_text, FIELD(name_type) },
-	{ "encoding", set_encoding, FIELD(encoding) },
-	{ "width", set_number, FIELD(width), 21, 1e6 },
-	{ "height", set_number, FIELD(row_height), 1, 1000 },
-	{ "fontsize", set_number, FIELD(font_size), 0.1, 1000 },
-	{ "fontwidth", set_number, FIELD(font_width), 0.01, 100 },
-	{ "factor", set_number, FIELD(factor), 1e-18, 1e18 },
-	{ "total", set_number, FIELD(total), 0, 1e19 },
-	{ "minwidth", set_min_width, FIELD(min_width), 0, 1e6 },
-	{ "colors", set_colors },
-	{ "bgcolors", set_background },
-	{ "sort", set_sort },
-	{ "nameattr", set_nameattr },
-	{ "hash", set_flag, FIELD(hash) },
-	{ "random", set_flag, FIELD(random) },
-	{ "cp", set_flag, FIELD(consistent) },
-	{ "reverse", set_flag, FIELD(reverse) },
-	{ "inverted", set_flag, FIELD(inverted) },
-	{ "flamechart", set_flag, FIELD(chart) },
-	{ "negate", set_flag, FIELD(negate) },
-	{ "split-tiers", set_flag, FIELD(split_tiers) },
-	{ "no-timeline", set_flag, FIELD(no_timeline) },
+	{ ABOUT("title", "TEXT", "the heading"), set_text, FIELD(title) },
+	{ ABOUT("subtitle", "TEXT", "the line under it"), set_text, FIELD(subtitle) },
+	{ ABOUT("notes", "TEXT", "text for the viewer's help panel"), set_text, FIELD(notes) },
+	{ ABOUT("width", "PIXELS", "the picture's width (default 1200)"), set_number, FIELD(width),
+	  21, 1e6 },
+	{ ABOUT("height", "PIXELS", "a frame's height (default 16)"), set_number, FIELD(row_height),
+	  1, 1000 },
+	{ ABOUT("minwidth", "PIXELS|N%", "leave narrower frames to the viewer (default 0.1)"),
+	  set_min_width, FIELD(min_width), 0, 1e6 },
+	{ ABOUT("fonttype", "NAME", "the font"), set_text, FIELD(font) },
+	{ ABOUT("fontsize", "PIXELS", "its size (default 12)"), set_number, FIELD(font_size), 0.1,
+	  1000 },
+	{ ABOUT("fontwidth", "RATIO", "its average width over its size (default 0.59)"), set_number,
+	  FIELD(font_width), 0.01, 100 },
+	{ ABOUT("countname", "TEXT", "what the weights are called"), set_text, FIELD(count_name) },
+	{ ABOUT("nametype", "TEXT", "what the status line calls a frame"), set_text,
+	  FIELD(name_type) },
+	{ ABOUT("colors", "PALETTE", "the frames' colours (default: kind)", pf_palette_name),
+	  set_colors },
+	{ ABOUT("color", "PALETTE", NULL, pf_palette_name), set_colors },
+	{ ABOUT("bgcolors", "COLOR", "the background, by name or as #rrggbb", pf_background_name),
+	  set_background },
+	{ ABOUT("bgcolor", "COLOR", NULL, pf_background_name), set_background },
+	{ ABOUT("hash", NULL, "give similar names similar colours"), set_flag, FIELD(hash) },
+	{ ABOUT("random", NULL, "colour frames regardless of their names"), set_flag,
+	  FIELD(random) },
+	{ ABOUT("cp", NULL, "keep colours in ./palette.map"), set_flag, FIELD(consistent) },
+	{ ABOUT("sort", "ORDER", "the order of siblings (default: name)", name_order), set_sort },
+	{ ABOUT("reverse", NULL, "merge stacks from the leaf"), set_flag, FIELD(reverse) },
+	{ ABOUT("inverted", NULL, "put the root at the top"), set_flag, FIELD(inverted) },
+	{ ABOUT("flamechart", NULL, "put each thread's samples on an axis of time"), set_flag,
+	  FIELD(chart) },
+	{ ABOUT("split-tiers", NULL, "draw a frame for each tier of a method"), set_flag,
+	  FIELD(split_tiers) },
+	{ ABOUT("no-timeline", NULL, "leave the times out"), set_flag, FIELD(no_timeline) },
+	{ ABOUT("negate", NULL, "swap the colours of a diff"), set_flag, FIELD(negate) },
+	{ ABOUT("factor", "NUMBER", "scale the weights that are shown"), set_number, FIELD(factor),
+	  1e-18, 1e18 },
+	{ ABOUT("total", "NUMBER", "the weight of the full width"), set_number, FIELD(total), 0,
+	  1e19 },
+	{ ABOUT("nameattr", "FILE", "links and attributes for frames"), set_nameattr },
+	{ ABOUT("encoding", "NAME", "the encoding in the XML declaration"), set_encoding,
+	  FIELD(encoding) },
 };
+
+const struct pf_style_option *pf_style_get_option(uint32_t index)
+{
+	return index < PF_ARRAY_SIZE(options) ? &options[index].about : NULL;
+}
 
 struct pf_error *pf_style_set(struct pf_style *style, const char *name, const char *value)
 {
 	for (const struct option *option = options; option < options + PF_ARRAY_SIZE(options);
 	     option++) {
-		if (strcmp(option->name, name) != 0)
+		if (strcmp(option->about.name, name) != 0)
 			continue;
-		if (!value && option->set != set_flag)
+		if (!value && option->about.argument)
 			return pf_error_usage("--%s needs a value", name);
 		return pf_error_prefix(option->set(style, option, value), "--%s", name);
 	}
