@@ -51,6 +51,8 @@ export function launch() {
   return chromium.launch({
     executablePath: locate("CHROMIUM", "chromium"),
     timeout: PATIENCE,
+    // Scroll bars take room from what must fit.
+    ignoreDefaultArgs: ["--hide-scrollbars"],
     args: [
       `--disable-features=${UNWANTED_FEATURES}`,
       "--disable-gpu",

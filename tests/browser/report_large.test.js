@@ -155,7 +155,7 @@ const browser = await (process.env.IN_FIREFOX ? launchFirefox() : launch());
 try {
   const inTurn = async (/** @type {Page} */ page) => {
     await aDamagedPassIsNotGreen(page);
-    for (const width of [1600, 1301, 1151, 1024]) {
+    for (const width of [1600, 1361, 1201, 1024]) {
       await page.setViewportSize({ width, height: 768 });
       await theTablesFit(page);
     }
