@@ -23,11 +23,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = perfflame.pc
 
 exampledir = $(datadir)/flamegraph
-dist_example_DATA = \
-	docs/examples/draw.c \
-	share/flamegraph/Example.java \
-	share/flamegraph/example.data \
-	share/flamegraph/perf-28989.map
+dist_example_DATA = docs/examples/Shop.java docs/examples/draw.c
 
 bin_PROGRAMS =
 pkglib_LTLIBRARIES =

@@ -13,7 +13,7 @@ tests_fuzz_jfr_dump_LDADD = $(FUZZ_LDADD)
 tests_fuzz_rules_LDADD = $(FUZZ_LDADD)
 
 CLI_TESTS += tests/cli/harness.sh tests/cli/release.sh
-EXTRA_DIST += tests/data/release-0.1
+EXTRA_DIST += tests/data/perf-map tests/data/release-0.1
 
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)
 TESTS = $(CLI_TESTS) $(FUZZ_TARGETS)

@@ -98,7 +98,7 @@ test("ranges of real recordings are what --time gives", async () => {
   const inputs = existsSync("waits.data")
     ? [["waits.data", "--wall"]]
     : [
-        [inRepository("share/flamegraph/example.data"), "--no-inline"],
+        [inRepository("tests/data/perf-map/example.data"), "--no-inline"],
         [inRepository("tests/data/jfr/jdk17-exec.jfr.gz")],
         [inRepository("tests/data/jfr/ap-alloc.jfr.gz")],
       ];

@@ -3,7 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-example=$top/share/flamegraph/example.data
+example=$top/tests/data/perf-map/example.data
 commands=(collapse-stacks flamegraph flamegraph-record flamegraph-report flamegraph-top)
 
 test_help_version_and_wrong_usage() {

@@ -42,7 +42,7 @@ test_the_example_program_visits_and_draws() {
 	# shellcheck disable=SC2046
 	gcc -Wall -Werror "$prefix/share/flamegraph/draw.c" \
 		$(PKG_CONFIG_SYSROOT_DIR=$scratch/stage pkg-config --cflags --libs perfflame) -o draw
-	LD_LIBRARY_PATH=$libdir run 0 ./draw "$prefix/share/flamegraph/example.data" out.svg
+	LD_LIBRARY_PATH=$libdir run 0 ./draw "$top/tests/data/perf-map/example.data" out.svg
 	# perf script counts 2490 samples in this recording.
 	assert_has out '^2490 samples, 2[0-9]{3} in JIT-compiled code$'
 	assert_has out.svg '<title>acme.Engine.hotInlined \('

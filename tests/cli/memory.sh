@@ -29,7 +29,7 @@ starve() {
 }
 
 test_drawing_a_java_recording() {
-	starve flamegraph --no-inline "$top/share/flamegraph/example.data"
+	starve flamegraph --no-inline "$top/tests/data/perf-map/example.data"
 }
 
 test_filtering_and_comparing_compressed_text() {

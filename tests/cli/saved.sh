@@ -3,7 +3,7 @@
 # shellcheck source=tests/cli/record_lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/record_lib.sh"
 
-example=$top/share/flamegraph/example.data
+example=$top/tests/data/perf-map/example.data
 
 save() {
 	run 0 collapse-stacks --format profile -o "$@"

@@ -3,7 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-example=$top/share/flamegraph/example.data
+example=$top/tests/data/perf-map/example.data
 
 test_the_layout() {
 	cat >in.txt <<-'END'
