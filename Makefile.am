@@ -16,7 +16,8 @@ lib_libcore_la_LIBADD = $(DEPS_LIBS) $(TRACEEVENT_LIBS) $(LZMA_LIBS)
 lib_LTLIBRARIES = lib/libperfflame.la
 lib_libperfflame_la_SOURCES =
 lib_libperfflame_la_LIBADD = lib/libcore.la
-lib_libperfflame_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/lib/perfflame.sym
+# current:revision:age. A release that adds functions raises current and age, which keeps the soname.
+lib_libperfflame_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/lib/perfflame.sym
 EXTRA_lib_libperfflame_la_DEPENDENCIES = lib/perfflame.sym
 include_HEADERS = lib/perfflame.h
 pkgconfigdir = $(libdir)/pkgconfig
