@@ -8,7 +8,10 @@ import java.util.concurrent.*;
 import java.util.concurrent.locks.*;
 import java.util.zip.GZIPOutputStream;
 
-/** A small web service with a fault: it stalls every two seconds. docs/walkthrough.md finds out why. */
+/**
+ * A small web service with a fault: it stalls every two seconds. docs/walkthrough.md finds out why.
+ * With the argument "bench" it opens no port, and its workers make pages as fast as they can.
+ */
 public class Shop {
     record Item(String name, int cents) {}
 
@@ -36,16 +39,13 @@ public class Shop {
         return page.toString().getBytes();
     }
 
-    static void send(HttpExchange exchange, byte[] page) throws IOException {
+    static void handle(HttpExchange exchange) throws IOException {
+        byte[] page = render(search("42"));
         exchange.getResponseHeaders().set("Content-Encoding", "gzip");
         exchange.sendResponseHeaders(200, 0);
         try (var body = new GZIPOutputStream(exchange.getResponseBody())) {
             body.write(page);
         }
-    }
-
-    static void handle(HttpExchange exchange) throws IOException {
-        send(exchange, render(search("42")));
     }
 
     static void reload() {
@@ -54,7 +54,7 @@ public class Shop {
             Random feed = new Random(1);
             Collection<String> seen = new ArrayList<>();
             catalog = new ArrayList<>();
-            for (int i = 0; i < 6000; i++) {
+            for (int i = 0; i < 12000; i++) {
                 String name = "part-" + feed.nextInt(1000000);
                 if (seen.contains(name))
                     continue;
@@ -66,12 +66,23 @@ public class Shop {
         }
     }
 
+    static void bench() {
+        while (true)
+            render(search("42"));
+    }
+
     public static void main(String[] args) throws IOException {
-        System.setProperty("sun.net.httpserver.nodelay", "true");
         Executors.newScheduledThreadPool(1, job -> new Thread(job, "reloader"))
                 .scheduleAtFixedRate(Shop::reload, 0, 2, TimeUnit.SECONDS);
+        Executor workers = Executors.newFixedThreadPool(2, job -> new Thread(job, "worker"));
+        if (List.of(args).contains("bench")) {
+            workers.execute(Shop::bench);
+            workers.execute(Shop::bench);
+            return;
+        }
+        System.setProperty("sun.net.httpserver.nodelay", "true");
         var server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        server.setExecutor(Executors.newFixedThreadPool(2, job -> new Thread(job, "worker")));
+        server.setExecutor(workers);
         server.createContext("/", Shop::handle);
         server.start();
         System.out.println("http://127.0.0.1:" + server.getAddress().getPort() + "/");
