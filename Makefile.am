@@ -25,6 +25,11 @@ pkgconfig_DATA = perfflame.pc
 
 exampledir = $(datadir)/flamegraph
 dist_example_DATA = docs/examples/Shop.java docs/examples/draw.c
+shopdir = $(exampledir)/shop
+dist_shop_DATA = \
+	docs/examples/shop/kallsyms \
+	docs/examples/shop/perf.data \
+	docs/examples/shop/perfflame-29861.jvm
 
 bin_PROGRAMS =
 pkglib_LTLIBRARIES =
@@ -39,7 +44,7 @@ dist_doc_DATA = \
 	docs/performance.md
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README quickstart lib/perfflame.sym
+EXTRA_DIST = README quickstart docs/examples/record-shop lib/perfflame.sym
 
 # Tests speak TAP. A program is built from the .c file of its name.
 UNIT_TESTS =

@@ -12,7 +12,7 @@ tests_fuzz_folder_LDADD = $(FUZZ_LDADD)
 tests_fuzz_jfr_dump_LDADD = $(FUZZ_LDADD)
 tests_fuzz_rules_LDADD = $(FUZZ_LDADD)
 
-CLI_TESTS += tests/cli/harness.sh tests/cli/release.sh
+CLI_TESTS += tests/cli/example.sh tests/cli/harness.sh tests/cli/release.sh
 EXTRA_DIST += tests/data/perf-map tests/data/release-0.1
 
 check_PROGRAMS = $(TEST_HELPERS) $(FUZZ_TARGETS)

@@ -54,7 +54,7 @@ public class Shop {
             Random feed = new Random(1);
             Collection<String> seen = new ArrayList<>();
             catalog = new ArrayList<>();
-            for (int i = 0; i < 12000; i++) {
+            for (int i = 0; i < 7000; i++) {
                 String name = "part-" + feed.nextInt(1000000);
                 if (seen.contains(name))
                     continue;
