@@ -41,7 +41,8 @@ dist_doc_DATA = \
 	docs/formats.md \
 	docs/installing.md \
 	docs/library.md \
-	docs/performance.md
+	docs/performance.md \
+	docs/walkthrough.md
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README quickstart docs/examples/record-shop lib/perfflame.sym

@@ -31,4 +31,15 @@ test_the_lines_are_those_of_the_source() {
 	assert_eq "$(cat err)" ''
 }
 
+test_the_walkthrough_shows_what_its_commands_print() {
+	local line commands=0
+	while IFS= read -r line; do
+		case $line in
+		'    $ '*) (cd "$examples" && COLUMNS=100 LC_ALL=C.UTF-8 bash -c "${line#*$ }") >out && commands=$((commands + 1)) ;;
+		'    '*%* | '    '*Time*) grep -qFx -- "${line#    }" out || fail "it does not print '$line'" ;;
+		esac
+	done <"$top/docs/walkthrough.md"
+	assert_eq $commands 4
+}
+
 run_tests
