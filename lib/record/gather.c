@@ -24,6 +24,7 @@ struct process {
 	struct pf_root *root; /* The last that it was seen in, or NULL. */
 	bool holds_root;
 	bool reported, needed, has_jit_files;
+	bool has_origin;   /* perf found it there as it began, or saw it forked. */
 	uint64_t ended_at; /* When we learned of its end, or 0. */
 	struct pf_ids binaries;
 	PF_ARRAY(struct existing) existing;
@@ -285,6 +286,8 @@ static struct pf_error *take_record(void *context, const struct pf_record *recor
 	if (!process)
 		return pf_error_nomem();
 	process->reported = true;
+	process->has_origin |= !record->time ||
+			       (record->type == PF_RECORD_FORK && record->pid != record->other.pid);
 	switch (record->type) {
 	case PF_RECORD_SAMPLE:
 		return need(gatherer, process);
@@ -343,8 +346,10 @@ struct pf_error *pf_gatherer_start(struct pf_gatherer *gatherer)
 		pf_string_format("%s/" PF_FOLDER_PERF_DATA, gatherer->folder->path);
 	/* Of an earlier start, only the files that were opened still hold. */
 	pf_tail_destroy(PF_TAKE(gatherer->tail));
-	for (size_t i = 0; i < gatherer->processes.len; i++)
-		gatherer->processes.items[i]->reported = false;
+	for (size_t i = 0; i < gatherer->processes.len; i++) {
+		struct process *process = gatherer->processes.items[i];
+		process->reported = process->has_origin = false;
+	}
 	pf_map_deinit(&gatherer->findings.first_switches);
 	gatherer->findings.first_switches = (struct pf_map){ 0 };
 	gatherer->findings.samples = 0;
@@ -399,7 +404,7 @@ struct pf_findings *pf_gatherer_findings(struct pf_gatherer *gatherer)
 bool pf_gatherer_follows(const struct pf_gatherer *gatherer, uint32_t pid)
 {
 	const struct process *process = pf_map_get_pointer(&gatherer->by_pid, pid);
-	return process && process->reported;
+	return process && process->has_origin;
 }
 
 bool pf_gatherer_any_runs(const struct pf_gatherer *gatherer)

@@ -14,8 +14,9 @@
 #include <poll.h>
 #include <stdio.h>
 
-/* Processes come and go while perf attaches, and then it is started again. */
+/* perf misses a process that begins as it attaches. If that one stays, perf is started again. */
 #define MAX_STARTS 4
+#define STAY_NS (PF_NS_PER_S / 4)
 #define CATCH_UP_MS 5
 /* A perf that always has more to write does not answer. */
 #define MAX_CATCH_UP_NS (3 * PF_NS_PER_S)
@@ -181,67 +182,71 @@ static bool poll_perf(struct pf_recorder *recorder)
 	return !pf_perf_has_written(&session->perf, session->last_alive);
 }
 
-/* Counts the descendants that began too late to be listed, and too early for perf to see. */
-static struct pf_error *count_missed(struct pf_recorder *recorder, size_t *ret)
+/* Counts those of @pids that still run, and that began too early for perf to see. */
+static size_t count_missed(struct pf_recorder *recorder, const struct pf_ids *pids)
 {
-	PF_CLEANUP(pf_ids_deinit) struct pf_ids now = { 0 };
-	*ret = 0;
-	if (!recorder->targets.named.len)
-		return NULL;
-	PF_TRY(list_processes(recorder, &now, NULL));
 	const struct pf_perf_child *perf = &recorder->perf->perf;
 	for (struct pf_perf_mark listed = pf_perf_mark(perf);; poll(NULL, 0, CATCH_UP_MS)) {
+		size_t missed = 0;
 		poll_perf(recorder);
-		*ret = 0;
-		for (size_t i = 0; i < now.len; i++)
-			*ret += !pf_gatherer_follows(recorder->perf->gatherer, now.items[i]) &&
-				pf_process_is_running(now.items[i]);
-		if (!*ret || !perf->child.pid || pf_perf_has_written(perf, listed) ||
-		    pf_clock_now() - listed.time > MAX_CATCH_UP_NS)
-			return NULL;
+		for (size_t i = 0; i < pids->len; i++)
+			missed += !pf_gatherer_follows(recorder->perf->gatherer, pids->items[i]) &&
+				  pf_process_is_running(pids->items[i]);
+		uint64_t waited = pf_clock_now() - listed.time;
+		if (!missed || !perf->child.pid || waited > MAX_CATCH_UP_NS ||
+		    (waited > STAY_NS && pf_perf_has_written(perf, listed)))
+			return missed;
 	}
 }
 
-static bool any_has_ended(const struct pf_ids *pids)
+/* Returns whether there were any. */
+static bool remove_ended(struct pf_ids *pids)
 {
-	for (size_t i = 0; i < pids->len; i++)
-		if (!pf_process_is_running(pids->items[i]))
-			return true;
-	return false;
+	size_t before = pids->len;
+	pids->len = 0;
+	for (size_t i = 0; i < before; i++)
+		if (pf_process_is_running(pids->items[i]))
+			pids->items[pids->len++] = pids->items[i];
+	return pids->len < before;
 }
 
-/* Starts perf on the processes as they are now. */
-static struct pf_error *start_once(struct pf_recorder *recorder, size_t *forbidden)
+/*
+ * Starts perf on the listed processes. It fails if one of them has ended meanwhile. A new list would
+ * fare no better where workers keep coming and going, so the list only shrinks.
+ */
+static struct pf_error *start_on_survivors(struct pf_recorder *recorder)
 {
 	struct pf_perf_session *session = recorder->perf;
-	PF_TRY(list_processes(recorder, &session->pids, forbidden));
-	if (!session->pids.len && !recorder->targets.all_cpus)
-		return pf_error_create("process %" PRIu32 " ended before the recording began",
-				       recorder->pid);
+	const struct pf_perf_plan plan = make_plan(recorder);
 	if (!recorder->targets.all_cpus)
 		PF_TRY(pf_gatherer_expect(session->gatherer, &session->pids));
-	const struct pf_perf_plan plan = make_plan(recorder);
-	session->from = pf_clock_now();
-	PF_TRY(pf_perf_start(&session->perf, &plan));
-	session->counting = pf_clock_now();
-	session->any_ran = true;
-	return pf_gatherer_start(session->gatherer);
+	while (session->pids.len || recorder->targets.all_cpus) {
+		session->from = pf_clock_now();
+		PF_CLEANUP(pf_error_cleanup)
+		struct pf_error *err = pf_perf_start(&session->perf, &plan);
+		session->counting = pf_clock_now();
+		session->any_ran = true;
+		if (!err)
+			return pf_gatherer_start(session->gatherer);
+		if (!recorder->targets.named.len || !remove_ended(&session->pids))
+			return session->perf.refused ? explain_refusal(recorder) : PF_TAKE(err);
+	}
+	return pf_error_create("process %" PRIu32 " ended before the recording began",
+			       recorder->pid);
 }
 
 static struct pf_error *start_perf(struct pf_recorder *recorder)
 {
 	struct pf_perf_session *session = recorder->perf;
+	PF_CLEANUP(pf_ids_deinit) struct pf_ids now = { 0 };
 	size_t forbidden = 0, missed = 0;
-	for (int starts = 1; starts <= MAX_STARTS && (missed || starts == 1); starts++) {
-		PF_CLEANUP(pf_error_cleanup)
-		struct pf_error *err = start_once(recorder, &forbidden);
-		bool retries = starts < MAX_STARTS && recorder->targets.named.len &&
-			       any_has_ended(&session->pids);
-		if (err && !retries)
-			return session->perf.refused ? explain_refusal(recorder) : PF_TAKE(err);
-		missed = 1;
-		if (!err)
-			PF_TRY(count_missed(recorder, &missed));
+	for (int starts = 0; !starts || (missed && starts < MAX_STARTS); starts++) {
+		PF_TRY(list_processes(recorder, &session->pids, &forbidden));
+		PF_TRY(start_on_survivors(recorder));
+		if (!recorder->targets.named.len)
+			break;
+		PF_TRY(list_processes(recorder, &now, NULL));
+		missed = count_missed(recorder, &now);
 	}
 	if (missed)
 		pf_diag_warn(&recorder->diag,

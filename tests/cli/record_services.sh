@@ -18,6 +18,41 @@ test_descendants_and_several_pids_are_recorded() {
 	assert_has profile/flamegraph.svg "srv-$other"
 }
 
+# As with a server that forks for each request: whichever worker is listed, it is gone when perf looks.
+test_workers_that_end_as_perf_attaches_do_not_stop_it() {
+	service srv real
+	start 1 sh -c './srv 600000 & while :; do sh -c "echo \$\$ >>workers; exec sleep 600"; done 2>/dev/null'
+	await test -s workers
+	mkdir mock
+	cat >mock/perf <<-END
+		#!/bin/sh
+		for listed; do :; done
+		worker=\$(tail -n 1 workers)
+		case ,\$listed, in *,\$worker,*)
+			kill \$worker
+			while [ \$(tail -n 1 workers) = \$worker ]; do sleep 0.01; done
+		esac
+		exec $(command -v perf) "\$@"
+	END
+	chmod +x mock/perf
+	PATH=$PWD/mock:$PATH record_services -p "$pid"
+	assert_named profile real
+	assert_has err 'descendants that started while perf attached are not recorded \(1\)'
+}
+
+# A worker that is forked just before perf enables its events inherits them, but perf tells neither of
+# the fork nor of the mappings. The first perf here is as silent about every process.
+test_a_process_that_is_sampled_without_its_mappings_counts_as_missed() {
+	need_perf_with --synth
+	service srv real
+	start 1 ./srv 600000
+	mkdir mock
+	printf '#!/bin/sh\nmkdir tried 2>/dev/null && set -- "$@" --synth=no\nexec %s "$@"\n' "$(command -v perf)" >mock/perf
+	chmod +x mock/perf
+	PATH=$PWD/mock:$PATH record_services -p "$pid"
+	assert_named profile real
+}
+
 test_the_graph_of_a_plain_process_starts_with_its_thread() {
 	service srv real
 	start 1 ./srv 600000
