@@ -118,12 +118,16 @@ uint32_t pf_walk_blame(const struct pf_walk *walk, enum pf_step step)
 	if (step == PF_STEP_OTHER_STACK || left_signal_stack(walk))
 		return cause(walk, NULL, "the callers are on another stack, which was not copied",
 			     wording(walk, PF_REMEDY_FRAME_POINTERS));
-	if (!sample->stack_size ||
-	    (step == PF_STEP_PAST_COPY && sample->stack_size < sample->stack_room &&
-	     walk->site != walk->guess))
+	if (!sample->stack_size)
 		return cause(walk, NULL,
 			     "the kernel could not copy the stack, as happens during exec and exit",
 			     "");
+	if (step == PF_STEP_PAST_COPY && sample->stack_size < sample->stack_room &&
+	    walk->site != walk->guess)
+		return cause(walk, NULL,
+			     "the copy ends at a page of the stack that is not in memory, as in a "
+			     "large buffer that is still unused",
+			     wording(walk, PF_REMEDY_FRAME_POINTERS));
 	bool is_file_missing =
 		walk->site == walk->guess && !has_binary(walk->site) && !is_generated(walk->site);
 	if (step == PF_STEP_PAST_COPY && sample->stack_size == sample->stack_room &&

@@ -114,6 +114,15 @@ test_signal_frames_and_threads() {
 	assert_has err 'on another stack'
 }
 
+test_a_page_that_was_never_touched_ends_the_copy() {
+	need_x86_64
+	need gcc
+	build_known hole -g -fno-stack-clash-protection
+	collapse_runs "hole hole"
+	assert_stack hole spin '\[truncated\];reserve;outer;middle'
+	assert_has err 'a page of the stack that is not in memory'
+}
+
 test_a_coroutine_is_its_own_root() {
 	need_x86_64
 	need gcc

@@ -9,6 +9,7 @@
  *	vdso	main;ask_time, then the vdso
  *	syscall	main;ask_kernel, then the kernel
  *	deep	main;descend;...;spin, at every depth up to about 40 KB of stack
+ *	hole	main;reserve;outer, across pages of the stack that were never touched
  */
 #include <pthread.h>
 #include <signal.h>
@@ -118,6 +119,14 @@ KEPT void descend(int levels)
 	sink += room[levels];
 }
 
+KEPT void reserve(void)
+{
+	volatile char unused[1 << 18];
+	unused[0] = 1;
+	outer();
+	sink += unused[0];
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -134,6 +143,8 @@ int main(int argc, char **argv)
 		ask_kernel();
 	else if (!strcmp(mode, "deep"))
 		descend(DEPTH);
+	else if (!strcmp(mode, "hole"))
+		reserve();
 	else
 		outer();
 	return 0;
