@@ -112,12 +112,13 @@ static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf
 	return pf_error_create("perf does not begin to record");
 }
 
-/* perf tells of its progress in lines like these. */
+/* perf tells of its progress in lines like these, and of each thread that ends as it attaches. */
 static bool is_chatter(const char *line)
 {
 	return pf_string_starts(line, "[ perf record:") ||
 	       pf_string_starts(line, "Events enabled") ||
-	       pf_string_starts(line, "Events disabled");
+	       pf_string_starts(line, "Events disabled") ||
+	       pf_string_starts(line, "WARNING: Ignored open failure for pid");
 }
 
 /* What perf has printed, on one line. */

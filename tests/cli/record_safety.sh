@@ -27,9 +27,12 @@ outcome() {
 # The recorder raises the signal itself, as it is about to make the call that marks the stage.
 signal_at() {
 	[ -e "$scratch/signal_at.so" ] || cc -shared -fPIC -o "$scratch/signal_at.so" "$top/tests/programs/signal_at.c" -ldl
-	local status=0
+	local status=0 awaited=.
+	# The binary is copied at the first sample, and the command stays until then.
+	[ "$2" != openat:binary- ] || awaited=signalled
+	# Under nohup or in the background, some of the signals would be ignored from the start.
 	# The pipe stays open until perf and the command have ended too, which outlive a killed recorder.
-	SIGNAL=$(kill -l "$1") SIGNAL_AT=$2 LD_PRELOAD=$scratch/signal_at.so \
+	env --default-signal SIGNAL="$(kill -l "$1")" SIGNAL_AT="$2" SERVICE_AWAITS=$awaited LD_PRELOAD="$scratch/signal_at.so" \
 		flamegraph-record --unwind fp -j 1 -- ./new 30 2>err 9>&1 | cat || status=$?
 	[ -e signalled ] || fail "the stage $2 was not reached (status $status): $(cat err)"
 	rm signalled
@@ -146,11 +149,11 @@ test_each_feature_of_perf_is_found_on_its_own() {
 test_perfs_warnings_are_passed_on() {
 	service srv real
 	mkdir mock
-	printf '#!/bin/sh\necho "Lowering default frequency rate" >&2\nexec %s "$@"\n' "$(command -v perf)" >mock/perf
+	printf '#!/bin/sh\necho "Lowering default frequency rate\nWARNING: Ignored open failure for pid 1" >&2\nexec %s "$@"\n' "$(command -v perf)" >mock/perf
 	chmod +x mock/perf
 	PATH=$PWD/mock:$PATH run 0 flamegraph-record -- ./srv 60
 	assert_has err 'warning: perf says: Lowering default frequency rate'
-	assert_lacks err 'Woken up|Events enabled'
+	assert_lacks err 'Woken up|Events enabled|open failure'
 }
 
 test_progress_shows_only_on_a_terminal() {

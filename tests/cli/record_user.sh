@@ -37,7 +37,7 @@ test_containers_and_files_that_change() {
 
 test_trees_of_processes_and_many_mappings() {
 	as_nobody record_services test_descendants_and_several_pids_are_recorded \
-		test_a_process_with_very_many_mappings_has_whole_stacks
+		test_workers_that_end_as_perf_attaches_do_not_stop_it test_a_process_with_very_many_mappings_has_whole_stacks
 }
 
 test_signals_pipes_and_a_perf_that_lacks_features() {
