@@ -280,6 +280,12 @@ static uint8_t dwarf_number(bool is_high, uint8_t low)
 	return is_high ? 8 + (low & 7) : numbers[low & 7];
 }
 
+/* jmp REGISTER, or jmp [REGISTER + N] into a compiled loop. JDK 8 has r13 there, not rbx. */
+static bool is_indirect_jump(const uint8_t code[2])
+{
+	return code[0] == 0xff && (code[1] & 0x38) == 0x20 && code[1] >> 6;
+}
+
 /*
  * The interpreter ends a frame with leave; pop RETURN; mov rsp, SENDER; and at last an indirect
  * jump. @tail starts at a leave, and the pc is @done bytes after that.
@@ -296,10 +302,8 @@ static bool match_tail(struct pf_jvm_bytes tail, size_t done, struct pf_hotspot_
 	if (tail.len < 4 || (code[0] & ~7) != POP || (code[1] & ~1) != 0x48 || code[2] != 0x8b ||
 	    (code[3] & ~7) != 0xe0)
 		return false;
-	/* jmp REGISTER, or jmp [rbx + N] into a compiled loop. */
 	size_t jump = 4;
-	while (jump + 1 < pf_min(tail.len, MAX_TAIL) &&
-	       (code[jump] != 0xff || ((code[jump + 1] & ~7) != 0xe0 && code[jump + 1] != 0xa3)))
+	while (jump + 1 < pf_min(tail.len, MAX_TAIL) && !is_indirect_jump(code + jump))
 		jump++;
 	if (done > (size_t)(code + jump - start))
 		return false;

@@ -352,6 +352,40 @@ START_TEST(an_interpreted_frame_is_named_only_if_its_position_fits_its_method)
 	expect_walk(INTERPRETER, words, PF_HOTSPOT_UNVERIFIED, "");
 }
 
+/* A branch's code holds the way into a compiled loop, and then the path that is not taken. */
+static void expect_frame_after(const char *jump, size_t len)
+{
+	/* leave; pop rcx; mov rsp, rdx; and rsp, -16; push rcx */
+	static const char teardown[] = "\xc9\x59\x48\x8b\xe2\x48\x83\xe4\xf0\x51";
+	/* movzx ebx, [r13 + 3]; add r13, 3; jmp [r10 + rbx * 8] */
+	static const char dispatch[] = "\x41\x0f\xb6\x5d\x03\x49\x83\xc5\x03\x41\xff\x24\xda";
+	const size_t jump_at = sizeof(teardown) - 1, not_taken = jump_at + len;
+	const struct pf_jvm_machine machine = { .elf_machine = EM_X86_64 };
+	PF_AUTO_BUF struct pf_buf excerpt = { 0 };
+	PF_TEST_VARINTS(&excerpt, 0, not_taken + sizeof(dispatch) - 1);
+	pf_buf_add_string(&excerpt, teardown);
+	pf_buf_add(&excerpt, jump, len);
+	pf_buf_add_string(&excerpt, dispatch);
+	const struct pf_jvm_code code = { .flags = PF_JVM_INTERPRETER,
+					  .excerpts = { (const uint8_t *)excerpt.data,
+							excerpt.len },
+					  .name = "ifeq" };
+	struct pf_hotspot_rule rule;
+	pf_hotspot_x86_64_rule(&machine, &code, jump_at, false, &rule);
+	ck_assert_int_eq(rule.shape, PF_HOTSPOT_LEFT);
+	for (size_t i = 0; i < sizeof(dispatch) - 1; i++) {
+		pf_hotspot_x86_64_rule(&machine, &code, not_taken + i, false, &rule);
+		ck_assert_int_eq(rule.shape, PF_HOTSPOT_INTERPRETED);
+	}
+}
+
+START_TEST(a_branch_that_is_not_taken_keeps_its_interpreted_frame)
+{
+	expect_frame_after("\x41\xff\xa5\x88\0\0\0", 7); /* jmp [r13 + 0x88], of JDK 8 */
+	expect_frame_after("\xff\xa3\xe8\0\0\0", 6);	 /* jmp [rbx + 0xe8], of JDK 17 */
+	expect_frame_after("\xff\x63\x70", 3);		 /* The same, should nmethod shrink. */
+}
+
 START_TEST(other_machines_and_unknown_jvms_are_not_walked)
 {
 	PF_CLEANUP(pf_test_jvm_deinit) struct pf_test_jvm riscv = { 0 };
@@ -372,4 +406,5 @@ PF_TEST_SUITE("hotspot", every_snapshot_gives_a_true_stack_through_deoptimized_a
 	      arguments_pushed_for_a_helper_are_counted,
 	      a_caller_that_cannot_be_verified_is_not_shown,
 	      an_interpreted_frame_is_named_only_if_its_position_fits_its_method,
+	      a_branch_that_is_not_taken_keeps_its_interpreted_frame,
 	      other_machines_and_unknown_jvms_are_not_walked)
