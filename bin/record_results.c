@@ -19,20 +19,32 @@ static char *path_in(const char *dir, const char *name)
 	return pf_cli_need(asprintf(&path, "%s/%s", dir, name) < 0 ? NULL : path);
 }
 
-/* Messages call the folder what the user does, wherever its files lie for now. */
-static void log_message(void *context, enum pf_log_level level, const char *message)
+/* Takes over @text, and returns it with @fresh in place of each @old. */
+static char *replace_all(char *text, const char *old, const char *fresh)
 {
-	const struct pf_results *results = context;
-	char *text = pf_cli_need(strdup(message));
-	for (size_t done = 0; results->place && strstr(text + done, results->place);) {
+	for (size_t done = 0; strstr(text + done, old);) {
 		char *before = text;
-		const char *at = strstr(before + done, results->place);
-		done = at - before + strlen(results->dir);
-		if (asprintf(&text, "%.*s%s%s", (int)(at - before), before, results->dir,
-			     at + strlen(results->place)) < 0)
+		const char *at = strstr(before + done, old);
+		done = at - before + strlen(fresh);
+		if (asprintf(&text, "%.*s%s%s", (int)(at - before), before, fresh,
+			     at + strlen(old)) < 0)
 			pf_cli_need(NULL);
 		free(before);
 	}
+	return text;
+}
+
+/*
+ * Messages call the folder what the user does, wherever its files lie for now. A reader's --event
+ * chooses what to show, while ours chooses what to record.
+ */
+static void log_message(void *context, enum pf_log_level level, const char *message)
+{
+	const struct pf_results *results = context;
+	char *text = replace_all(pf_cli_need(strdup(message)), "; --event can choose ",
+				 "; on this folder, flamegraph --event can choose ");
+	if (results->place)
+		text = replace_all(text, results->place, results->dir);
 	pf_cli_log(NULL, level, text);
 	free(text);
 }

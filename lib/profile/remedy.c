@@ -48,7 +48,7 @@ static const char *const wordings[][PF_MAKER_COUNT] = {
 	},
 	[PF_REMEDY_DEEPER_CHAINS] = {
 		"record with a larger N in --call-graph fp,N",
-		RECORDER "--unwind dwarf",
+		RECORDER "--unwind dwarf, and give perf no --call-graph",
 	},
 	[PF_REMEDY_NO_DEFERRING] = {
 		"record with --call-graph fp, without defer",

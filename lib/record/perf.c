@@ -36,9 +36,13 @@ struct pf_perf_session {
 	long max_stack;
 };
 
+/* Advises another profiler only if that takes the options that were given. */
 static const char *without_perf(const struct pf_recorder *recorder)
 {
-	if (recorder->targets.all_cpus || recorder->targets.named.len > 1)
+	const struct pf_recorder_opts *opts = &recorder->opts;
+	if (recorder->targets.all_cpus || recorder->targets.named.len > 1 || opts->stack_size ||
+	    (opts->perf_options && *opts->perf_options) || (opts->events && *opts->events) ||
+	    opts->unwind != PF_UNWIND_AUTO)
 		return "";
 	return pf_recorder_off_cpu(recorder) ?
 		       "; a JVM's waits can be recorded without perf, by --profiler "
@@ -71,8 +75,11 @@ static struct pf_error *prepare(struct pf_recorder *recorder)
 	/* What suits one runtime is no guide to its descendants. */
 	if (jvms.unwind == PF_UNWIND_AUTO && !recorder->targets.all_cpus && session->pids.len <= 1)
 		recorder->unwind = pf_runtimes_choose_unwind(opts->command, opts->pid);
-	if (recorder->unwind == PF_UNWIND_AUTO ||
-	    (recorder->unwind == PF_UNWIND_FP && opts->stack_size))
+	/* This is no error, as --unwind fp is the remedy when the largest copy is too small. */
+	if (opts->unwind == PF_UNWIND_FP && opts->stack_size)
+		pf_diag_note(&recorder->diag, "--stack-size is not needed with --unwind fp");
+	else if (recorder->unwind == PF_UNWIND_AUTO ||
+		 (recorder->unwind == PF_UNWIND_FP && opts->stack_size))
 		recorder->unwind = PF_UNWIND_DWARF;
 	return NULL;
 }

@@ -55,8 +55,6 @@ static struct pf_error *check_opts(const struct pf_recorder_opts *opts)
 	if (opts->stack_size > MAX_STACK_SIZE)
 		return pf_error_usage("--stack-size is above the kernel's limit, %d",
 				      MAX_STACK_SIZE);
-	if (opts->stack_size && opts->unwind == PF_UNWIND_FP)
-		return pf_error_usage("--unwind fp copies no stack, and takes no --stack-size");
 	return NULL;
 }
 

@@ -257,7 +257,7 @@ test_the_options_suit_the_command() {
 test_wrong_usage() {
 	local arguments
 	for arguments in "" "--duration 1" "-p 1 --duration 1 true" "-p 1 --duration nan" "-p 1,x" "-p 1," "-p 1 -a" \
-		"-a --cgroup /" "--stack-size 65529 true" "--stack-size 64 --unwind fp true" \
+		"-a --cgroup /" "--stack-size 65529 true" \
 		"--profiler jfr -a" "--perf-option --threads true" "--perf-option=-ofile true" \
 		"--profiler x true" "--unwind x true" "--profiler jfr --off-cpu true" "-F 0 true"; do
 		# shellcheck disable=SC2086 # It is a list of words.

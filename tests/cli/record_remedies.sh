@@ -20,6 +20,38 @@ test_a_deep_stack() {
 	assert_named profile 'descend;real'
 }
 
+test_a_stack_that_is_deeper_than_the_largest_copy() {
+	service srv real -fno-omit-frame-pointer -DBALLAST=70000
+	run 0 flamegraph-record --stack-size 65528 -- ./srv 100 deep
+	take_advice 'deeper than the 65528 bytes'
+	run 0 flamegraph-record --stack-size 65528 "${advised[@]}" -- ./srv 100 deep
+	assert_lacks err 'deeper than'
+	collapse profile
+	assert_has folded ';main;serve;'
+}
+
+test_another_event() {
+	service srv real
+	run 0 flamegraph-record -e cpu-clock -e task-clock -- ./srv 100
+	assert_has err 'showing cpu-clock; on this folder, flamegraph --event can choose task-clock '
+	run 0 flamegraph --event task-clock profile
+	assert_has out '<title>real '
+}
+
+# The advice is followed without a JVM, so it must only get past the check of the options.
+test_another_profiler_is_advised_only_if_it_takes_the_options() {
+	local options advised=0
+	for options in '' '-F 99' '--stack-size 8192' --perf-option=-v '-e page-faults' '--unwind fp'; do
+		# shellcheck disable=SC2086 # It is a list of words.
+		run 1 env PATH=/nonexistent "$build/bin/flamegraph-record" $options -- /bin/true
+		grep -q 'by --profiler jfr$' err || continue
+		advised=$((advised + 1))
+		# shellcheck disable=SC2086
+		flamegraph-record $options --profiler jfr -- /bin/true 2>err || [ $? = 1 ] || fail "$(cat err)"
+	done
+	assert_eq $advised 2
+}
+
 test_lost_samples() {
 	need pgrep
 	service srv real

@@ -5,7 +5,7 @@
  *
  *	threads	two more threads sleep throughout, in nap and in listen_in
  *	jit	the spinning is in generated code, which /tmp/perf-PID.map calls "generated"
- *	deep	the spinning is below 40 KB of stack
+ *	deep	the spinning is below BALLAST bytes of stack
  *	maps	60,000 mappings lie before those of the C library
  */
 #include <fcntl.h>
@@ -19,6 +19,9 @@
 #include <unistd.h>
 
 #define KEPT __attribute__((noinline))
+#ifndef BALLAST
+#define BALLAST 40000
+#endif
 
 static volatile unsigned long sink;
 
@@ -30,7 +33,7 @@ KEPT void work(void)
 
 KEPT void descend(void)
 {
-	volatile char ballast[40000];
+	volatile char ballast[BALLAST];
 	/* The kernel stops copying a stack at a page that was never touched. */
 	for (size_t i = 0; i < sizeof(ballast); i += 1000)
 		ballast[i] = 1;
