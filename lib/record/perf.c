@@ -218,8 +218,8 @@ static bool remove_ended(struct pf_ids *pids)
 }
 
 /*
- * Starts perf on the listed processes. It fails if one of them has ended meanwhile. A new list would
- * fare no better where workers keep coming and going, so the list only shrinks.
+ * Starts perf on the listed processes. It fails if one of them has ended meanwhile. A new list
+ * would fare no better where workers keep coming and going, so the list only shrinks.
  */
 static struct pf_error *start_on_survivors(struct pf_recorder *recorder)
 {
