@@ -156,6 +156,7 @@ test_a_jvm_without_flight_recorder_still_runs() {
 	run 1 flamegraph-record --profiler jfr -- image/bin/java -version
 	assert_has err 'Runtime Environment'
 	assert_has err 'warning: .*/image/bin/java has no Flight Recorder, so the command runs without jfr'
+	# shellcheck disable=SC2016 # The script expands it.
 	printf '#!/bin/sh\nexec "$JAVA_HOME/bin/java" -version\n' >start
 	chmod +x start
 	JAVA_HOME=$PWD/image run 1 flamegraph-record --profiler jfr -- ./start

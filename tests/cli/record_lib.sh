@@ -130,6 +130,7 @@ begin_recording() {
 }
 
 # end_recording [STATUS]
+# shellcheck disable=SC2120
 end_recording() {
 	local status=0
 	kill -TERM "$recorder"

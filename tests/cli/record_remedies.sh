@@ -40,16 +40,16 @@ test_another_event() {
 
 # The advice is followed without a JVM, so it must only get past the check of the options.
 test_another_profiler_is_advised_only_if_it_takes_the_options() {
-	local options advised=0
+	local options count=0
 	for options in '' '-F 99' '--stack-size 8192' --perf-option=-v '-e page-faults' '--unwind fp'; do
 		# shellcheck disable=SC2086 # It is a list of words.
 		run 1 env PATH=/nonexistent "$build/bin/flamegraph-record" $options -- /bin/true
 		grep -q 'by --profiler jfr$' err || continue
-		advised=$((advised + 1))
+		count=$((count + 1))
 		# shellcheck disable=SC2086
 		flamegraph-record $options --profiler jfr -- /bin/true 2>err || [ $? = 1 ] || fail "$(cat err)"
 	done
-	assert_eq $advised 2
+	assert_eq $count 2
 }
 
 test_lost_samples() {
