@@ -194,7 +194,8 @@ static int prefer_file(const struct pf_mapped_file *wanted, const char *path, in
 		       enum pf_file_source *source)
 {
 	struct pf_perf_mapping mapping = *wanted->mapping;
-	const struct pf_mapped_file by_id = { wanted->pid, &mapping, wanted->root };
+	const struct pf_mapped_file by_id = { wanted->pid, &mapping, wanted->root,
+					      .maps = wanted->maps };
 	struct attempt attempt = { &by_id, -1 };
 	if (rebuilt < 0)
 		return -1;

@@ -116,7 +116,8 @@ static bool has_rhythm(const struct episodes *episodes)
 	if (count + 1 < LEAST_BEATS)
 		return false;
 	qsort(gaps, count, sizeof(*gaps), compare_numbers);
-	double usual = gaps[count / 2];
+	size_t middle = count / 2;
+	double usual = gaps[middle];
 	for (size_t i = 0; i < count; i++)
 		regular += fabs(gaps[i] - usual) <= fmax(BEAT_TOLERANCE * usual, 1);
 	return 4 * regular > 3 * count;
