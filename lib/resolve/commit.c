@@ -118,7 +118,8 @@ static struct pf_error *add_stack(struct pf_batch_stacks *stacks,
 		PF_TRY(pf_profile_add_hashed_stack(profile, frames, traced->count, traced->hash,
 						   id));
 	}
-	if (recall->leaf)
+	/* The trace may have used a neighbour of the leaf, whose own ids are then the catalog's. */
+	if (recall->leaf && pf_site_state(recall->leaf) == PF_SITE_COMMITTED)
 		pf_chain_cache_add(commit->chains,
 				   recall->is_whole ?
 					   recall->digest :

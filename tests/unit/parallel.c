@@ -3,6 +3,7 @@
  * any number of threads. It has kernel frames, remaps, reused JIT addresses and stack copies.
  */
 #include "input/reader.h"
+#include "resolve/stacks.h"
 #include "support/cfi_file.h"
 #include "support/perf_scene.h"
 
@@ -363,6 +364,35 @@ START_TEST(stitching_completes_every_copy)
 				 "code];[code];[code] "));
 }
 
+/* Commits the stack 7 with a leaf in @state, and asks the cache for a leaf of the same id. */
+static uint32_t recalled_after(enum pf_site_state state)
+{
+	PF_CLEANUP(pf_profile_cleanup) struct pf_profile *profile = NULL;
+	PF_CLEANUP(pf_catalog_deinit) struct pf_catalog catalog = { 0 };
+	PF_CLEANUP(pf_chain_cache_deinit) struct pf_chain_cache chains = { 0 };
+	const struct pf_chain_digest callers = { 1, 2 };
+	struct pf_site leaf = { .state = state, .depth = 1, .frame = 3 };
+	struct pf_site other = { .state = PF_SITE_COMMITTED, .depth = 1, .frame = 3 };
+	struct pf_found_stack found = { .id = 7 };
+	struct pf_traced_stack traced = { .recall = { &leaf, callers } };
+	struct pf_batch_stacks stacks = { .found = { &found, 1 }, .traced = { &traced, 1 } };
+	struct pf_stage stage = { .type = &(const struct pf_stage_type){ 0 } };
+	assert_ok(pf_profile_create(&profile));
+	assert_ok(pf_catalog_init(&catalog, profile, 0));
+	assert_ok(pf_batch_commit(&stacks, &(struct pf_batch){ 0 },
+				  &(struct pf_commit){ &catalog, &chains, &(struct pf_ids){ 0 },
+						       &(struct pf_sink){ .first = &stage } }));
+	const struct pf_chain_table *table = chains.table;
+	return table ? pf_chain_table_find(table, pf_chain_digest_leaf(callers, &other), 0) : 0;
+}
+
+/* The catalog's frame 3 and the profile's frame 3 may be different functions. */
+START_TEST(a_chain_is_remembered_only_by_the_profiles_ids)
+{
+	ck_assert_uint_eq(recalled_after(PF_SITE_COMMITTED), 7);
+	ck_assert_uint_eq(recalled_after(PF_SITE_NAMED), 0);
+}
+
 PF_TEST_SUITE("parallel", a_file_gives_the_stacks_that_it_was_built_from,
 	      so_it_does_if_only_sums_are_wanted, so_does_a_compressed_pipe,
-	      stitching_completes_every_copy)
+	      stitching_completes_every_copy, a_chain_is_remembered_only_by_the_profiles_ids)
