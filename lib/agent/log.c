@@ -137,11 +137,9 @@ bool pf_agent_tick(struct pf_agent *agent)
 static bool write_start(struct pf_agent *agent, bool attached)
 {
 	PF_AUTO_BUF struct pf_buf fields = { 0 };
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
 	pf_buf_add(&agent->log->record, PF_JVM_MAGIC, PF_JVM_MAGIC_LEN);
 	pf_buf_add_char(&agent->log->record, PF_JVM_VERSION);
-	pf_agent_add(&fields, now.tv_sec * PF_NS_PER_S + now.tv_nsec, getpid(), MACHINE, attached);
+	pf_agent_add(&fields, pf_clock_read(CLOCK_REALTIME), getpid(), MACHINE, attached);
 	return pf_agent_write(agent, PF_JVM_START, &fields);
 }
 

@@ -18,13 +18,6 @@ struct watcher {
 	struct pf_agent_poll poll;
 };
 
-static uint64_t cpu_time(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * PF_NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 /* False if the watcher is to end. */
 static bool pause_for(const struct watcher *watcher, jlong ms)
 {
@@ -47,13 +40,13 @@ static void JNICALL watch(jvmtiEnv *jvmti, JNIEnv *jni, void *context)
 	bool is_hurried = false;
 	(void)jvmti;
 	while (pause_for(watcher, is_hurried ? HURRIED_PAUSE_MS : (jlong)pause)) {
-		uint64_t start = cpu_time();
+		uint64_t start = pf_clock_read(CLOCK_THREAD_CPUTIME_ID);
 		is_hurried = pf_agent_check_moves(agent, jni, false);
 		if (is_hurried && (pf_clock_now() - watcher->poll.time) / NS_PER_MS < pause)
 			continue;
 		pf_agent_poll_threads(agent, jni, &watcher->poll);
 		/* One slow poll, as after a page fault, is no reason to look away for long. */
-		uint64_t cost = cpu_time() - start;
+		uint64_t cost = pf_clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
 		pause = pf_min(cost, last_cost) * PAUSE_PER_WORK / NS_PER_MS;
 		last_cost = cost;
 		pause = pf_min(pf_max(pause, MIN_PAUSE_MS), PF_JVM_TICK_MS);

@@ -105,10 +105,16 @@ static inline const char *pf_path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+/* In nanoseconds. */
+static inline uint64_t pf_clock_read(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * PF_NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
 /* The monotonic clock, in nanoseconds. */
 static inline uint64_t pf_clock_now(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * PF_NS_PER_S + (uint64_t)now.tv_nsec;
+	return pf_clock_read(CLOCK_MONOTONIC);
 }

@@ -19,13 +19,6 @@ bool pf_process_read(uint32_t pid, const char *name, struct pf_buf *text)
 	return !err;
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * PF_NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 /* Field @number of the text of /proc/PID/stat, or NULL. */
 static const char *find_field(const struct pf_buf *stat, int number)
 {
@@ -54,7 +47,7 @@ uint64_t pf_process_start(uint32_t pid)
 	if (!at)
 		return 0;
 	uint64_t since_boot = strtoull(at, NULL, 10) * (PF_NS_PER_S / sysconf(_SC_CLK_TCK));
-	return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME) + since_boot;
+	return pf_clock_read(CLOCK_REALTIME) - pf_clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
 uint64_t pf_process_status(uint32_t pid, const char *key, int base)

@@ -46,17 +46,12 @@ long pf_host_setting(const char *name)
 
 uint64_t pf_host_boot_time(void)
 {
-	struct timespec now, up;
-	clock_gettime(CLOCK_REALTIME, &now);
-	clock_gettime(CLOCK_BOOTTIME, &up);
-	return (uint64_t)(now.tv_sec - up.tv_sec) * PF_NS_PER_S + now.tv_nsec - up.tv_nsec;
+	return pf_clock_read(CLOCK_REALTIME) - pf_clock_read(CLOCK_BOOTTIME);
 }
 
 uint64_t pf_host_wall_time(uint64_t time)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * PF_NS_PER_S + now.tv_nsec - pf_clock_now() + time;
+	return pf_clock_read(CLOCK_REALTIME) - pf_clock_now() + time;
 }
 
 bool pf_host_process_maps(uint32_t pid, const char *path, struct pf_diag *diag)
