@@ -166,12 +166,6 @@ static struct pf_error *align_scales(struct pf_profile *profile, uint64_t *weigh
 	return NULL;
 }
 
-static void add_tally(struct pf_tally *sum, struct pf_tally tally)
-{
-	sum->count += tally.count;
-	sum->weight += tally.weight;
-}
-
 struct pf_error *pf_profile_add(struct pf_profile *profile, struct pf_column *column,
 				uint32_t stack, struct pf_tally tally, unsigned int decimals)
 {
@@ -182,8 +176,8 @@ struct pf_error *pf_profile_add(struct pf_profile *profile, struct pf_column *co
 		return overflow(profile->decimals);
 	if (!pf_array_extend(column, (size_t)stack + 1))
 		return pf_error_nomem();
-	add_tally(&column->items[stack], tally);
-	add_tally(&column->total, tally);
+	pf_tally_add(&column->items[stack], tally);
+	pf_tally_add(&column->total, tally);
 	return NULL;
 }
 
@@ -193,7 +187,7 @@ struct pf_error *pf_profile_add_run(struct pf_profile *profile, uint32_t stack,
 	if (decimals != profile->decimals)
 		PF_TRY(align_scales(profile, &tally.weight, decimals));
 	if (profile->runs.len && profile->runs.items[profile->runs.len - 1].stack == stack)
-		add_tally(&profile->runs.items[profile->runs.len - 1].tally, tally);
+		pf_tally_add(&profile->runs.items[profile->runs.len - 1].tally, tally);
 	else if (!pf_array_push(&profile->runs, (struct pf_run){ tally, stack }))
 		return pf_error_nomem();
 	return NULL;

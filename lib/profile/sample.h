@@ -11,6 +11,12 @@ struct pf_tally {
 	uint64_t weight; /* In the profile's unit, times 10^decimals. */
 };
 
+static inline void pf_tally_add(struct pf_tally *sum, struct pf_tally tally)
+{
+	sum->count += tally.count;
+	sum->weight += tally.weight;
+}
+
 enum pf_sample_type {
 	PF_SAMPLE_POINT, /* Its weight counts at its time. */
 	PF_SAMPLE_WAIT,	 /* It starts at its time, and its weight is its length. */

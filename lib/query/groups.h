@@ -58,12 +58,6 @@ struct pf_error *pf_groups_init(struct pf_groups *groups, const struct pf_profil
 				size_t count, enum pf_grouping by);
 void pf_groups_deinit(struct pf_groups *groups);
 
-static inline void pf_tally_add(struct pf_tally *sum, struct pf_tally tally)
-{
-	sum->count += tally.count;
-	sum->weight += tally.weight;
-}
-
 static inline const char *pf_series_event(const struct pf_series *series)
 {
 	const struct pf_profile *profile = series->profile;
