@@ -36,6 +36,17 @@ bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size);
 			      compare) :                                                         \
 			(void)0)
 
+/* Orders for qsort and bsearch. */
+static inline int pf_compare_u32(const void *a, const void *b)
+{
+	return PF_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static inline int pf_compare_u64(const void *a, const void *b)
+{
+	return PF_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 /* The most common array: ids of frames, stacks or strings. */
 struct pf_ids {
 	uint32_t *items;

@@ -25,11 +25,6 @@ bool pf_code_table_add(struct pf_code_table *table, struct pf_code code)
 	return table->codes.len < UINT32_MAX && pf_array_push(&table->codes, code);
 }
 
-static int compare_bounds(const void *a, const void *b)
-{
-	return PF_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Orders two codes of one table by when they took their addresses. */
 static int compare_loads(const struct pf_code *a, const struct pf_code *b)
 {
@@ -66,7 +61,7 @@ static bool collect_bounds(struct pf_code_table *table)
 		bounds[2 * i] = table->codes.items[i].start;
 		bounds[2 * i + 1] = table->codes.items[i].end;
 	}
-	qsort(bounds, count, sizeof(*bounds), compare_bounds);
+	qsort(bounds, count, sizeof(*bounds), pf_compare_u64);
 	for (size_t i = 1; i < count; i++)
 		if (bounds[i] != bounds[table->leaves])
 			bounds[++table->leaves] = bounds[i];

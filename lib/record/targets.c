@@ -14,14 +14,9 @@
 
 #define MAX_CGROUP_LIST ((size_t)64 << 20)
 
-static int compare_pids(const void *a, const void *b)
-{
-	return PF_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 bool pf_pids_hold(const struct pf_ids *pids, uint32_t pid)
 {
-	return pids->len && bsearch(&pid, pids->items, pids->len, sizeof(pid), compare_pids);
+	return pids->len && bsearch(&pid, pids->items, pids->len, sizeof(pid), pf_compare_u32);
 }
 
 static struct pf_error *add_named(struct pf_targets *targets, uint32_t pid)
@@ -34,7 +29,7 @@ static struct pf_error *add_named(struct pf_targets *targets, uint32_t pid)
 				       owner);
 	if (!pf_pids_hold(&targets->named, pid) && !pf_array_push(&targets->named, pid))
 		return pf_error_nomem();
-	pf_array_sort(&targets->named, compare_pids);
+	pf_array_sort(&targets->named, pf_compare_u32);
 	return NULL;
 }
 
@@ -176,6 +171,6 @@ struct pf_error *pf_targets_list(const struct pf_targets *targets, struct pf_ids
 		    pf_process_is_running(ret->items[i]))
 			ret->items[kept++] = ret->items[i];
 	ret->len = kept;
-	pf_array_sort(ret, compare_pids);
+	pf_array_sort(ret, pf_compare_u32);
 	return NULL;
 }

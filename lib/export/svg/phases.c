@@ -48,11 +48,6 @@ static int compare_samples(const void *left, const void *right)
 	return a->cell != b->cell ? PF_COMPARE(a->cell, b->cell) : PF_COMPARE(a->stack, b->stack);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return PF_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 void pf_course_sort(struct pf_course *course)
 {
 	qsort(course->samples, course->len, sizeof(*course->samples), compare_samples);
@@ -115,7 +110,7 @@ static bool has_rhythm(const struct episodes *episodes)
 			gaps[count++] = at->first - at[-1].first;
 	if (count + 1 < LEAST_BEATS)
 		return false;
-	qsort(gaps, count, sizeof(*gaps), compare_numbers);
+	qsort(gaps, count, sizeof(*gaps), pf_compare_u32);
 	size_t middle = count / 2;
 	double usual = gaps[middle];
 	for (size_t i = 0; i < count; i++)
@@ -156,8 +151,8 @@ static void probe(const struct pf_course *course, struct pf_burst frame, size_t 
 static double largest_difference(struct side *before, struct side *after)
 {
 	double most = 0, least = 0;
-	qsort(before->stacks, before->len, sizeof(uint32_t), compare_numbers);
-	qsort(after->stacks, after->len, sizeof(uint32_t), compare_numbers);
+	qsort(before->stacks, before->len, sizeof(uint32_t), pf_compare_u32);
+	qsort(after->stacks, after->len, sizeof(uint32_t), pf_compare_u32);
 	for (size_t i = 0, j = 0; i < before->len && j < after->len;) {
 		uint32_t stack = pf_min(before->stacks[i], after->stacks[j]);
 		while (i < before->len && before->stacks[i] == stack)

@@ -46,15 +46,10 @@ void pf_timeline_deinit(struct pf_timeline *timeline)
 	*timeline = (struct pf_timeline){ 0 };
 }
 
-static int compare_values(const void *left, const void *right)
-{
-	return PF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* The value that @quarters quarters of them are below, or 0 if there are none. */
 static uint64_t quartile(struct values *values, size_t quarters)
 {
-	pf_array_sort(values, compare_values);
+	pf_array_sort(values, pf_compare_u64);
 	return values->len ? values->items[values->len * quarters / 4] : 0;
 }
 
