@@ -3,6 +3,7 @@
  * process's. Where runtimes write, its time tells; where users put copies, the time may be
  * anything.
  */
+#include "base/file.h"
 #include "jit/process.h"
 #include "jit/side_file.h"
 
@@ -106,8 +107,7 @@ static bool try_copies(const struct search *search, const char *folder, enum pla
 static bool is_same_folder(const char *one, const char *other)
 {
 	struct stat a, b;
-	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
+	return stat(one, &a) == 0 && stat(other, &b) == 0 && pf_file_is_same(&a, &b);
 }
 
 /* Looks through the root of a process that still runs, which may be in a container. */

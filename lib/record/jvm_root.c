@@ -197,8 +197,7 @@ static bool is_shared(const struct pf_jvm_exchange *exchange, const char *path,
 {
 	struct stat st;
 	PF_AUTO_CLOSE int found = pf_jvm_root_open_at(exchange->root, path, O_PATH);
-	if (found < 0 || fstat(found, &st) != 0 || st.st_dev != ours->st_dev ||
-	    st.st_ino != ours->st_ino)
+	if (found < 0 || fstat(found, &st) != 0 || !pf_file_is_same(&st, ours))
 		return false;
 	if (S_ISDIR(st.st_mode)) {
 		struct statvfs mount;

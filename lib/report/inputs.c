@@ -5,6 +5,7 @@
 #include "report/inputs.h"
 
 #include "base/buf.h"
+#include "base/file.h"
 #include "folder/folder.h"
 #include "input/formats.h"
 
@@ -95,7 +96,7 @@ static struct pf_error *skip(struct search *search, const char *path)
 
 static bool is_report_dir(const struct search *search, const struct stat *st)
 {
-	return st->st_dev == search->report_dir.st_dev && st->st_ino == search->report_dir.st_ino;
+	return pf_file_is_same(st, &search->report_dir);
 }
 
 static struct pf_error *search_folder(struct search *search, const char *dir, unsigned int depth);

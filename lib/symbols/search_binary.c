@@ -3,6 +3,7 @@
  * decides. Without one only the recorder's copy will, or the recorded path if the file there has
  * not changed since and its inode does not speak against it.
  */
+#include "base/file.h"
 #include "folder/folder.h"
 #include "symbols/host.h"
 #include "symbols/probe.h"
@@ -142,8 +143,7 @@ static bool is_in_container(const struct lookup *lookup, const char *root)
 		pf_diag_nomem(lookup->probe.diag);
 	if (!path || stat(path, &theirs) != 0)
 		return false;
-	if (stat(request->path, &ours) == 0 && ours.st_dev == theirs.st_dev &&
-	    ours.st_ino == theirs.st_ino)
+	if (stat(request->path, &ours) == 0 && pf_file_is_same(&ours, &theirs))
 		return false;
 	return request->build_id.len ||
 	       pf_host_process_maps(request->pid, request->path, lookup->probe.diag);

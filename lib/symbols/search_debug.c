@@ -1,4 +1,5 @@
 /* Finding separate debug files. One belongs to a binary by its build id or by its checksum. */
+#include "base/file.h"
 #include "symbols/probe.h"
 
 #include <zlib.h>
@@ -41,8 +42,7 @@ static bool judge(struct pf_probe *probe, const char *path, enum pf_elf_status s
 	struct pf_section section;
 	if (!elf)
 		return refuse(lookup, path, pf_elf_status_text(status));
-	if (elf->status.st_dev == binary->status.st_dev &&
-	    elf->status.st_ino == binary->status.st_ino)
+	if (pf_file_is_same(&elf->status, &binary->status))
 		return false;
 	if (binary->build_id.len && elf->build_id.len) {
 		if (!pf_build_id_equal(&binary->build_id, &elf->build_id))
