@@ -24,6 +24,18 @@ static inline bool pf_char_is_hex(char c)
 	return pf_char_is_digit(c) || (c >= 'a' && c <= 'f');
 }
 
+/* Of ASCII, whatever the locale. */
+static inline bool pf_char_is_letter(char c)
+{
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* What a name in C may hold. */
+static inline bool pf_char_is_word(char c)
+{
+	return c == '_' || pf_char_is_digit(c) || pf_char_is_letter(c);
+}
+
 static inline struct pf_span pf_span_of(const char *text)
 {
 	return (struct pf_span){ text, strlen(text) };

@@ -192,11 +192,6 @@ static struct pf_error *read_header(struct compat_reader *reader, const struct h
 
 /* ---- Names ---- */
 
-static bool is_word_char(char c)
-{
-	return c == '_' || pf_char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 /* Any word is an address. The module is the last " (...)", and the symbol has at least one byte. */
 static bool parse_frame(struct pf_span line, struct frame_line *frame)
 {
@@ -204,7 +199,7 @@ static bool parse_frame(struct pf_span line, struct frame_line *frame)
 	const char *close = pf_span_find_last(line, ")");
 	const char *open =
 		close ? pf_span_find_last(pf_span_between(line.text, close), " (") : NULL;
-	size_t word = pf_span_lead(line, is_word_char);
+	size_t word = pf_span_lead(line, pf_char_is_word);
 	if (!word || !open || open - line.text < 2)
 		return false;
 	size_t start = word + pf_span_lead(pf_span_skip(line, word), pf_char_is_blank);

@@ -28,11 +28,6 @@ static bool is_capital(char c)
 	return c >= 'A' && c <= 'Z';
 }
 
-static bool is_letter(char c)
-{
-	return is_capital(c) || (c >= 'a' && c <= 'z');
-}
-
 static bool is_label(struct pf_span name)
 {
 	return pf_span_ends(name, ":") || pf_span_ends(name, "=");
@@ -90,7 +85,7 @@ static bool is_worded_as_title(struct pf_span name)
 {
 	if (!may_be_prose(name))
 		return false;
-	if (is_label(name) || (is_letter(name.text[0]) && pf_span_find(name, ", ")))
+	if (is_label(name) || (pf_char_is_letter(name.text[0]) && pf_span_find(name, ", ")))
 		return true;
 	for (struct pf_span word; (word = pf_span_take_word(&name)).len;)
 		if (is_title_word(word))

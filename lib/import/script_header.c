@@ -289,15 +289,10 @@ struct pf_span pf_script_header_frame(const struct pf_script_header *header)
 	return rest;
 }
 
-static bool is_name_char(char c)
-{
-	return c == '_' || pf_char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 /* How long the name is if @word starts "name=", else 0. */
 static size_t field_name_len(struct pf_span word)
 {
-	size_t len = pf_span_lead(word, is_name_char);
+	size_t len = pf_span_lead(word, pf_char_is_word);
 	return len < word.len && word.text[len] == '=' ? len : 0;
 }
 

@@ -203,17 +203,12 @@ bool pf_stacks_is_row(struct pf_span line)
 	return pf_span_ends(line, "  ") && pf_span_trim(line).len;
 }
 
-static bool is_name_char(char c)
-{
-	return c == '_' || pf_char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 bool pf_stacks_parse_map(struct pf_span line, struct pf_span *name, struct pf_span *keys)
 {
 	*keys = line;
 	if (!take_prefix(keys, "@"))
 		return false;
-	*keys = pf_span_skip(*keys, pf_span_lead(*keys, is_name_char));
+	*keys = pf_span_skip(*keys, pf_span_lead(*keys, pf_char_is_word));
 	*name = pf_span_between(line.text, keys->text);
 	return take_prefix(keys, "[");
 }

@@ -66,8 +66,7 @@ static uint64_t place(uint64_t tier, size_t within)
 
 static bool is_word_byte(char c)
 {
-	return pf_char_is_digit(c) || c == '_' || c == '$' || (c & 0x80) ||
-	       ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+	return pf_char_is_word(c) || c == '$' || (c & 0x80);
 }
 
 /* The length of what starts at @at and opens or closes no bracket, though it may look so. */

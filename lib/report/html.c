@@ -51,8 +51,7 @@ static void add_encoded(struct pf_buf *html, struct pf_span text)
 {
 	for (size_t i = 0; i < text.len; i++) {
 		unsigned char byte = text.text[i];
-		bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-		if (is_letter || pf_char_is_digit((char)byte) || (byte && strchr("_-.:/,*", byte)))
+		if (pf_char_is_word((char)byte) || (byte && strchr("-.:/,*", byte)))
 			pf_buf_add_char(html, (char)byte);
 		else
 			pf_buf_printf(html, "%%%02X", byte);

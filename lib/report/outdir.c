@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "base/span.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -89,7 +90,7 @@ struct pf_error *pf_outdir_make(const struct pf_outdir *folder)
 
 static bool is_word_byte(char c)
 {
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+	return pf_char_is_letter(c) || pf_char_is_digit(c);
 }
 
 /* A run of other bytes becomes one '_'. A leading '.' or '-' would hide a file or be an option. */

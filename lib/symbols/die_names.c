@@ -4,6 +4,8 @@
  */
 #include "symbols/die_names.h"
 
+#include "base/span.h"
+
 /* How many DIEs one name may draw on. It also ends the cycles of damaged DWARF. */
 #define MAX_STEPS 512
 
@@ -17,11 +19,6 @@ static void add_type(struct speller *speller, Dwarf_Die *owner, bool qualifiers)
 static void add_function(struct speller *speller, struct pf_declaration *declaration,
 			 enum pf_spelling spelling);
 
-static bool is_word(char c)
-{
-	return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
 /* Appends a name from DWARF, in which gcc has its own words for the integer types. */
 static void add_words(struct speller *speller, const char *name)
 {
@@ -34,9 +31,9 @@ static void add_words(struct speller *speller, const char *name)
 		{ "short int", "short" },
 	};
 	for (const char *at = name; *at;) {
-		size_t i = at > name && is_word(at[-1]) ? PF_ARRAY_SIZE(words) : 0;
-		while (i < PF_ARRAY_SIZE(words) &&
-		       (!pf_string_starts(at, words[i][0]) || is_word(at[strlen(words[i][0])])))
+		size_t i = at > name && pf_char_is_word(at[-1]) ? PF_ARRAY_SIZE(words) : 0;
+		while (i < PF_ARRAY_SIZE(words) && (!pf_string_starts(at, words[i][0]) ||
+						    pf_char_is_word(at[strlen(words[i][0])])))
 			i++;
 		if (i == PF_ARRAY_SIZE(words)) {
 			pf_buf_add_char(speller->text, *at++);

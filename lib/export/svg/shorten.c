@@ -2,6 +2,7 @@
  * Making a name fit its frame. It loses its template arguments, then its qualifiers, and only then
  * characters from its end. share/flamegraph/fit.js does the last steps with the font's real widths.
  */
+#include "base/span.h"
 #include "export/markup.h"
 #include "export/svg/graph.h"
 
@@ -10,7 +11,7 @@
 
 static bool starts_word(char c)
 {
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '~';
+	return pf_char_is_letter(c) || c == '_' || c == '~';
 }
 
 /* A narrow frame says more with "Attr.visit" than with "com.sun.to". Cuts stay within ASCII. */
