@@ -132,7 +132,8 @@ test_a_cut_file_gives_what_is_readable() {
 }
 
 # printed EVENT: the stacks of "jfr print", as we fold them. A JVM that samples while it starts a new
-# chunk may leave out the thread, the stack or a method.
+# chunk may leave out the thread, the stack or a method. The JVM writes an emoji as two surrogates,
+# which jfr prints as two replacement characters.
 printed() {
 	jfr -J-XX:TieredStopAtLevel=1 print --json --stack-depth 2048 --events "$1" fresh.jfr | jq -r '
 		def suffix: {"Interpreted": "_[0]", "JIT compiled": "_[j]", "Inlined": "_[i]", "Native": ""}[.type];
@@ -140,7 +141,7 @@ printed() {
 			elif .method.type.name == null then .method.name + suffix
 			else .method.type.name + "." + .method.name + suffix end;
 		.recording.events[].values |
-		[(.sampledThread | .javaName // .osName // "[unknown]" | gsub(" "; "_")),
+		[(.sampledThread | .javaName // .osName // "[unknown]" | gsub(" "; "_") | sub("\ufffd\ufffd"; "😀")),
 		 (select(.stackTrace == null or .stackTrace.truncated) | "[truncated]"),
 		 (.stackTrace.frames // [] | reverse[] | frame)] | join(";") + " 1"'
 }
@@ -152,6 +153,7 @@ test_a_fresh_recording_agrees_with_jfr_print() {
 	assert_between "$(jfr summary fresh.jfr | awk '$1 == "Chunks:" { print $2 }')" 4 100
 	printed jdk.ExecutionSample >want
 	assert_has want '^main;.*Recorded\.descend'
+	assert_has want '^wäiter_😀;.*Recorded\.descend'
 	collapse-stacks --strict fresh.jfr | diff - <(respell want)
 	assert_eq "$(collapse-stacks --event alloc fresh.jfr | weight -)" \
 		"$(jfr print --json --events jdk.ObjectAllocationSample fresh.jfr | jq '[.recording.events[].values.weight] | add')"

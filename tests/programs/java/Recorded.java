@@ -26,6 +26,7 @@ public class Recorded {
 		Thread waiter = new Thread(() -> {
 			lock.lock();
 			lock.unlock();
+			work(1, 100);
 		}, "w\u00e4iter \ud83d\ude00");
 		lock.lock();
 		waiter.start();
