@@ -8,6 +8,7 @@
 #include "folder/folder.h"
 #include "jit/process.h"
 #include "record/jvm_root.h"
+#include "record/roots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -167,7 +168,7 @@ static struct pf_error *operate(uint32_t pid, const char *const words[1 + ARGUME
 		return pf_error_create("it is no HotSpot JVM, or is another user's");
 	PF_AUTO_CLOSE int root = pf_jvm_root_open(pid);
 	PF_AUTO_CLOSE int folder =
-		root < 0 ? -1 : pf_jvm_root_open_at(root, "/tmp", O_PATH | O_DIRECTORY);
+		root < 0 ? -1 : pf_root_open_at(root, "/tmp", O_PATH | O_DIRECTORY);
 	if (folder < 0)
 		return pf_error_system(errno, "cannot open its /tmp");
 	const struct meeting meeting = { pid, pf_process_inner_pid(pid), folder };

@@ -2,12 +2,12 @@
 
 #include "base/file.h"
 #include "jit/process.h"
+#include "record/roots.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
@@ -22,7 +22,6 @@
 #define SET_GROUP SYS_setresgid
 #endif
 
-#define MAX_LINKS 40
 #define MAX_NAME_TRIES 1000
 
 struct pf_jvm_exchange {
@@ -60,61 +59,6 @@ int pf_jvm_root_open(uint32_t pid)
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", pid);
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
-/* Opens @path, which has no dots, and fails with ELOOP or ENOTDIR at a link. */
-static int open_plain(int root, char *path, int flags)
-{
-	PF_AUTO_CLOSE int at = -1;
-	char *name = path + 1;
-	for (char *slash; (slash = strchr(name, '/')); name = slash + 1) {
-		*slash = '\0';
-		int next = openat(at < 0 ? root : at, name,
-				  O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		*slash = '/';
-		if (next < 0)
-			return -1;
-		pf_fd_cleanup(&at);
-		at = next;
-	}
-	return openat(at < 0 ? root : at, name, flags | O_NOFOLLOW | O_CLOEXEC);
-}
-
-/* openat2() does this since Linux 5.6, which many hosts of containers lack. */
-int pf_jvm_root_open_at(int root, const char *path, int flags)
-{
-	char done[PATH_MAX] = "", rest[PATH_MAX], target[PATH_MAX];
-	size_t links = 0, len = 0;
-	bool fits = (size_t)snprintf(rest, sizeof(rest), "%s", path) < sizeof(rest);
-	for (const char *name = rest; fits && *(name += strspn(name, "/"));) {
-		size_t size = strcspn(name, "/"), parent = len;
-		const char *after = name + size;
-		if (size == 2 && pf_string_starts(name, "..") && len) {
-			len = strrchr(done, '/') - done;
-		} else if (size > 2 || strspn(name, ".") < size) {
-			len += snprintf(done + len, sizeof(done) - len, "/%.*s", (int)size, name);
-			if (len >= sizeof(done))
-				break;
-			PF_AUTO_CLOSE int fd = open_plain(root, done, O_PATH);
-			if (fd < 0)
-				return -1;
-			ssize_t got = readlinkat(fd, "", target, sizeof(target));
-			if (got > 0) {
-				fits = ++links <= MAX_LINKS && got + strlen(after) < sizeof(rest);
-				if (!fits)
-					break;
-				memmove(rest + got, after, strlen(after) + 1);
-				after = memcpy(rest, target, got);
-				len = *target == '/' ? 0 : parent;
-			}
-		}
-		done[len] = '\0';
-		name = after;
-	}
-	errno = ELOOP;
-	if (!fits || len >= sizeof(done))
-		return -1;
-	return len ? open_plain(root, done, flags) : openat(root, ".", flags | O_CLOEXEC);
 }
 
 struct pf_error *pf_jvm_exchange_create(uint32_t pid, struct pf_jvm_exchange **ret)
@@ -157,7 +101,7 @@ void pf_jvm_exchange_destroy(struct pf_jvm_exchange *exchange)
 /* The first free name is taken, so that a JVM that is recorded again finds its agent loaded. */
 static bool make_folder_in(struct pf_jvm_exchange *exchange, const char *place, bool needs_exec)
 {
-	PF_AUTO_CLOSE int parent = pf_jvm_root_open_at(exchange->root, place, O_PATH | O_DIRECTORY);
+	PF_AUTO_CLOSE int parent = pf_root_open_at(exchange->root, place, O_PATH | O_DIRECTORY);
 	struct statvfs mount;
 	if (parent < 0 || fstatvfs(parent, &mount) != 0 || (needs_exec && mount.f_flag & ST_NOEXEC))
 		return false;
@@ -196,7 +140,7 @@ static bool is_shared(const struct pf_jvm_exchange *exchange, const char *path,
 		      const struct stat *ours)
 {
 	struct stat st;
-	PF_AUTO_CLOSE int found = pf_jvm_root_open_at(exchange->root, path, O_PATH);
+	PF_AUTO_CLOSE int found = pf_root_open_at(exchange->root, path, O_PATH);
 	if (found < 0 || fstat(found, &st) != 0 || !pf_file_is_same(&st, ours))
 		return false;
 	if (S_ISDIR(st.st_mode)) {
@@ -204,7 +148,7 @@ static bool is_shared(const struct pf_jvm_exchange *exchange, const char *path,
 		return fstatvfs(found, &mount) == 0 && !(mount.f_flag & ST_RDONLY);
 	}
 	PF_AUTO_CLOSE int fd =
-		pf_jvm_root_open_at(exchange->root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+		pf_root_open_at(exchange->root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	return fd >= 0;
 }
 

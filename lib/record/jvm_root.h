@@ -21,8 +21,6 @@ void pf_jvm_user_leave(struct pf_jvm_user *user);
 
 /* The root folder of @pid, or -1 with errno set. */
 int pf_jvm_root_open(uint32_t pid);
-/* open() for an absolute @path within @root. */
-int pf_jvm_root_open_at(int root, const char *path, int flags);
 
 /* Passes files to one JVM and back, by a folder of ours within its root where that is needed. */
 struct pf_jvm_exchange;

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "jit/process.h"
-#include "record/jvm_root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 #define HEX_DIGITS "0123456789abcdef"
 #define CONTAINER_ID_LEN 64
 #define SHORT_ID_LEN 12
+#define MAX_LINKS 40
 
 /* The path in the last line of /proc/PID/cgroup, which is that of version 2 if there is one. */
 static const char *read_cgroup(uint32_t pid, struct pf_buf *text)
@@ -125,11 +125,65 @@ void pf_roots_deinit(struct pf_roots *roots)
 	free(roots->items);
 }
 
+/* Opens @path, which has no dots, and fails with ELOOP or ENOTDIR at a link. */
+static int open_plain(int root, char *path, int flags)
+{
+	PF_AUTO_CLOSE int at = -1;
+	char *name = path + 1;
+	for (char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+		*slash = '\0';
+		int next = openat(at < 0 ? root : at, name,
+				  O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		*slash = '/';
+		if (next < 0)
+			return -1;
+		pf_fd_cleanup(&at);
+		at = next;
+	}
+	return openat(at < 0 ? root : at, name, flags | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* openat2() does this since Linux 5.6, which many hosts of containers lack. */
+int pf_root_open_at(int root, const char *path, int flags)
+{
+	char done[PATH_MAX] = "", rest[PATH_MAX], target[PATH_MAX];
+	size_t links = 0, len = 0;
+	bool fits = (size_t)snprintf(rest, sizeof(rest), "%s", path) < sizeof(rest);
+	for (const char *name = rest; fits && *(name += strspn(name, "/"));) {
+		size_t size = strcspn(name, "/"), parent = len;
+		const char *after = name + size;
+		if (size == 2 && pf_string_starts(name, "..") && len) {
+			len = strrchr(done, '/') - done;
+		} else if (size > 2 || strspn(name, ".") < size) {
+			len += snprintf(done + len, sizeof(done) - len, "/%.*s", (int)size, name);
+			if (len >= sizeof(done))
+				break;
+			PF_AUTO_CLOSE int fd = open_plain(root, done, O_PATH);
+			if (fd < 0)
+				return -1;
+			ssize_t got = readlinkat(fd, "", target, sizeof(target));
+			if (got > 0) {
+				fits = ++links <= MAX_LINKS && got + strlen(after) < sizeof(rest);
+				if (!fits)
+					break;
+				memmove(rest + got, after, strlen(after) + 1);
+				after = memcpy(rest, target, got);
+				len = *target == '/' ? 0 : parent;
+			}
+		}
+		done[len] = '\0';
+		name = after;
+	}
+	errno = ELOOP;
+	if (!fits || len >= sizeof(done))
+		return -1;
+	return len ? open_plain(root, done, flags) : openat(root, ".", flags | O_CLOEXEC);
+}
+
 int pf_root_open(const struct pf_root *root, const char *path, struct stat *st)
 {
 	PF_AUTO_FREE char *dir = pf_path_dir(path);
-	PF_AUTO_CLOSE int parent =
-		dir ? pf_jvm_root_open_at(root->fd, dir, O_PATH | O_DIRECTORY) : -1;
+	PF_AUTO_CLOSE int parent = dir ? pf_root_open_at(root->fd, dir, O_PATH | O_DIRECTORY) : -1;
 	PF_AUTO_CLOSE int place =
 		parent < 0 ? -1 :
 			     openat(parent, pf_path_base(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);

@@ -37,3 +37,5 @@ void pf_root_release(struct pf_root *root);
  * and the last name must be no link (ELOOP). -1 with errno on failure.
  */
 int pf_root_open(const struct pf_root *root, const char *path, struct stat *st);
+/* open() for an absolute @path within the folder @root, out of which no link leads. */
+int pf_root_open_at(int root, const char *path, int flags);
