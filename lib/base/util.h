@@ -118,3 +118,9 @@ static inline uint64_t pf_clock_now(void)
 {
 	return pf_clock_read(CLOCK_MONOTONIC);
 }
+
+/* When the system started, in nanoseconds since the epoch. */
+static inline uint64_t pf_clock_boot_time(void)
+{
+	return pf_clock_read(CLOCK_REALTIME) - pf_clock_read(CLOCK_BOOTTIME);
+}

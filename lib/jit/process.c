@@ -47,7 +47,7 @@ uint64_t pf_process_start(uint32_t pid)
 	if (!at)
 		return 0;
 	uint64_t since_boot = strtoull(at, NULL, 10) * (PF_NS_PER_S / sysconf(_SC_CLK_TCK));
-	return pf_clock_read(CLOCK_REALTIME) - pf_clock_read(CLOCK_BOOTTIME) + since_boot;
+	return pf_clock_boot_time() + since_boot;
 }
 
 uint64_t pf_process_status(uint32_t pid, const char *key, int base)

@@ -44,11 +44,6 @@ long pf_host_setting(const char *name)
 	return read_file(path, MAX_NOTES, &text, NULL) ? strtol(pf_buf_text(&text), NULL, 10) : 0;
 }
 
-uint64_t pf_host_boot_time(void)
-{
-	return pf_clock_read(CLOCK_REALTIME) - pf_clock_read(CLOCK_BOOTTIME);
-}
-
 uint64_t pf_host_wall_time(uint64_t time)
 {
 	return pf_clock_read(CLOCK_REALTIME) - pf_clock_now() + time;

@@ -12,8 +12,6 @@ struct pf_build_id pf_host_build_id(const char *path, struct pf_diag *diag);
 bool pf_host_is(const char *release, const char *hostname);
 /* The number in the file @name of /proc/sys/kernel, or 0. */
 long pf_host_setting(const char *name);
-/* When the system started, in nanoseconds since the epoch. */
-uint64_t pf_host_boot_time(void);
 /* A @time of the monotonic clock in nanoseconds since the epoch. */
 uint64_t pf_host_wall_time(uint64_t time);
 /* Whether process @pid has a file mapped that it knows as @path. */

@@ -111,7 +111,7 @@ static void check_named_list(const struct pf_kernel_request *request,
 static bool is_same_boot(const struct pf_kernel_request *request)
 {
 	return (!request->hostname || pf_host_is(request->os_release, request->hostname)) &&
-	       (!request->recorded_until || request->recorded_until > pf_host_boot_time());
+	       (!request->recorded_until || request->recorded_until > pf_clock_boot_time());
 }
 
 /* Decides on a list that has symbols. */

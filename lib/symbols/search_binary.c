@@ -79,7 +79,7 @@ static bool refuse_unopened(struct lookup *lookup, const char *path, enum pf_elf
 static bool is_of_this_boot(const struct pf_binary_request *request)
 {
 	return request->hostname && pf_host_is(request->os_release, request->hostname) &&
-	       request->recorded_until > pf_host_boot_time();
+	       request->recorded_until > pf_clock_boot_time();
 }
 
 /*

@@ -24,7 +24,7 @@ void pf_depth_limit_init(struct pf_depth_limit *depth, const char *path,
 		path = NULL;
 	*depth = (struct pf_depth_limit){ path, st.st_size, noted ?: DEFAULT_LIMIT };
 	if (!noted && header->hostname && pf_host_is(header->os_release, header->hostname) &&
-	    pf_file_time(&st) > pf_host_boot_time())
+	    pf_file_time(&st) > pf_clock_boot_time())
 		depth->setting = pf_host_setting("perf_event_max_stack");
 	depth->watch = noted ? UINT32_MAX : pf_min(depth->setting ?: DEFAULT_LIMIT, DEFAULT_LIMIT);
 }
