@@ -45,8 +45,13 @@ void pf_extents_add(struct pf_extents *extents, struct pf_site *site, struct pf_
 	site->above = above;
 	uint64_t first = site->key - below, skew = first % (1 << extents->line_bits);
 	for (uint64_t step = 0; step <= (skew + below + above) >> extents->line_bits; step++) {
-		pf_extent_line *line = pf_extents_line(extents, first, step);
-		if (step || !skew || !atomic_load_explicit(line, memory_order_relaxed))
+		size_t index = pf_extents_index(extents, first, step);
+		size_t page = index / PF_EXTENT_PAGE_LINES;
+		pf_extent_line *line = &extents->lines[index];
+		bool is_first = !pf_extents_is_written(extents, index);
+		if (is_first || step || !skew || !atomic_load_explicit(line, memory_order_relaxed))
 			atomic_store_explicit(line, site, memory_order_release);
+		if (is_first)
+			extents->written[page / 64] |= UINT64_C(1) << page % 64;
 	}
 }

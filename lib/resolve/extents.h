@@ -9,6 +9,7 @@
 #include "resolve/site.h"
 
 #define PF_EXTENT_LINES ((size_t)1 << 18)
+#define PF_EXTENT_PAGE_LINES 512
 
 typedef _Atomic(struct pf_site *) pf_extent_line;
 
@@ -19,18 +20,36 @@ struct pf_extents {
 	_Atomic(pf_extent_line *) lines;
 	unsigned int line_bits; /* It is set before the lines are. */
 	size_t offered, offered_bytes;
+	/* A bit for each page. One that is read first faults twice, and interrupts other cores. */
+	_Atomic(uint64_t) written[PF_EXTENT_LINES / PF_EXTENT_PAGE_LINES / 64];
 };
 
 void pf_extents_deinit(struct pf_extents *extents);
 /* @site must be named. */
 void pf_extents_add(struct pf_extents *extents, struct pf_site *site, struct pf_extent extent);
 
-/* The line @step lines after that of @key, or NULL if there are none yet. */
+/* The line @step lines after that of @key. */
+static inline size_t pf_extents_index(const struct pf_extents *extents, uint64_t key, uint64_t step)
+{
+	return ((key >> extents->line_bits) + step) % PF_EXTENT_LINES;
+}
+
+static inline bool pf_extents_is_written(const struct pf_extents *extents, size_t index)
+{
+	size_t page = index / PF_EXTENT_PAGE_LINES;
+	uint64_t bits = atomic_load_explicit(&extents->written[page / 64], memory_order_relaxed);
+	return bits >> page % 64 & 1;
+}
+
+/* The same line, or NULL if its page has nothing yet. */
 static inline pf_extent_line *pf_extents_line(const struct pf_extents *extents, uint64_t key,
 					      uint64_t step)
 {
 	pf_extent_line *lines = atomic_load_explicit(&extents->lines, memory_order_acquire);
-	return lines ? &lines[((key >> extents->line_bits) + step) % PF_EXTENT_LINES] : NULL;
+	if (!lines)
+		return NULL;
+	size_t index = pf_extents_index(extents, key, step);
+	return pf_extents_is_written(extents, index) ? &lines[index] : NULL;
 }
 
 /* A named site that has the frames which @key has, or NULL. */

@@ -28,7 +28,7 @@ bool pf_worker_begin_batch(struct pf_worker *worker, const struct pf_batch *batc
 	if (!worker->callers)
 		worker->callers = pf_pages_zalloc(CALLER_LINES * sizeof(*worker->callers));
 	if (!worker->views)
-		worker->views = calloc((size_t)1 << PF_VIEW_BITS, sizeof(*worker->views));
+		worker->views = pf_pages_zalloc(sizeof(*worker->views) << PF_VIEW_BITS);
 	if (!worker->callers || !worker->views)
 		return false;
 	/* No table has the tag 0. */
