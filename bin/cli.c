@@ -122,7 +122,7 @@ char **pf_cli_parse(const struct pf_cli *cli, int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, 0);
 #ifdef M_MMAP_THRESHOLD
 	/* glibc would raise it, and then keep the memory of every table that has been outgrown. */
-	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_MMAP_THRESHOLD, 128 << 10);
 #endif
 	/* A write past the limit on file size then fails, and is reported like any other. */
 	signal(SIGXFSZ, ignore_signal);
