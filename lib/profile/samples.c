@@ -3,9 +3,13 @@
 
 #include <endian.h>
 
+/* A value that starts within a byte must end within the same word. Wider ones take a whole word. */
+#define WIDEST_PACKED 56
+
 struct packed_column {
 	uint64_t least;
-	uint32_t start, width; /* In bytes. */
+	uint32_t start; /* In bytes. */
+	uint32_t width; /* In bits. */
 };
 
 /* Its values are little-endian, and a word of slack follows them, so each is one load. */
@@ -32,9 +36,25 @@ static struct packed_column measure(const uint64_t *values, uint32_t start)
 		most = pf_max(most, (int64_t)values[i]);
 	}
 	struct packed_column column = { least, start };
-	for (uint64_t range = (uint64_t)most - least; range; range >>= 8)
+	for (uint64_t range = (uint64_t)most - least; range; range >>= 1)
 		column.width++;
+	if (column.width > WIDEST_PACKED)
+		column.width = 64;
 	return column;
+}
+
+static void pack(const struct packed_column *column, const uint64_t *values, uint8_t *bytes)
+{
+	uint64_t bits = 0;
+	for (size_t row = 0, filled = 0; column->width && row < PF_SAMPLES_BLOCK; row++) {
+		bits |= (values[row] - column->least) << filled;
+		uint64_t word = htole64(bits);
+		memcpy(bytes, &word, sizeof(word));
+		filled += column->width;
+		bytes += filled / 8;
+		bits = filled < 64 ? bits >> (filled - filled % 8) : 0;
+		filled %= 8;
+	}
 }
 
 static bool close_block(struct pf_samples *samples)
@@ -43,21 +63,15 @@ static bool close_block(struct pf_samples *samples)
 	uint32_t size = 0;
 	for (size_t i = 0; i < PF_SAMPLE_COLUMNS; i++) {
 		head.columns[i] = measure(samples->open[i], size);
-		size += head.columns[i].width * PF_SAMPLES_BLOCK;
+		size += head.columns[i].width * (PF_SAMPLES_BLOCK / 8);
 	}
 	struct pf_sample_block *block =
 		pf_arena_zalloc(&samples->arena, sizeof(head) + size + sizeof(uint64_t));
 	if (!block || !pf_array_push(&samples->blocks, block))
 		return false;
 	*block = head;
-	for (size_t i = 0; i < PF_SAMPLE_COLUMNS; i++) {
-		const struct packed_column *column = &head.columns[i];
-		for (size_t row = 0; column->width && row < PF_SAMPLES_BLOCK; row++) {
-			uint64_t word = htole64(samples->open[i][row] - column->least);
-			memcpy(block->bytes + column->start + row * column->width, &word,
-			       sizeof(word));
-		}
-	}
+	for (size_t i = 0; i < PF_SAMPLE_COLUMNS; i++)
+		pack(&head.columns[i], samples->open[i], block->bytes + head.columns[i].start);
 	return true;
 }
 
@@ -102,8 +116,9 @@ uint64_t pf_samples_value(const struct pf_samples *samples, enum pf_sample_colum
 	if (!packed->width)
 		return packed->least;
 	uint64_t word;
-	memcpy(&word, block->bytes + packed->start + row * packed->width, sizeof(word));
-	return packed->least + (le64toh(word) & UINT64_MAX >> (64 - 8 * packed->width));
+	size_t bit = row * packed->width;
+	memcpy(&word, block->bytes + packed->start + bit / 8, sizeof(word));
+	return packed->least + (le64toh(word) >> bit % 8 & UINT64_MAX >> (64 - packed->width));
 }
 
 struct pf_sample pf_samples_get(const struct pf_samples *samples, size_t index)

@@ -3,8 +3,8 @@
  * for outputs that need more than sums.
  *
  * It is stored by column, in blocks of rows. Within a block a column holds each value's distance
- * from the smallest, in as few bytes as the largest needs, so a column that does not vary takes no
- * memory and a usual row takes 8 to 12 bytes.
+ * from the smallest, in as few bits as the largest needs, so a column that does not vary takes no
+ * memory and a usual row takes 6 to 9 bytes.
  */
 #pragma once
 

@@ -1,8 +1,9 @@
-/* The cursor, the map, interning, buffers and the small helpers around them. */
+/* The cursor, the map, interning, buffers, the sample table and the small helpers around them. */
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/opts.h"
 #include "base/text.h"
+#include "profile/samples.h"
 #include "support/random.h"
 #include "support/support.h"
 
@@ -241,6 +242,31 @@ START_TEST(options_may_be_older_or_newer)
 }
 END_TEST
 
+/* Each block's weights vary in one bit more than those of the block before. */
+static uint64_t weight_of_row(size_t row)
+{
+	size_t width = row / PF_SAMPLES_BLOCK;
+	return 1000 + (width ? row * UINT64_C(0x9e3779b97f4a7c15) >> (64 - pf_min(width, 64)) : 0);
+}
+
+START_TEST(sample_table_keeps_values_of_every_width)
+{
+	PF_CLEANUP(pf_samples_deinit) struct pf_samples samples = { 0 };
+	size_t rows = 65 * PF_SAMPLES_BLOCK + 7, wrong = 0;
+	for (size_t row = 0; row < rows; row++) {
+		struct pf_sample sample = { .cpu = row % 5 ? (int64_t)(row % 5) : PF_ABSENT,
+					    .tally = { row % 3, weight_of_row(row) } };
+		wrong += !pf_samples_add(&samples, &sample);
+	}
+	for (size_t row = 0; row < rows; row++) {
+		struct pf_sample sample = pf_samples_get(&samples, row);
+		wrong += sample.cpu != (row % 5 ? (int64_t)(row % 5) : PF_ABSENT) ||
+			 sample.tally.count != row % 3 || sample.tally.weight != weight_of_row(row);
+	}
+	ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
 START_TEST(a_prefix_keeps_what_an_error_is)
 {
 	struct pf_error *err = pf_error_prefix(pf_error_at(0x1a40, "too %s", "long"), "perf.data");
@@ -260,4 +286,5 @@ PF_TEST_SUITE("base containers", cursor_reads_both_byte_orders,
 	      map_visits_each_pointer_once, intern_numbers_strings_and_never_moves_them,
 	      intern_takes_entries_larger_than_its_blocks, buf_formats_every_length,
 	      buf_failure_is_sticky, array_extends_with_zeros, decimals_have_no_needless_digits,
-	      options_may_be_older_or_newer, a_prefix_keeps_what_an_error_is)
+	      options_may_be_older_or_newer, sample_table_keeps_values_of_every_width,
+	      a_prefix_keeps_what_an_error_is)
