@@ -178,9 +178,10 @@ static struct pf_error *hand_on(const struct pf_batch_stacks *stacks, struct pf_
 		if (batch->wants_marks && next_traced < stacks->traced.len &&
 		    stacks->traced.items[next_traced].index == i) {
 			const struct pf_traced_stack *traced = &stacks->traced.items[next_traced++];
-			marks = (struct pf_walk_marks){ stacks->marks.items + traced->first_mark,
-							traced->marks, batch->raw.items[i].thread,
-							traced->is_cut };
+			marks = (struct pf_walk_marks){
+				traced->marks ? &stacks->marks.items[traced->first_mark] : NULL,
+				traced->marks, batch->raw.items[i].thread, traced->is_cut
+			};
 			samples[i].marks = marks.len ? &marks : NULL;
 		}
 		PF_TRY(pf_stage_add(sink->first, &samples[i]));
