@@ -12,10 +12,13 @@
 /* Makes room for @want items in *@items, a pointer to any type. On failure nothing changes. */
 bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size);
 
-/* Each of these is false when memory runs out. They evaluate their arguments more than once. */
-#define pf_array_reserve(array, want)                          \
-	(pf_likely((want) <= (array)->cap) ||                  \
-	 pf_array_grow(&(array)->items, &(array)->cap, (want), \
+/*
+ * Each of these is false when memory runs out. They evaluate their arguments more than once.
+ * Reserving nothing still allocates, because C allows no offset from NULL, not even 0.
+ */
+#define pf_array_reserve(array, want)                           \
+	(pf_likely((want) <= (array)->cap && (array)->items) || \
+	 pf_array_grow(&(array)->items, &(array)->cap, (want),  \
 		       sizeof(__typeof__(*(array)->items))))
 
 #define pf_array_push(array, ...)                     \
