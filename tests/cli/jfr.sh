@@ -13,7 +13,7 @@ sum_lines() {
 # shellcheck disable=SC2016
 respell() {
 	sed -E -e ':library' -e 's#(^|;)/[^;]*/([^;/ ]+)([; ])#\1[\2]\3#; t library' \
-		-e 's#\$\$Lambda[^;]*(\.[A-Za-z]+(_\[.\])?[; ])#$$Lambda\1#g' \
+		-e 's#\$\$Lambda[^;]*(\.[^.; ]+[; ])#$$Lambda\1#g' \
 		-e 's#[./+]0x[0-9a-f]{8,}([./][0-9]+)?\.#.#g' \
 		-e ':dots' -e 's#/([^; ]*\.[^;]*[; ])#.\1#; t dots' \
 		-e 's#(byte\[\]|java\.lang\.Object)_\[i\] #\1 #; s#@@[A-Z_0-9.]+##g' "$@" | sum_lines
