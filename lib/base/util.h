@@ -105,6 +105,17 @@ static inline const char *pf_path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+/* The greatest, or the other number if one is 0. */
+static inline uint64_t pf_common_divisor(uint64_t a, uint64_t b)
+{
+	while (b) {
+		uint64_t rest = a % b;
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
 /* In nanoseconds. */
 static inline uint64_t pf_clock_read(clockid_t clock)
 {

@@ -28,16 +28,6 @@ static int compare_names(const void *left, const void *right)
 			       (*(const struct pf_group *const *)right)->name);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 static void add_number(struct pf_buf *html, uint64_t value)
 {
 	static const char letters[] =
@@ -78,7 +68,8 @@ static void add_weights(struct pf_function_index *index, const struct pf_groups 
 	size_t count = sorted && items ? list_items(index, functions, sorted, items) : 0;
 	uint64_t whole = functions->series.items[0].column->total.weight, divisor = whole;
 	for (size_t i = 0; i < count; i++)
-		divisor = common_divisor(items[i].total, common_divisor(items[i].self, divisor));
+		divisor = pf_common_divisor(items[i].total,
+					    pf_common_divisor(items[i].self, divisor));
 	pf_buf_printf(html, " data-whole=\"%" PRIu64 "\">", whole / divisor);
 	for (size_t i = 0; i < count; i++) {
 		add_number(html, items[i].line - (i ? items[i - 1].line : 0));

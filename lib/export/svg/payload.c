@@ -280,13 +280,8 @@ static uint64_t field_of(const struct pf_graph *graph, size_t stack, size_t offs
 static void add_column(const struct pf_graph *graph, size_t offset, bool wanted, struct pf_buf *buf)
 {
 	uint64_t divisor = 0;
-	for (size_t i = 0; wanted && i < graph->stacks.len && divisor != 1; i++) {
-		for (uint64_t other = field_of(graph, i, offset); other;) {
-			uint64_t rest = divisor % other;
-			divisor = other;
-			other = rest;
-		}
-	}
+	for (size_t i = 0; wanted && i < graph->stacks.len && divisor != 1; i++)
+		divisor = pf_common_divisor(divisor, field_of(graph, i, offset));
 	pf_buf_add_varint(buf, divisor);
 	for (size_t i = 0; divisor && i < graph->stacks.len; i++)
 		pf_buf_add_varint(buf, field_of(graph, i, offset) / divisor);
