@@ -27,3 +27,9 @@ static inline uint64_t pf_power_of_ten(unsigned int exponent)
 		power *= 10;
 	return power;
 }
+
+/* The number that @value stands for, if its last @decimals digits lie after the point. */
+static inline double pf_decimal_value(uint64_t value, unsigned int decimals)
+{
+	return (double)value / (double)pf_power_of_ten(decimals);
+}

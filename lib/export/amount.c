@@ -77,8 +77,7 @@ static void add_unit(struct pf_buf *buf, const char *unit, bool is_one)
 
 void pf_amount_add_weight(struct pf_buf *buf, const struct pf_measure *measure, uint64_t weight)
 {
-	double value =
-		(double)weight / (double)pf_power_of_ten(measure->decimals) * measure->factor;
+	double value = pf_decimal_value(weight, measure->decimals) * measure->factor;
 	if (!measure->is_label && strcmp(measure->unit, PF_UNIT_NANOSECONDS) == 0) {
 		add_time(buf, value);
 		return;

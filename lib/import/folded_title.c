@@ -156,7 +156,7 @@ void pf_folded_titles_add(struct pf_folded_titles *titles, uint64_t number, stru
 			  struct pf_weight weight)
 {
 	const char *stop = memchr(stack.text, ';', stack.len);
-	double amount = (double)weight.value / (double)pf_power_of_ten(weight.decimals);
+	double amount = pf_decimal_value(weight.value, weight.decimals);
 	bool is_first = !titles->total, is_dated = is_first && is_date(weight);
 	bool is_sum = amount == titles->total && is_title_word(stack);
 	struct pf_span root = stop ? pf_span_between(stack.text, stop) : stack;

@@ -249,8 +249,7 @@ double pf_table_value(const struct pf_table *table, size_t row, size_t series, e
 	uint64_t weight = pf_cell_get(cell, is_self ? PF_SELF : PF_TOTAL).weight;
 	if (value == PF_VALUE_SELF_PERCENT || value == PF_VALUE_TOTAL_PERCENT)
 		return pf_groups_percent(&table->groups, series, weight);
-	return (double)weight /
-	       (double)pf_power_of_ten(table->groups.series.items[series].profile->decimals);
+	return pf_decimal_value(weight, table->groups.series.items[series].profile->decimals);
 }
 
 static struct pf_error *add_format(const struct pf_table *table, enum pf_table_format format,

@@ -85,11 +85,6 @@ static struct pf_error *stack_matches(const struct pf_pattern *pattern,
 	return NULL;
 }
 
-static double in_units(const struct pf_profile *profile, uint64_t weight)
-{
-	return (double)weight / (double)pf_power_of_ten(profile->decimals);
-}
-
 struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf_profile *profile,
 				 bool is_compared, struct pf_check *ret)
 {
@@ -107,9 +102,10 @@ struct pf_error *pf_budget_check(const struct pf_budget *budget, const struct pf
 		check.matched |= matched;
 	}
 	check.share = pf_percent(weight, profile->now.total.weight);
-	double after = budget->is_absolute && is_compared ?
-			       100 * in_units(profile, weight) / budget->baseline_total :
-			       check.share;
+	double after =
+		budget->is_absolute && is_compared ?
+			100 * pf_decimal_value(weight, profile->decimals) / budget->baseline_total :
+			check.share;
 	check.value = after - budget->baseline;
 	check.exceeded = check.known && check.value - budget->limit > ROUNDING * after;
 	*ret = check;
@@ -125,7 +121,8 @@ struct pf_error *pf_budgets_set_baseline(struct pf_budgets *budgets,
 		if (budget->is_growth)
 			PF_TRY(pf_budget_check(budget, baseline, false, &check));
 		budget->baseline = check.share;
-		budget->baseline_total = in_units(baseline, baseline->now.total.weight);
+		budget->baseline_total =
+			pf_decimal_value(baseline->now.total.weight, baseline->decimals);
 		budget->matched = check.matched;
 	}
 	return NULL;

@@ -168,7 +168,7 @@ void pf_html_add_brief_weight(struct pf_buf *html, const struct pf_report *repor
 			      const struct pf_profile *profile, uint64_t weight)
 {
 	const char *unit = pf_report_unit(report, profile), *prefix = "GTPE";
-	double size = (double)weight / (double)pf_power_of_ten(profile->decimals) / 1e9;
+	double size = pf_decimal_value(weight, profile->decimals) / 1e9;
 	if (size < 1 || (profile->unit && strcmp(unit, PF_UNIT_NANOSECONDS) == 0)) {
 		pf_html_add_weight(html, report, profile, weight);
 		return;

@@ -70,7 +70,7 @@ static void add_total_cells(struct pf_buf *html, const struct pf_report *report,
 	pf_buf_add_string(html, "<td class=\"number weight\" data-unit=\"");
 	pf_markup_add_string(html, unit ? unit : "");
 	pf_buf_add_string(html, "\" data-value=\"");
-	pf_html_add_real(html, (double)total.weight / (double)pf_power_of_ten(profile->decimals));
+	pf_html_add_real(html, pf_decimal_value(total.weight, profile->decimals));
 	pf_buf_add_string(html, "\">");
 	pf_html_add_brief_weight(html, report, profile, total.weight);
 	pf_buf_add_string(html, "</td>");
