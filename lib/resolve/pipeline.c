@@ -194,6 +194,10 @@ static struct pf_error *catch_up(struct pf_pipeline *pipeline, enum pf_pipeline_
 		if (is_resolved && is_named(pipeline, may_wait)) {
 			PF_TRY(commit_first(pipeline));
 			may_wait = false;
+			/* A long row of commits would leave the workers without batches. */
+			if (pipeline->unresolved_count < context->jobs &&
+			    has_reached(pipeline, goal))
+				break;
 		} else if (has_reached(pipeline, goal)) {
 			break;
 		} else if (pf_pool_help(context->pool)) {
