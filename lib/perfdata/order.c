@@ -21,6 +21,9 @@
 #define MIN_SORT ((size_t)1 << 18)
 /* A smaller file is not worth a thread. */
 #define MIN_THREADED ((size_t)1 << 20)
+/* Of a mapped file, this part may stay in memory after its use. */
+#define SLACK_SHARE 64
+#define MAX_SLACK ((uint64_t)8 << 20)
 /* One is in use, and the others are read ahead. */
 #define CHUNKS 4
 
@@ -280,6 +283,7 @@ static struct pf_error *open_file(struct pf_order *order, struct pf_stream *stre
 		void *map = mmap(NULL, order->total_size, PROT_READ, MAP_PRIVATE, segment->fd, 0);
 		segment->map = map == MAP_FAILED ? NULL : map;
 		segment->map_size = order->total_size;
+		order->queue.slack = pf_min(order->total_size / SLACK_SHARE, MAX_SLACK);
 	}
 	if (header->is_directory && path && strcmp(pf_path_base(path), "data") == 0)
 		PF_TRY(add_parts(order, path));

@@ -56,7 +56,8 @@ struct pf_block *pf_queue_take_mapped(struct pf_queue *queue, uint8_t *bytes)
 
 /*
  * Gives back the pages before the first mapped block that is in use; there always is one. The
- * kernel may have mapped the file by huge pages, and would drop all of one.
+ * kernel may have mapped the file by huge pages, and would drop all of one. Each time, every core
+ * loses its address translations, so a large file is given back in larger steps.
  */
 static void forget_pages(struct pf_queue *queue)
 {
@@ -66,7 +67,7 @@ static void forget_pages(struct pf_queue *queue)
 		push_block(&queue->unused_mapped, block);
 	}
 	uintptr_t end = (uintptr_t)queue->first_mapped->bytes & ~(PF_HUGE_PAGE - 1);
-	if (end > queue->forgotten) {
+	if (end > queue->forgotten + queue->slack) {
 		madvise((void *)queue->forgotten, end - queue->forgotten, MADV_DONTNEED);
 		queue->forgotten = end;
 	}

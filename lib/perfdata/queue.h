@@ -52,6 +52,7 @@ struct pf_queue {
 	struct pf_block *unused_mapped;
 	struct pf_block *first_mapped, *last_mapped; /* Those in use, in the file's order. */
 	uintptr_t forgotten; /* The mapped pages below it were given back. */
+	size_t slack;	     /* So many bytes of them may stay after their use. */
 	struct pf_arena arena;
 	uint64_t newest;
 };
