@@ -10,6 +10,9 @@
 /* Its item is "name\0owner\0". A symbol that is not code only ends the one before it. */
 #define NOT_CODE PF_SYMBOL_UNSIZED
 
+/* The item of the padding before a function. */
+static const char padding[] = "\0";
+
 void pf_kallsyms_deinit(struct pf_kallsyms *table)
 {
 	if (!table->borrowed) {
@@ -106,6 +109,21 @@ static const char *copy_names(struct pf_kallsyms *table, const char *name, const
 	return copy;
 }
 
+/*
+ * Half of all symbols may be for padding, so a function takes the place of its own. Until
+ * set_sizes(), a symbol's size is that of its padding.
+ */
+static bool add_symbol(struct pf_ranges *symbols, uint64_t address, const char *item,
+		       unsigned int traits)
+{
+	const struct pf_range *last = symbols->len ? &symbols->items[symbols->len - 1] : NULL;
+	uint64_t gap = last && last->item == padding && !last->size ? address - last->start : 0;
+	if (gap > PF_KERNEL_PAGE)
+		gap = 0;
+	symbols->len -= gap != 0;
+	return pf_ranges_add(symbols, address, gap, item, traits);
+}
+
 /* The line has a NUL at @end. False when memory runs out. */
 static bool parse_line(struct pf_kallsyms *table, const char *line, const char *end)
 {
@@ -119,14 +137,13 @@ static bool parse_line(struct pf_kallsyms *table, const char *line, const char *
 	table->hidden = !address && !table->symbols.len;
 	if (!address || *name == '$')
 		return true;
-	/* Half of all symbols may be for the padding before functions, which never runs. */
 	if (end[-1] != ']' && pf_string_starts(name, "__pfx_"))
-		return pf_ranges_add(&table->symbols, address, 0, "\0", NOT_CODE);
+		return add_symbol(&table->symbols, address, padding, NOT_CODE);
 	const char *item = copy_names(table, name, end);
 	unsigned int traits = traits_of(at[1]);
 	if (item && *item == '_' && end[-1] != ']')
 		traits = note_mark(table, item, address, traits);
-	return item && pf_ranges_add(&table->symbols, address, 0, item, traits);
+	return item && add_symbol(&table->symbols, address, item, traits);
 }
 
 static int parse_file(struct pf_kallsyms *table, int fd, char *chunk)
@@ -156,9 +173,11 @@ static int parse_file(struct pf_kallsyms *table, int fd, char *chunk)
 static uint64_t size_of(const struct pf_range *symbol, const struct pf_range *next)
 {
 	uint64_t guess = (-symbol->start & (PF_KERNEL_PAGE - 1)) + PF_KERNEL_PAGE;
-	if (!next)
+	if (!next->item)
 		return guess;
 	uint64_t gap = next->start - symbol->start;
+	if (next->size < gap)
+		gap -= next->size;
 	if (gap <= guess)
 		return gap;
 	const char *owner = pf_kallsyms_owner(symbol);
@@ -168,13 +187,13 @@ static uint64_t size_of(const struct pf_range *symbol, const struct pf_range *ne
 
 static void set_sizes(struct pf_ranges *symbols)
 {
-	const struct pf_range *next = NULL;
+	struct pf_range following = { 0 }, next = { 0 }; /* The next starts later. */
 	for (size_t i = symbols->len; i-- > 0;) {
 		struct pf_range *symbol = &symbols->items[i];
-		if (i + 1 < symbols->len && symbol[1].start != symbol->start)
-			next = symbol + 1;
-		if (symbol->tag != NOT_CODE)
-			pf_range_set_size(symbol, size_of(symbol, next));
+		if (following.start != symbol->start)
+			next = following;
+		following = *symbol;
+		pf_range_set_size(symbol, symbol->tag == NOT_CODE ? 0 : size_of(symbol, &next));
 	}
 }
 

@@ -36,6 +36,12 @@ test_symbols_reach_to_the_next() {
 		bpf_prog_12ab_filter "$unlisted")" "${kernel[@]}" --text $text --kallsyms list -
 }
 
+test_the_padding_before_a_function_has_no_name() {
+	write_list list
+	lines ffffffff81100000 ffffffff8110000f ffffffff81100010 >probe
+	expect "$(lines "$unlisted" "$unlisted" last)" "${kernel[@]}" --text $text --kallsyms list -
+}
+
 test_list_of_another_boot_is_shifted_but_its_modules_are_not_used() {
 	write_list list
 	lines ffffffff85000100 ffffffffc0100010 ffffffffc4100010 >probe
