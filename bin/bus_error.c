@@ -1,4 +1,5 @@
-/* Only calls that are safe in a signal handler. The kernel's list of our mappings names the file.
+/*
+ * Only calls that are safe in a signal handler. The kernel's list of our mappings names the file.
  */
 #include "bus_error.h"
 

@@ -21,7 +21,8 @@ void pf_convert_take(void *convert, const struct pf_cli_option *option, const ch
 int pf_convert_run(struct pf_convert *convert, char **operands, pf_convert_fn *write,
 		   void *context);
 
-/* Takes the @inputs, which end in NULL, to @out. Reports any failure, and returns the exit status.
+/*
+ * Takes the @inputs, which end in NULL, to @out. Reports any failure, and returns the exit status.
  */
 typedef int pf_convert_inputs_fn(void *context, const char *const *inputs, struct pf_output *out);
 

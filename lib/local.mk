@@ -19,6 +19,8 @@ lib_libcore_la_SOURCES += \
 	lib/base/intern.c \
 	lib/base/intern.h \
 	lib/base/limits.h \
+	lib/base/lines.c \
+	lib/base/lines.h \
 	lib/base/lock.h \
 	lib/base/map.c \
 	lib/base/map.h \

@@ -1,4 +1,5 @@
-/* Reads HotSpot's code cache: frame sizes, tiers, entry points, and the parts of the interpreter.
+/*
+ * Reads HotSpot's code cache: frame sizes, tiers, entry points, and the parts of the interpreter.
  */
 #pragma once
 

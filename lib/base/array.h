@@ -39,6 +39,23 @@ bool pf_array_grow(void *items, size_t *cap, size_t want, size_t item_size);
 			      compare) :                                                         \
 			(void)0)
 
+/*
+ * A binary search: how many of @count items pass @test, given that those come first. The test knows
+ * an item by @index, a name that this declares.
+ */
+#define pf_partition_point(index, count, test)                    \
+	({                                                        \
+		size_t low_ = 0;                                  \
+		for (size_t high_ = (count); low_ < high_;) {     \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (test)                                 \
+				low_ = (index) + 1;               \
+			else                                      \
+				high_ = (index);                  \
+		}                                                 \
+		low_;                                             \
+	})
+
 /* Orders for qsort and bsearch. */
 static inline int pf_compare_u32(const void *a, const void *b)
 {
@@ -60,6 +77,17 @@ static inline void pf_ids_deinit(struct pf_ids *ids)
 {
 	free(ids->items);
 	*ids = (struct pf_ids){ 0 };
+}
+
+/* @more must not be a part of @ids. False without memory. */
+static inline bool pf_ids_append(struct pf_ids *ids, const uint32_t *more, size_t count)
+{
+	if (!pf_array_reserve(ids, ids->len + count))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		ids->items[ids->len + i] = more[i];
+	ids->len += count;
+	return true;
 }
 
 static inline void pf_ids_reverse(uint32_t *ids, size_t count)

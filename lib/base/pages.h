@@ -1,4 +1,5 @@
-/* Large allocations ask for huge pages. Touching memory page by page can cost more than using it.
+/*
+ * Large allocations ask for huge pages. Touching memory page by page can cost more than using it.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* One queue for each rank of job, under one lock. Jobs are large, so the lock is seldom fought for.
+/*
+ * One queue for each rank of job, under one lock. Jobs are large, so the lock is seldom fought for.
  */
 #include "base/pool.h"
 

@@ -86,6 +86,15 @@ static inline bool pf_span_starts(struct pf_span span, const char *prefix)
 	return span.len >= len && memcmp(span.text, prefix, len) == 0;
 }
 
+/* Takes @prefix off *@span if it is there, and tells whether. */
+static inline bool pf_span_take(struct pf_span *span, const char *prefix)
+{
+	bool found = pf_span_starts(*span, prefix);
+	if (found)
+		*span = pf_span_skip(*span, strlen(prefix));
+	return found;
+}
+
 static inline bool pf_span_ends(struct pf_span span, const char *suffix)
 {
 	size_t len = strlen(suffix);

@@ -1,4 +1,5 @@
-/* Input streams: a descriptor, perhaps a decoder on top of it, and the bytes that were peeked at.
+/*
+ * Input streams: a descriptor, perhaps a decoder on top of it, and the bytes that were peeked at.
  */
 #include "base/stream.h"
 

@@ -5,7 +5,7 @@
 #define HIGH_SURROGATE 0xd800
 #define LOW_SURROGATE 0xdc00
 
-static void add_code_point(struct pf_buf *text, uint32_t code)
+void pf_utf8_add(struct pf_buf *text, uint32_t code)
 {
 	if (!pf_buf_reserve(text, 4))
 		return;
@@ -35,7 +35,7 @@ void pf_utf16_add(struct pf_buf *text, uint16_t unit)
 			pf_buf_truncate(text, from);
 		}
 	}
-	add_code_point(text, code);
+	pf_utf8_add(text, code);
 }
 
 void pf_utf16_add_modified(struct pf_buf *text, const uint8_t *bytes, size_t len)

@@ -3,6 +3,8 @@
 
 #include "base/buf.h"
 
+/* Appends the character @code. */
+void pf_utf8_add(struct pf_buf *text, uint32_t code);
 /*
  * Appends one code unit. A low surrogate joins the high one that @text ends in, so a character may
  * arrive in two calls; a lone surrogate stays as its own three bytes.

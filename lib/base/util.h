@@ -22,7 +22,8 @@
 /* A member that keeps what two threads write in separate cache lines. */
 #define PF_GAP(name) char name[PF_CACHE_LINE]
 
-/* Asks for a cache line. Without the empty statement, gcc drops calls of functions that do no more.
+/*
+ * Asks for a cache line. Without the empty statement, gcc drops calls of functions that do no more.
  */
 static inline void pf_prefetch_line(const void *address)
 {

@@ -21,7 +21,7 @@ struct writer {
 	struct pf_labels labels;
 	uint32_t *ranks; /* Of tokens: by frame id * 2, plus 1 at the leaf. */
 	bool tangled;	 /* A token is the start of another, so ranks do not settle every order. */
-	struct pf_lines lines;
+	struct pf_folded_lines lines;
 	size_t deepest;
 	struct pf_buf text, other_text;
 	struct pf_output *out;
@@ -98,9 +98,9 @@ static bool collect_lines(struct writer *writer)
 	for (uint32_t id = 1; id < pf_intern_count(&profile->stacks); id++) {
 		if (!pf_profile_has_stack(profile, id))
 			continue;
-		struct pf_line line = { pf_profile_stack(profile, id),
-					pf_column_get(&profile->before, id).weight,
-					pf_column_get(&profile->now, id).weight };
+		struct pf_folded_line line = { pf_profile_stack(profile, id),
+					       pf_column_get(&profile->before, id).weight,
+					       pf_column_get(&profile->now, id).weight };
 		writer->deepest = pf_max(writer->deepest, line.stack.depth);
 		if (!pf_array_push(&writer->lines, line))
 			return false;
@@ -126,8 +126,8 @@ static inline void add_label(const struct pf_label *label, uint32_t depth, struc
 }
 
 /* Appends the frames from @depth on. */
-static void add_frames(const struct writer *writer, const struct pf_line *line, uint32_t depth,
-		       struct pf_buf *text)
+static void add_frames(const struct writer *writer, const struct pf_folded_line *line,
+		       uint32_t depth, struct pf_buf *text)
 {
 	const struct pf_labels *labels = &writer->labels;
 	for (; depth < line->stack.depth; depth++)
@@ -135,7 +135,7 @@ static void add_frames(const struct writer *writer, const struct pf_line *line, 
 			  depth, text);
 }
 
-static void add_weights(const struct writer *writer, const struct pf_line *line,
+static void add_weights(const struct writer *writer, const struct pf_folded_line *line,
 			struct pf_buf *text)
 {
 	if (writer->profile->is_diff)
@@ -143,8 +143,8 @@ static void add_weights(const struct writer *writer, const struct pf_line *line,
 	add_weight(writer, line->weight, text);
 }
 
-static uint32_t shared_depth(const struct writer *writer, const struct pf_line *a,
-			     const struct pf_line *b)
+static uint32_t shared_depth(const struct writer *writer, const struct pf_folded_line *a,
+			     const struct pf_folded_line *b)
 {
 	const uint32_t *ranks = writer->labels.ranks;
 	uint32_t depth = 0, limit = pf_min(a->stack.depth, b->stack.depth);
@@ -158,10 +158,10 @@ static int compare_texts(const void *left, const void *right, void *context)
 {
 	struct writer *writer = context;
 	struct pf_buf *texts[] = { &writer->text, &writer->other_text };
-	const struct pf_line *lines[] = { left, right };
+	const struct pf_folded_line *lines[] = { left, right };
 	uint32_t depth = shared_depth(writer, left, right);
 	for (size_t i = 0; i < 2; i++) {
-		struct pf_line start = *lines[i];
+		struct pf_folded_line start = *lines[i];
 		/* Three frames decide, unless the labels themselves hold ';'. */
 		if (!writer->profile->is_compat)
 			start.stack.depth = pf_min(start.stack.depth, depth + 3);
@@ -178,7 +178,7 @@ static int compare_texts(const void *left, const void *right, void *context)
 /* With labels such as "f" and "f 1", a leaf's weight can decide the order. */
 static void untangle(struct writer *writer)
 {
-	struct pf_line *lines = writer->lines.items;
+	struct pf_folded_line *lines = writer->lines.items;
 	for (size_t i = 1; i < writer->lines.len; i++) {
 		if (compare_texts(&lines[i - 1], &lines[i], writer) > 0) {
 			qsort_r(lines, writer->lines.len, sizeof(*lines), compare_texts, writer);
@@ -195,7 +195,7 @@ static void write_lines(void *context, size_t count)
 	struct pf_buf *text = &writer->text;
 	size_t *starts = writer->starts;
 	for (size_t i = writer->written; i < count && !text->failed; i++) {
-		const struct pf_line *line = &writer->lines.items[i];
+		const struct pf_folded_line *line = &writer->lines.items[i];
 		const struct pf_stack *next = &line[pf_min(PREFETCH_DISTANCE, count - 1 - i)].stack;
 		if (!next->pages)
 			pf_prefetch(next->body, (next->depth + 1) * sizeof(uint32_t));
@@ -221,8 +221,8 @@ struct pf_error *pf_profile_write_folded(const struct pf_profile *profile,
 	PF_CLEANUP(writer_deinit) struct writer writer = { .profile = profile, .out = out };
 	PF_TRY(pf_labels_init(&writer.labels, profile, annotate));
 	if (!rank_tokens(&writer) || !collect_lines(&writer) ||
-	    !pf_lines_sort(&writer.lines, writer.ranks, profile->jobs,
-			   writer.tangled ? NULL : write_lines, &writer))
+	    !pf_folded_lines_sort(&writer.lines, writer.ranks, profile->jobs,
+				  writer.tangled ? NULL : write_lines, &writer))
 		return pf_error_nomem();
 	if (writer.tangled) {
 		untangle(&writer);

@@ -23,7 +23,7 @@ struct group {
 
 /* Sorts one group, but leaves large parts of it to other sorters if there is a pool. */
 struct sorter {
-	struct pf_line *lines;
+	struct pf_folded_line *lines;
 	const uint32_t *ranks;
 	struct pf_pool *pool;
 	size_t job_lines;
@@ -35,21 +35,22 @@ struct sorter {
 	uint64_t random; /* Picks pivots, on which the result does not depend. */
 };
 
-static uint32_t rank_at(const struct sorter *sorter, const struct pf_line *line, uint32_t depth)
+static uint32_t rank_at(const struct sorter *sorter, const struct pf_folded_line *line,
+			uint32_t depth)
 {
 	return sorter->ranks[2 * (size_t)pf_stack_frame(line->stack, depth) +
 			     (depth + 1 == line->stack.depth)];
 }
 
-static const struct pf_line *pick_pivot(struct sorter *sorter, struct group group)
+static const struct pf_folded_line *pick_pivot(struct sorter *sorter, struct group group)
 {
 	sorter->random = sorter->random * UINT64_C(6364136223846793005) + 1;
 	return &sorter->lines[group.first + (size_t)((sorter->random >> 32) * group.count >> 32)];
 }
 
 /* Before the pivot, a line that parts from it earlier sorts first; after it, last. */
-static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
-		       const struct pf_line *pivot, uint32_t depth)
+static uint64_t key_of(const struct sorter *sorter, const struct pf_folded_line *line,
+		       const struct pf_folded_line *pivot, uint32_t depth)
 {
 	for (uint32_t last = pf_min(line->stack.depth, pivot->stack.depth) - 1; depth <= last;
 	     depth++) {
@@ -64,8 +65,8 @@ static uint64_t key_of(const struct sorter *sorter, const struct pf_line *line,
 
 static void make_keys(struct sorter *sorter, struct group group)
 {
-	const struct pf_line *pivot = pick_pivot(sorter, group);
-	struct pf_line *lines = sorter->lines + group.first;
+	const struct pf_folded_line *pivot = pick_pivot(sorter, group);
+	struct pf_folded_line *lines = sorter->lines + group.first;
 	for (size_t i = 0; i < group.count; i++) {
 		const struct pf_stack *next =
 			&lines[pf_min(i + PREFETCH_DISTANCE, group.count - 1)].stack;
@@ -85,7 +86,7 @@ static bool plan(struct sorter *sorter, struct group group)
 /* Goes on with lines that have the same key. If they are equal, all but the first are emptied. */
 static bool descend(struct sorter *sorter, size_t first, size_t count)
 {
-	struct pf_line *lines = sorter->lines + first;
+	struct pf_folded_line *lines = sorter->lines + first;
 	uint32_t half = lines->key >> 32, parted = lines->key < SAME_AS_PIVOT ? half : ~half;
 	if (lines->key != SAME_AS_PIVOT && parted + 1 < lines->stack.depth)
 		return plan(sorter, (struct group){ first, count, parted + 1 });
@@ -97,9 +98,9 @@ static bool descend(struct sorter *sorter, size_t first, size_t count)
 	return true;
 }
 
-static void swap_lines(struct pf_line *a, struct pf_line *b)
+static void swap_lines(struct pf_folded_line *a, struct pf_folded_line *b)
 {
-	struct pf_line line = *a;
+	struct pf_folded_line line = *a;
 	*a = *b;
 	*b = line;
 }
@@ -107,7 +108,7 @@ static void swap_lines(struct pf_line *a, struct pf_line *b)
 /* One step of a quicksort that has a third part for equal keys, of which there are many. */
 static bool partition(struct sorter *sorter, struct group group)
 {
-	struct pf_line *lines = sorter->lines;
+	struct pf_folded_line *lines = sorter->lines;
 	uint64_t pivot = pick_pivot(sorter, group)->key;
 	size_t end = group.first + group.count, less = group.first, greater = end;
 	for (size_t i = less; i < greater;) {
@@ -186,8 +187,8 @@ static bool join(struct pf_pool *pool, struct sorter **link)
 	return !helper->failed;
 }
 
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs,
-		   pf_sorted_fn *sorted, void *context)
+bool pf_folded_lines_sort(struct pf_folded_lines *lines, const uint32_t *ranks, unsigned int jobs,
+			  pf_sorted_fn *sorted, void *context)
 {
 	struct sorter sorter = { lines->items, ranks, jobs > 1 ? pf_pool_create(jobs) : NULL,
 				 pf_max(JOB_LINES, lines->len / JOB_SHARE), .random = 1 };

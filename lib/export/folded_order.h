@@ -3,14 +3,14 @@
 
 #include "profile/stack.h"
 
-struct pf_line {
+struct pf_folded_line {
 	struct pf_stack stack; /* With at least one frame. */
 	uint64_t before, weight;
 	uint64_t key; /* For the sort's own use. */
 };
 
-struct pf_lines {
-	struct pf_line *items;
+struct pf_folded_lines {
+	struct pf_folded_line *items;
 	size_t len, cap;
 };
 
@@ -22,5 +22,5 @@ typedef void pf_sorted_fn(void *context, size_t count);
  * @ranks[2 * id], or at a line's end @ranks[2 * id + 1]; the two sets must have none in common.
  * @sorted may be NULL. False without memory.
  */
-bool pf_lines_sort(struct pf_lines *lines, const uint32_t *ranks, unsigned int jobs,
-		   pf_sorted_fn *sorted, void *context);
+bool pf_folded_lines_sort(struct pf_folded_lines *lines, const uint32_t *ranks, unsigned int jobs,
+			  pf_sorted_fn *sorted, void *context);

@@ -86,7 +86,8 @@ static void add_frame(struct pf_script_writer *writer, const struct pf_profile *
 		   pf_intern_len(&writer->texts, *text));
 }
 
-/* Leaf first, down to the frame @root. Inlined frames have the address of the one that holds them.
+/*
+ * Leaf first, down to the frame @root. Inlined frames have the address of the one that holds them.
  */
 static void add_stack(struct pf_script_writer *writer, const struct pf_profile *profile,
 		      struct pf_stack stack, size_t root)

@@ -6,7 +6,7 @@
 #include "import/compat.h"
 
 #include "base/limits.h"
-#include "import/lines.h"
+#include "base/lines.h"
 #include "import/options.h"
 #include "import/source_lookup.h"
 
@@ -30,7 +30,7 @@ struct compat_reader {
 	struct pf_buf event; /* The one that is kept. */
 	bool told_of_others;
 	struct pf_ids stack; /* Leaf first. Only a blank line empties it, not a header. */
-	struct pf_ids reversed;
+
 	struct pf_buf line, text;
 	/* What frame lines gave, apart for threads called java*: offsets into results. */
 	struct pf_intern seen;
@@ -45,7 +45,7 @@ static void reader_deinit(struct compat_reader *reader)
 	pf_buf_deinit(&reader->root);
 	pf_buf_deinit(&reader->event);
 	pf_ids_deinit(&reader->stack);
-	pf_ids_deinit(&reader->reversed);
+
 	pf_buf_deinit(&reader->line);
 	pf_buf_deinit(&reader->text);
 	pf_intern_deinit(&reader->seen);
@@ -365,15 +365,6 @@ static struct pf_error *intern_text(struct compat_reader *reader, struct pf_ids 
 	return NULL;
 }
 
-static struct pf_error *append(struct pf_ids *stack, const uint32_t *frames, size_t count)
-{
-	if (!pf_array_reserve(stack, stack->len + count))
-		return pf_error_nomem();
-	for (size_t i = 0; i < count; i++)
-		stack->items[stack->len++] = frames[i];
-	return NULL;
-}
-
 static struct pf_error *name_frames(struct compat_reader *reader, struct pf_span line,
 				    struct pf_ids *ids)
 {
@@ -395,9 +386,7 @@ static struct pf_error *read_frame(struct compat_reader *reader, struct pf_span 
 	struct pf_ids *outcomes =
 		&reader->outcomes[pf_span_starts(contents(&reader->root), "java")];
 	if (reader->stack.len > PF_MAX_DEPTH)
-		return pf_error_create("line %" PRIu64
-				       ": the stack is deeper than the limit of %zu frames",
-				       reader->lines.number, PF_MAX_DEPTH);
+		return pf_error_prefix(pf_error_too_deep(), "line %" PRIu64, reader->lines.number);
 	if (pf_sink_flag(reader->sink, PF_READ_SRCLINE))
 		return name_frames(reader, line, &reader->stack);
 	uint32_t id = pf_intern_add(&reader->seen, line.text, line.len);
@@ -411,13 +400,13 @@ static struct pf_error *read_frame(struct compat_reader *reader, struct pf_span 
 		results->items[first - 1] = results->len - first;
 	}
 	const uint32_t *frames = results->items + outcomes->items[id];
-	return append(&reader->stack, frames, frames[-1]);
+	return pf_ids_append(&reader->stack, frames, frames[-1]) ? NULL : pf_error_nomem();
 }
 
 /* Only an empty line ends a sample, so a last one without it is lost. */
 static struct pf_error *close_sample(struct compat_reader *reader)
 {
-	struct pf_ids *stack = &reader->stack, *reversed = &reader->reversed;
+	struct pf_ids *stack = &reader->stack;
 	struct pf_sample *sample = &reader->sample;
 	pf_buf_truncate(&reader->text, 0);
 	if (!pf_sink_flag(reader->sink, PF_READ_NO_COMM)) {
@@ -426,14 +415,13 @@ static struct pf_error *close_sample(struct compat_reader *reader)
 	}
 	pf_buf_truncate(&reader->root, 0);
 	PF_TRY(intern_text(reader, stack));
-	if (!pf_array_reserve(reversed, stack->len))
-		return pf_error_nomem();
-	for (reversed->len = 0; stack->len;)
-		reversed->items[reversed->len++] = stack->items[--stack->len];
+	size_t depth = stack->len;
+	pf_ids_reverse(stack->items, depth);
+	stack->len = 0;
 	if (!pf_sink_admit(reader->sink, sample))
 		return NULL;
 	sample->comm = 0; /* It was there for --comm. The stack has the thread already. */
-	return pf_sink_add_frames(reader->sink, sample, reversed->items, reversed->len);
+	return pf_sink_add_frames(reader->sink, sample, stack->items, depth);
 }
 
 static struct pf_error *read_line(struct compat_reader *reader, struct pf_span line)

@@ -6,11 +6,11 @@
 
 #include "base/cursor.h"
 #include "base/limits.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "import/folded_columns.h"
 #include "import/folded_title.h"
 #include "import/frame_kind.h"
-#include "import/lines.h"
 #include "import/options.h"
 #include "jit/java_name.h"
 #include "profile/labels.h"
@@ -132,9 +132,8 @@ static struct pf_error *split_stack(struct folded_reader *reader, struct pf_span
 		struct pf_span rest = pf_span_skip(stack, mark.end);
 		const char *stop = memchr(rest.text, ';', rest.len);
 		if (pf_unlikely(reader->marks.len == PF_MAX_DEPTH))
-			return pf_error_create("line %" PRIu64
-					       ": the stack is deeper than the limit of %zu frames",
-					       reader->lines.number, PF_MAX_DEPTH);
+			return pf_error_prefix(pf_error_too_deep(), "line %" PRIu64,
+					       reader->lines.number);
 		PF_TRY(push_frame(reader, stop ? pf_span_between(rest.text, stop) : rest));
 		if (!stop)
 			break;

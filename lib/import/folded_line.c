@@ -21,24 +21,17 @@ static struct pf_span take_digits(struct pf_span *rest)
 	return digits;
 }
 
-static bool take(struct pf_span *rest, const char *sign)
-{
-	bool found = pf_span_starts(*rest, sign);
-	*rest = pf_span_skip(*rest, found);
-	return found;
-}
-
 static bool split_number(struct pf_span word, struct digits *ret)
 {
 	*ret = (struct digits){ .whole = take_digits(&word) };
-	if (take(&word, "."))
+	if (pf_span_take(&word, "."))
 		ret->fraction = take_digits(&word);
 	ret->point = ret->whole.len;
 	if (!ret->whole.len && !ret->fraction.len)
 		return false;
-	if (!take(&word, "e") && !take(&word, "E"))
+	if (!pf_span_take(&word, "e") && !pf_span_take(&word, "E"))
 		return !word.len;
-	bool negative = !take(&word, "+") && take(&word, "-");
+	bool negative = !pf_span_take(&word, "+") && pf_span_take(&word, "-");
 	uint64_t exponent;
 	if (!pf_span_decimal(word, &exponent) || exponent > MAX_EXPONENT)
 		return false;
@@ -84,7 +77,7 @@ static const char *parse_weight(struct pf_span word, struct pf_weight *ret)
 	ret->decimals = 0;
 	if (pf_likely(pf_span_decimal(word, &ret->value)))
 		return NULL;
-	bool negative = !take(&word, "+") && take(&word, "-");
+	bool negative = !pf_span_take(&word, "+") && pf_span_take(&word, "-");
 	if (split_number(word, &digits))
 		return negative ? "the weight is negative" : to_fixed_point(&digits, ret);
 	if (pf_span_all(word, is_grouped_digit) && pf_span_find(word, ","))

@@ -1,8 +1,8 @@
 /* Telling prose from the name of a function or a thread, as far as that can be done. */
 #include "import/folded_title.h"
 
+#include "base/lines.h"
 #include "base/text.h"
-#include "import/lines.h"
 #include "jit/code_name.h"
 
 #include <inttypes.h>

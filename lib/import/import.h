@@ -3,7 +3,7 @@
  * a function that recognises it by a preview, the start of an input that is not read yet, and one
  * that reads a whole stream. input/formats.c lists them.
  *
- * Text is cut into lines by lines.h. A survey counts how many of the first lines fit each grammar.
+ * Text is cut into lines by base/lines.h. A survey counts how many of the first fit each grammar.
  * It is taken once, and serves both to tell the format and to read it.
  */
 #pragma once

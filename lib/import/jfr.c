@@ -215,8 +215,7 @@ static bool needs_exact_order(const struct pf_sink *sink)
 static void absorb(struct pf_sample *summary, const struct pf_jfr_sample *sample)
 {
 	summary->time = pf_min(summary->time, sample->time);
-	summary->tally.count += sample->tally.count;
-	summary->tally.weight += sample->tally.weight;
+	pf_tally_add(&summary->tally, sample->tally);
 }
 
 static void set_stack(struct pf_sample *queued, struct pf_jfr_stack stack, int64_t tid)

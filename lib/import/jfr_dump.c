@@ -69,9 +69,8 @@ static void read_frames(struct pf_jfr_names *names, struct pf_span *text)
 		struct pf_span line = pf_span_trim(take_line(text));
 		if (pf_span_starts(line, "Mounted virtual thread"))
 			carried = frames->len;
-		if (!pf_span_starts(line, "at "))
+		if (!pf_span_take(&line, "at "))
 			continue;
-		line = pf_span_skip(line, strlen("at "));
 		uint32_t *slot = pf_jfr_memo_find(names, &names->lines, line.text, line.len);
 		if (slot && !*slot)
 			*slot = make_frame(names, line);

@@ -198,11 +198,7 @@ static void read_frames(struct pf_jfr_names *names, struct pf_jfr_value trace)
 uint32_t pf_jfr_names_keep_frames(struct pf_jfr_names *names)
 {
 	struct pf_ids *frames = &names->frames;
-	for (size_t i = 0; i < frames->len / 2; i++) {
-		uint32_t inner = frames->items[i];
-		frames->items[i] = frames->items[frames->len - 1 - i];
-		frames->items[frames->len - 1 - i] = inner;
-	}
+	pf_ids_reverse(frames->items, frames->len);
 	uint32_t id = pf_intern_add(&names->stacks, frames->items, frames->len * sizeof(uint32_t));
 	names->failed |= names->stacks.failed;
 	return id;

@@ -30,8 +30,6 @@ lib_libcore_la_SOURCES += \
 	lib/import/jfr_queue.h \
 	lib/import/jfr_value.c \
 	lib/import/jfr_value.h \
-	lib/import/lines.c \
-	lib/import/lines.h \
 	lib/import/native_name.c \
 	lib/import/native_name.h \
 	lib/import/options.c \

@@ -1,4 +1,5 @@
-/* What to do about options that ask for more than an input holds. None is passed over in silence.
+/*
+ * What to do about options that ask for more than an input holds. None is passed over in silence.
  */
 #pragma once
 

@@ -38,7 +38,8 @@ static bool is_zero(char c)
 	return c == '0';
 }
 
-/* Our own writer calls the weights of folded text "weight", and a unit such as "/100" a fraction.
+/*
+ * Our own writer calls the weights of folded text "weight", and a unit such as "/100" a fraction.
  */
 static bool is_unitless(struct pf_span name, struct pf_span unit, struct pf_pprof_event *event)
 {

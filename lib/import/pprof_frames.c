@@ -202,12 +202,10 @@ struct pf_error *pf_pprof_frames_build(struct pf_pprof_frames *frames, struct pf
 			return pf_error_at(message.origin,
 					   "a stack is deeper than the limit of %zu frames",
 					   PF_MAX_DEPTH);
-		if (!pf_array_reserve(stack, stack->len + place.count))
-			return pf_error_nomem();
 		if (!stack->len)
 			sample->unnamed = place.unnamed;
-		for (size_t i = 0; i < place.count; i++)
-			stack->items[stack->len++] = frames->named.items[place.first + i];
+		if (!pf_ids_append(stack, frames->named.items + place.first, place.count))
+			return pf_error_nomem();
 	}
 	if (locations.message.overrun)
 		*fault = "a sample is malformed";

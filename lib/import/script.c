@@ -4,8 +4,8 @@
  */
 #include "import/import.h"
 
+#include "base/lines.h"
 #include "import/compat.h"
-#include "import/lines.h"
 #include "import/options.h"
 #include "import/script_sample.h"
 

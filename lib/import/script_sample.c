@@ -54,14 +54,14 @@ static struct pf_error *find_event(struct pf_script_samples *samples, struct pf_
 
 void pf_script_samples_comment(struct pf_script_samples *samples, struct pf_span line)
 {
-	if (pf_span_starts(line, HOST_COMMENT)) {
-		struct pf_span host = pf_span_trim(pf_span_skip(line, strlen(HOST_COMMENT)));
+	struct pf_span host = line, name = line;
+	if (pf_span_take(&host, HOST_COMMENT)) {
+		host = pf_span_trim(host);
 		samples->sink->profile->host =
 			pf_intern_add(&samples->sink->profile->strings, host.text, host.len);
 	}
-	if (!pf_span_starts(line, EVENT_COMMENT))
+	if (!pf_span_take(&name, EVENT_COMMENT))
 		return;
-	struct pf_span name = pf_span_skip(line, strlen(EVENT_COMMENT));
 	const char *setting = pf_span_find(name, DEPTH_SETTING), *end = pf_span_find(name, ", ");
 	if (setting) {
 		struct pf_span digits =
@@ -232,10 +232,7 @@ struct pf_error *pf_script_samples_finish(struct pf_script_samples *samples)
 	if (samples->lacking_event && !sink->profile->quality.read)
 		return pf_error_create("event %s has no field %s in this text",
 				       samples->lacking_event, samples->lacking_field);
-	if (samples->negatives)
-		pf_diag_warn(sink->diag,
-			     "%" PRIu64 " samples have a negative %s, and weigh nothing",
-			     samples->negatives, pf_sink_weight_field(sink));
+	pf_sink_warn_negative(sink, samples->negatives);
 	if (!samples->any)
 		return NULL;
 	if (!samples->saw_pid)

@@ -97,8 +97,7 @@ struct pf_error *pf_script_stack_learn(struct pf_script_stack *stack, struct pf_
 struct pf_error *pf_script_stack_push(struct pf_script_stack *stack, uint32_t id)
 {
 	if (pf_unlikely(stack->steps.len == PF_MAX_DEPTH))
-		return pf_error_create("a stack is deeper than the limit of %zu frames",
-				       PF_MAX_DEPTH);
+		return pf_error_too_deep();
 	struct pf_script_step step = { id, .inlined = stack->sites.items[id].inlined };
 	return pf_array_push(&stack->steps, step) ? NULL : pf_error_nomem();
 }
@@ -266,11 +265,9 @@ struct pf_error *pf_script_stack_build(struct pf_script_stack *stack, struct pf_
 		key.is_jvm = sites[host].kind == PF_KIND_COMPILED &&
 			     (is_java || stack->jvm_modules.items[sites[host].module]);
 		const struct pf_script_naming *naming = find_naming(stack, &key);
-		if (!naming || !pf_array_reserve(&stack->frames, stack->frames.len + naming->count))
+		if (!naming || !pf_ids_append(&stack->frames, stack->named.items + naming->first,
+					      naming->count))
 			return pf_error_nomem();
-		for (uint32_t k = 0; k < naming->count; k++)
-			stack->frames.items[stack->frames.len++] =
-				stack->named.items[naming->first + k];
 		sample->unnamed = naming->unnamed;
 	}
 	return NULL;

@@ -47,8 +47,7 @@ void pf_stacks_entry_clear(struct pf_stacks_entry *entry)
 static struct pf_error *check_depth(const struct pf_stacks_entry *entry)
 {
 	if (entry->items.len + entry->keys.len >= PF_MAX_DEPTH)
-		return pf_error_create("a stack is deeper than the limit of %zu frames",
-				       PF_MAX_DEPTH);
+		return pf_error_too_deep();
 	if (entry->text.len > PF_MAX_LINE)
 		return pf_error_create("a stack is longer than the limit of %zu MiB",
 				       PF_MAX_LINE >> 20);
@@ -172,10 +171,8 @@ static struct pf_error *add_items(struct pf_stacks_entry *entry, const struct pf
 						 "give BCC a larger --stack-storage-size");
 		sample->truncated = sample->truncated ?: part.truncated;
 		sample->unnamed = part.unnamed;
-		if (!pf_array_reserve(frames, frames->len + named->len))
+		if (!pf_ids_append(frames, named->items, named->len))
 			return pf_error_nomem();
-		for (size_t i = 0; i < named->len; i++)
-			frames->items[frames->len++] = named->items[i];
 	}
 	return NULL;
 }
@@ -199,10 +196,9 @@ struct pf_error *pf_stacks_entry_build(struct pf_stacks_entry *entry)
 {
 	struct pf_ids *frames = &entry->frames;
 	size_t count = entry->items.len - entry->waker_items;
-	if (!pf_array_reserve(frames, entry->keys.len))
+	frames->len = 0;
+	if (!pf_ids_append(frames, entry->keys.items, entry->keys.len))
 		return pf_error_nomem();
-	for (frames->len = 0; frames->len < entry->keys.len; frames->len++)
-		frames->items[frames->len] = entry->keys.items[frames->len];
 	if (count) {
 		struct pf_stacks_item *own = entry->items.items + entry->waker_items;
 		pf_stacks_entry_end_stack(entry, false);

@@ -8,30 +8,24 @@
 #define MIN_ADDRESS_DIGITS 6
 #define ADDRESS_COLUMNS 17
 
-static bool take_prefix(struct pf_span *text, const char *prefix)
-{
-	bool found = pf_span_starts(*text, prefix);
-	*text = pf_span_skip(*text, found ? strlen(prefix) : 0);
-	return found;
-}
-
 /* Under Python 3, some of BCC's tools print a name as b'name'. */
 static struct pf_span unquote(struct pf_span text)
 {
 	struct pf_span name = text;
-	return take_prefix(&name, "b'") && pf_span_drop(&name, "'") ? name : text;
+	return pf_span_take(&name, "b'") && pf_span_drop(&name, "'") ? name : text;
 }
 
-static bool is_letter(char c)
+static bool is_hex_letter(char c)
 {
 	return c >= 'a' && c <= 'f';
 }
 
 static bool parse_address(struct pf_span word, uint64_t *ret)
 {
-	bool is_marked =
-		take_prefix(&word, "0x") || (pf_span_drop(&word, ">]") && take_prefix(&word, "[<"));
-	return (is_marked || (word.len >= MIN_ADDRESS_DIGITS && !pf_span_all(word, is_letter))) &&
+	bool is_marked = pf_span_take(&word, "0x") ||
+			 (pf_span_drop(&word, ">]") && pf_span_take(&word, "[<"));
+	return (is_marked ||
+		(word.len >= MIN_ADDRESS_DIGITS && !pf_span_all(word, is_hex_letter))) &&
 	       pf_span_hex(word, ret);
 }
 
@@ -45,7 +39,7 @@ static void take_address(struct pf_span *line, uint64_t *address)
 		*line = pf_span_trim(rest);
 		return;
 	}
-	take_prefix(&number, "#");
+	pf_span_take(&number, "#");
 	if (number.len < MIN_ADDRESS_DIGITS && pf_span_all(number, pf_char_is_digit))
 		word = pf_span_take_word(&rest);
 	if (parse_address(word, address))
@@ -133,7 +127,7 @@ void pf_stacks_parse_frame(struct pf_span line, enum pf_tracer tracer, struct pf
 	if (tracer == PF_TRACER_BPFTRACE) {
 		take_position(&line, &ret->position);
 		frame->inlined =
-			take_prefix(&line, "[inlined] ") || pf_span_drop(&line, " (inlined)");
+			pf_span_take(&line, "[inlined] ") || pf_span_drop(&line, " (inlined)");
 	}
 	if (quote) {
 		frame->module = pf_span_between(line.text, quote);
@@ -161,7 +155,7 @@ static bool take_id(struct pf_span *text, const char *open, const char *close, i
 {
 	struct pf_span rest = *text, word = pf_span_take_last_word(&rest);
 	uint64_t id;
-	if (!take_prefix(&word, open) || !pf_span_drop(&word, close) ||
+	if (!pf_span_take(&word, open) || !pf_span_drop(&word, close) ||
 	    !pf_span_decimal(word, &id) || id > UINT32_MAX)
 		return false;
 	*text = unquote(pf_span_trim(rest));
@@ -194,7 +188,7 @@ bool pf_stacks_parse_leak(struct pf_span line, uint64_t *bytes, uint64_t *count)
 {
 	return pf_span_drop(&line, " allocations from stack") &&
 	       pf_span_decimal(pf_span_take_word(&line), bytes) &&
-	       take_prefix(&line, " bytes in ") && pf_span_decimal(line, count);
+	       pf_span_take(&line, " bytes in ") && pf_span_decimal(line, count);
 }
 
 bool pf_stacks_is_row(struct pf_span line)
@@ -206,11 +200,11 @@ bool pf_stacks_is_row(struct pf_span line)
 bool pf_stacks_parse_map(struct pf_span line, struct pf_span *name, struct pf_span *keys)
 {
 	*keys = line;
-	if (!take_prefix(keys, "@"))
+	if (!pf_span_take(keys, "@"))
 		return false;
 	*keys = pf_span_skip(*keys, pf_span_lead(*keys, pf_char_is_word));
 	*name = pf_span_between(line.text, keys->text);
-	return take_prefix(keys, "[");
+	return pf_span_take(keys, "[");
 }
 
 void pf_stacks_signs_add(struct pf_stacks_signs *signs, struct pf_span line)

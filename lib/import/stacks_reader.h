@@ -1,8 +1,8 @@
 /* The state of a read of a tracer's stacks, and the functions that take each tracer's lines. */
 #pragma once
 
+#include "base/lines.h"
 #include "base/map.h"
-#include "import/lines.h"
 #include "import/stacks_entry.h"
 
 /* A line of DTrace whose meaning the next lines will tell. */

@@ -1,8 +1,8 @@
 /* Trying each of the first lines against the grammars of text. */
 #include "import/survey.h"
 
+#include "base/lines.h"
 #include "import/folded_line.h"
-#include "import/lines.h"
 #include "import/script_line.h"
 #include "stages/sink.h"
 

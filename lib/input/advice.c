@@ -1,4 +1,5 @@
-/* Advice is drawn from the finished profile, so it is the same for every format that has modules.
+/*
+ * Advice is drawn from the finished profile, so it is the same for every format that has modules.
  */
 #include "input/advice.h"
 

@@ -1,4 +1,5 @@
-/* One pass that gives a profile for each event: all are read into one sample table, and dealt out.
+/*
+ * One pass that gives a profile for each event: all are read into one sample table, and dealt out.
  */
 #include "input/reader.h"
 
@@ -30,7 +31,8 @@ static bool has_same_event(const struct pf_profile *a, const struct pf_profile *
 	       strcmp(pf_profile_string(a, a->unit), pf_profile_string(b, b->unit)) == 0;
 }
 
-/* The first @earlier profiles are of other parts of the input, and @profile may join one of them.
+/*
+ * The first @earlier profiles are of other parts of the input, and @profile may join one of them.
  */
 static struct pf_error *keep(struct dealing *dealing, size_t earlier,
 			     const struct pf_profile *profile)
@@ -47,7 +49,8 @@ static struct pf_error *keep(struct dealing *dealing, size_t earlier,
 	return pf_profile_merge(dealing->profiles.items[at], profile);
 }
 
-/* Makes the sums and the quality of @profile those of the events whose entry in @groups is @group.
+/*
+ * Makes the sums and the quality of @profile those of the events whose entry in @groups is @group.
  */
 static struct pf_error *sum_group(struct pf_profile *profile, const struct pf_samples *samples,
 				  const uint32_t *groups, uint32_t group)

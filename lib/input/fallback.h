@@ -1,4 +1,5 @@
-/* Which of a recording folder's files to read: the recording, or the profile that was saved of it.
+/*
+ * Which of a recording folder's files to read: the recording, or the profile that was saved of it.
  */
 #pragma once
 

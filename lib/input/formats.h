@@ -13,8 +13,10 @@ struct pf_format_ops {
 	const char *noun; /* In a sentence: "folded text". */
 	/* Whether the input is of this format. NULL if only the user can say so. */
 	bool (*detect)(struct pf_preview *preview);
-	/* Reads an input whose frames have their names. The reader itself takes a saved profile
-	 * apart. */
+	/*
+	 * Reads an input whose frames have their names. The reader itself takes a saved profile
+	 * apart.
+	 */
 	struct pf_error *(*read)(struct pf_stream *stream, struct pf_sink *sink);
 	/* In place of read, for text: it takes the survey that detection has made. */
 	struct pf_error *(*read_text)(struct pf_stream *stream, const struct pf_survey *survey,
@@ -25,7 +27,8 @@ struct pf_format_ops {
 	/* NULL if it is not written. @opts is whole. */
 	struct pf_error *(*write)(const struct pf_profile *profile,
 				  const struct pf_write_opts *opts, struct pf_output *out);
-	/* In place of write, for a format of single samples: the call that writes it from a reader.
+	/*
+	 * In place of write, for a format of single samples: the call that writes it from a reader.
 	 */
 	const char *sample_writer;
 };

@@ -29,8 +29,10 @@ struct pf_reader {
 	bool is_folder, used;
 	enum pf_format format;	/* Of the stream, once it is known. */
 	struct pf_output *maps; /* For --print-maps. */
-	/* Of a saved profile: the parts that are still to be read. Its data is NULL for other
-	 * inputs. */
+	/*
+	 * Of a saved profile: the parts that are still to be read. Its data is NULL for other
+	 * inputs.
+	 */
 	struct pf_cursor parts;
 	struct pf_buf saved_file; /* Their bytes, unless those are a struct pf_saved's. */
 	size_t part;		  /* How many have been taken. */

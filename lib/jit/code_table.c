@@ -40,15 +40,7 @@ static int compare_members(const void *a, const void *b, void *codes)
 /* How many bounds are at or below @address. */
 static size_t rank(const struct pf_code_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->leaves + 1;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (table->bounds[middle] <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pf_partition_point(i, table->leaves + 1, table->bounds[i] <= address);
 }
 
 static bool collect_bounds(struct pf_code_table *table)
@@ -140,14 +132,9 @@ static void search_node(const struct pf_code_table *table, size_t node, uint64_t
 			struct pf_code_match *match)
 {
 	const struct pf_code *codes = table->codes.items;
-	size_t first = table->firsts[node], end = table->firsts[node + 1], low = first;
-	for (size_t high = end; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (codes[table->members[middle]].load <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t first = table->firsts[node], end = table->firsts[node + 1];
+	size_t low = first + pf_partition_point(i, end - first,
+						codes[table->members[first + i]].load <= time);
 	for (size_t back = 1; back <= 2 && back <= low - first; back++)
 		consider_loaded(match, &codes[table->members[low - back]]);
 	if (low < end &&

@@ -20,7 +20,8 @@ struct pf_jit;
 struct pf_jit_request {
 	uint32_t pid;	    /* In the recorder's namespace. */
 	const char *folder; /* The folder that holds the recording, or NULL. */
-	/* When the process was alive, in ns since the epoch, to refuse another's files. 0: unknown.
+	/*
+	 * When the process was alive, in ns since the epoch, to refuse another's files. 0: unknown.
 	 */
 	uint64_t alive_from, recorded_until;
 	bool monotonic;	     /* The samples' times are CLOCK_MONOTONIC. */

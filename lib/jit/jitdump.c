@@ -13,8 +13,10 @@
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define FLAG_ARCH_TIMESTAMP 1
-/* A load record's name must end, and a table of lines or of unwinding must fit, within this many
- * bytes. */
+/*
+ * A load record's name must end, and a table of lines or of unwinding must fit, within this many
+ * bytes.
+ */
 #define MAX_NAME ((size_t)64 << 10)
 #define MAX_TABLE ((size_t)64 << 20)
 /* No machine has been up this long: such a time counts from the epoch. */

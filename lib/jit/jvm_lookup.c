@@ -151,14 +151,7 @@ const struct pf_jvm_span *pf_jvm_find_span(const struct pf_jvm_log *log, struct 
 	const struct pf_jvm_inlining *inlining = atomic_load(&code->inlining);
 	if (!inlining && (!code->encoded.len || !(inlining = decode_scopes(log, code))))
 		return NULL;
-	size_t low = 0;
-	for (size_t high = inlining->span_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (inlining->spans[middle].end <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = pf_partition_point(i, inlining->span_count, inlining->spans[i].end <= offset);
 	return low < inlining->span_count ? &inlining->spans[low] : NULL;
 }
 
@@ -205,15 +198,8 @@ static size_t count_places(const struct pf_jvm_log *log, uint64_t address, uint6
 	const struct pf_jvm_place key = { .address = address,
 					  .latest = time,
 					  .method = UINT32_MAX };
-	size_t low = 0;
-	for (size_t high = log->places.len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_places(&log->places.items[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pf_partition_point(i, log->places.len,
+				  compare_places(&log->places.items[i], &key) <= 0);
 }
 
 struct pf_jvm_places pf_jvm_find_places(const struct pf_jvm_log *log, uint64_t address)

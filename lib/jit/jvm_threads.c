@@ -22,15 +22,8 @@ void pf_jvm_sort_namings(struct pf_jvm_log *log)
 static size_t count_namings(const struct pf_jvm_log *log, uint32_t tid, uint64_t time)
 {
 	const struct pf_jvm_naming key = { .tid = tid, .time = time, .record = UINT64_MAX };
-	size_t low = 0;
-	for (size_t high = log->namings.len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_namings(&log->namings.items[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pf_partition_point(i, log->namings.len,
+				  compare_namings(&log->namings.items[i], &key) <= 0);
 }
 
 static const char *name_of(const struct pf_jvm_naming *naming)

@@ -132,14 +132,9 @@ bool pf_line_table_load(struct pf_line_table *table, uint64_t start, const char 
 const char *pf_line_table_find(const struct pf_line_table *table, struct pf_line_span span,
 			       uint64_t offset, uint32_t *number)
 {
-	size_t low = span.first;
-	for (size_t high = low + span.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (table->lines.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = span.first +
+		     pf_partition_point(i, span.count,
+					table->lines.items[span.first + i].offset <= offset);
 	const struct pf_jit_line *line = low > span.first ? &table->lines.items[low - 1] : NULL;
 	*number = line && line->file ? line->number : 0;
 	return line && line->file ? pf_intern_bytes(&table->files, line->file) : NULL;

@@ -33,8 +33,10 @@ const struct pf_runtime pf_runtimes[] = {
 	{
 		.name = ".NET",
 		.modules = LIST("libcoreclr.so"),
-		/* .NET 10 breaks off its jitdump at the first block of stubs, unless it lists them
-		 * one by one. Only the jitdump has the precompiled methods. */
+		/*
+		 * .NET 10 breaks off its jitdump at the first block of stubs, unless it lists them
+		 * one by one. Only the jitdump has the precompiled methods.
+		 */
 		.settings = { { "DOTNET_PerfMapEnabled", "1", .rival = "COMPlus_PerfMapEnabled" },
 			      { "DOTNET_PerfMapStubGranularity", "2" } },
 		.naming_advice = "flamegraph-record -- COMMAND, or DOTNET_PerfMapEnabled=1 and "

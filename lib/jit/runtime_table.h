@@ -10,8 +10,10 @@
 /* An environment variable. */
 struct pf_runtime_setting {
 	const char *name, *value;
-	/* A list gets the value in front of the user's. Any other variable is set only if the user
-	 * has set neither it nor this rival, which may be NULL. */
+	/*
+	 * A list gets the value in front of the user's. Any other variable is set only if the user
+	 * has set neither it nor this rival, which may be NULL.
+	 */
 	bool is_list;
 	const char *rival;
 };
@@ -38,7 +40,8 @@ struct pf_runtime {
 	struct pf_runtime_setting asking_variables[2];
 	bool needs_frame_pointers; /* Stack copies are of no use with it. */
 
-	/* How to run it, as in "record it with ...": for names of generated code, and for callers.
+	/*
+	 * How to run it, as in "record it with ...": for names of generated code, and for callers.
 	 */
 	const char *naming_advice, *unwinding_advice;
 	/* If it interprets, all that is to be said of a profile that shows only the interpreter. */
@@ -50,6 +53,7 @@ extern const struct pf_runtime pf_runtimes[];
 
 /* The runtime whose main binary is at @path, or NULL. */
 const struct pf_runtime *pf_runtime_of_module(const char *path);
-/* Of two runtimes in one process, either of which may be NULL, the likelier to generate its code.
+/*
+ * Of two runtimes in one process, either of which may be NULL, the likelier to generate its code.
  */
 const struct pf_runtime *pf_runtime_prefer(const struct pf_runtime *a, const struct pf_runtime *b);

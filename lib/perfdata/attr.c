@@ -68,7 +68,8 @@ void pf_attr_parse(struct pf_cursor *whole, struct pf_attr *ret)
 	attr.max_stack = pf_cursor_u16(&cur);
 	if (cur.swap != PF_HOST_BIG_ENDIAN)
 		attr.flags = mirror_flags(attr.flags);
-	/* The field holds a frequency then, which for a clock the kernel turns into a fixed period.
+	/*
+	 * The field holds a frequency then, which for a clock the kernel turns into a fixed period.
 	 */
 	if (pf_attr_flag(&attr, PF_ATTR_FREQ) && pf_attr_is_clock(&attr) && attr.sample_period)
 		attr.sample_period = PF_NS_PER_S / attr.sample_period;

@@ -19,7 +19,8 @@ struct pf_attr {
 	uint32_t stack_user;
 	int32_t clockid;
 	uint16_t max_stack;
-	/* Byte offsets: from the start of a sample, and from the end of other records. 0: absent.
+	/*
+	 * Byte offsets: from the start of a sample, and from the end of other records. 0: absent.
 	 */
 	uint8_t id_at, time_at, id_from_end, time_from_end;
 	uint8_t trailer_size;

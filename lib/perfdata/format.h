@@ -1,5 +1,7 @@
-/* The numbers of the perf.data format. They are spelled out because the host's headers may be
- * older. */
+/*
+ * The numbers of the perf.data format. They are spelled out because the host's headers may be
+ * older.
+ */
 #pragma once
 
 #include <stdint.h>

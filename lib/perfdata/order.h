@@ -7,8 +7,8 @@
 struct pf_order;
 
 struct pf_order_opts {
-	struct pf_pool
-		*pool; /* To read ahead on, or NULL. Stop it before the order is destroyed. */
+	/* To read ahead on, or NULL. Stop it before the order is destroyed. */
+	struct pf_pool *pool;
 	struct pf_header_hook before_change;
 };
 

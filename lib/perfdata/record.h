@@ -20,9 +20,9 @@ struct pf_perf_sample {
 	struct pf_words deferred; /* The user part of the chain, if it came in a later record. */
 	struct pf_words values;	  /* The counters that were read, as the attr's read_format says. */
 	struct pf_words branches; /* From, to and flags for each, newest first. */
-	struct pf_words
-		regs;	   /* One for each bit of the attr's regs_user; none in a kernel thread. */
-	uint64_t regs_abi; /* 1 for a 32-bit process, 2 for a 64-bit one. */
+	/* One for each bit of the attr's regs_user; none in a kernel thread. */
+	struct pf_words regs;
+	uint64_t regs_abi;	    /* 1 for a 32-bit process, 2 for a 64-bit one. */
 	const uint8_t *raw, *stack; /* A tracepoint's fields; the user's stack from sp up. */
 	size_t raw_size, stack_size;
 	size_t stack_room; /* The size of the copy, had the stack been deep enough to fill it. */
@@ -43,8 +43,10 @@ struct pf_record {
 	bool swap;
 	bool is_untimed; /* perf made up its time, so it was given that of the record before. */
 	const struct pf_attr *attr;
-	/* What it was decoded from. NULL if it has been changed since, or is held outside its
-	 * block. */
+	/*
+	 * What it was decoded from. NULL if it has been changed since, or is held outside its
+	 * block.
+	 */
 	const uint8_t *bytes;
 	uint64_t time; /* At most INT64_MAX. A record without one has that of the record before. */
 	uint32_t pid, tid, cpu;

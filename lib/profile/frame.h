@@ -42,7 +42,8 @@ struct pf_frame_info {
 	uint32_t line;
 	uint8_t kind;  /* enum pf_kind */
 	uint8_t flags; /* enum pf_frame_flag */
-	/* At full detail: the name as --signatures spells it. It may be empty if that is the same.
+	/*
+	 * At full detail: the name as --signatures spells it. It may be empty if that is the same.
 	 */
 	const char *signature;
 	size_t signature_len;
@@ -62,7 +63,8 @@ struct pf_frame {
 	/* Only at full detail. Of the frames at one address, just the outermost has the offset. */
 	uint32_t signature; /* A string id; 0 if it is the name. See also pf_frame_unnamed(). */
 	uint32_t build_id;  /* A string id, in hexadecimal. */
-	/* The id of the frame that a read which opens no DWARF makes in its place; 0 if that is it.
+	/*
+	 * The id of the frame that a read which opens no DWARF makes in its place; 0 if that is it.
 	 */
 	uint32_t by_symbols;
 	uint64_t offset;

@@ -69,8 +69,7 @@ void pf_labels_deinit(struct pf_labels *labels)
 int32_t pf_label_cpu(struct pf_span name)
 {
 	uint64_t cpu;
-	if (!pf_span_starts(name, PF_CPU_PREFIX) ||
-	    !pf_span_decimal(pf_span_skip(name, strlen(PF_CPU_PREFIX)), &cpu) || cpu > INT32_MAX)
+	if (!pf_span_take(&name, PF_CPU_PREFIX) || !pf_span_decimal(name, &cpu) || cpu > INT32_MAX)
 		return -1;
 	return (int32_t)cpu;
 }

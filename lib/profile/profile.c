@@ -100,11 +100,15 @@ uint32_t pf_profile_copy_frame(struct pf_profile *profile, const struct pf_profi
 	return pf_intern_add(&profile->frames, &frame, sizeof(frame));
 }
 
+struct pf_error *pf_error_too_deep(void)
+{
+	return pf_error_create("a stack is deeper than the limit of %zu frames", PF_MAX_DEPTH);
+}
+
 static struct pf_error *check_limits(const struct pf_profile *profile, size_t depth)
 {
 	if (depth > PF_MAX_DEPTH)
-		return pf_error_create("a stack is deeper than the limit of %zu frames",
-				       PF_MAX_DEPTH);
+		return pf_error_too_deep();
 	if (pf_intern_count(&profile->frames) > PF_MAX_FRAMES)
 		return pf_error_create("more than the limit of %zu distinct frames", PF_MAX_FRAMES);
 	return NULL;
@@ -164,6 +168,16 @@ static struct pf_error *align_scales(struct pf_profile *profile, uint64_t *weigh
 		profile->runs.items[i].tally.weight *= factor;
 	profile->decimals = decimals;
 	return NULL;
+}
+
+struct pf_error *pf_profile_add_leaf(struct pf_profile *profile, uint32_t leaf,
+				     struct pf_ids *scratch, uint32_t *stack)
+{
+	scratch->len = 0;
+	if (!pf_stack_append(pf_profile_stack(profile, *stack), scratch) ||
+	    !pf_array_push(scratch, leaf))
+		return pf_error_nomem();
+	return pf_profile_add_stack(profile, scratch->items, scratch->len, stack);
 }
 
 struct pf_error *pf_profile_add(struct pf_profile *profile, struct pf_column *column,

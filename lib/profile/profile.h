@@ -91,6 +91,11 @@ uint32_t pf_profile_intern_unnamed(struct pf_profile *profile, const char *modul
 /* Interns the stack of @frames, root first. Fails if it, or the profile, is past a limit. */
 struct pf_error *pf_profile_add_stack(struct pf_profile *profile, const uint32_t *frames,
 				      size_t depth, uint32_t *ret);
+/* Replaces *@stack by the one that has the frame @leaf on top of it. */
+struct pf_error *pf_profile_add_leaf(struct pf_profile *profile, uint32_t leaf,
+				     struct pf_ids *scratch, uint32_t *stack);
+/* The error for a stack of more than PF_MAX_DEPTH frames. */
+PF_ERROR_FN struct pf_error *pf_error_too_deep(void);
 /* The same, given the pf_intern_hash() of the frames. */
 struct pf_error *pf_profile_add_hashed_stack(struct pf_profile *profile, const uint32_t *frames,
 					     size_t depth, uint64_t hash, uint32_t *ret);

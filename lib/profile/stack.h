@@ -29,7 +29,8 @@ struct pf_stack {
 
 /* These give 0, and set stacks->failed, when memory runs out. Id 0 is the empty stack. */
 uint32_t pf_stack_intern(struct pf_intern *stacks, const uint32_t *frames, size_t depth);
-/* The stack @body under the few frames of the stack @labels. If it @is_new, it is not looked for.
+/*
+ * The stack @body under the few frames of the stack @labels. If it @is_new, it is not looked for.
  */
 uint32_t pf_stack_label(struct pf_intern *stacks, uint32_t labels, uint32_t body, bool is_new);
 

@@ -111,8 +111,7 @@ static void check_age(const struct search *search, const struct pf_group *group)
 static bool copy_lines(struct search *search, const struct request *requests, size_t count)
 {
 	struct pf_span rest = { pf_buf_text(&search->text), search->text.len };
-	if (pf_span_starts(rest, BYTE_ORDER_MARK))
-		rest = pf_span_skip(rest, strlen(BYTE_ORDER_MARK));
+	pf_span_take(&rest, BYTE_ORDER_MARK);
 	size_t done = 0;
 	for (uint32_t number = 1; done < count && rest.len; number++) {
 		const char *end = memchr(rest.text, '\n', rest.len);

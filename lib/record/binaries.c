@@ -31,8 +31,8 @@ struct pf_kept_binary {
 	struct stat status;		 /* When it was opened. */
 	int fd, copy_fd; /* While it is OPEN; the second is -1 until copying begins. */
 	off_t copied;
-	uint32_t
-		sought_in; /* The last process in which an earlier mapping of it was looked into. */
+	/* The last process in which an earlier mapping of it was looked into. */
+	uint32_t sought_in;
 	bool needed, changed;
 	bool is_rebuilt;   /* From memory, so it has no symbol table. */
 	bool is_contained; /* A container has a file of its own with this build id. */

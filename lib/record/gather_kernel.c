@@ -47,14 +47,7 @@ static bool parse_symbols(const char *text, struct pf_kernel_lines *ret)
 static void keep_around(struct pf_kernel_lines *symbols, uint64_t address)
 {
 	struct pf_kernel_line *items = symbols->items;
-	size_t next = 0;
-	for (size_t high = symbols->len; next < high;) {
-		size_t middle = next + (high - next) / 2;
-		if (items[middle].address <= address)
-			next = middle + 1;
-		else
-			high = middle;
-	}
+	size_t next = pf_partition_point(i, symbols->len, items[i].address <= address);
 	for (size_t i = next; i && items[i - 1].address == items[next - 1].address; i--)
 		items[i - 1].kept = true;
 	if (next < symbols->len)

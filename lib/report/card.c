@@ -182,7 +182,7 @@ static void add_kinds(const struct card *card)
 	pf_html_add_kinds(card->html, card->digest);
 	pf_html_begin_table(card->html, "by-kind", PF_HTML_COLUMNS("Kind", "#Self", "#Self %"));
 	for (size_t i = 0; i < card->digest->kind_count; i++) {
-		struct pf_part kind = card->digest->kinds[i];
+		struct pf_digest_part kind = card->digest->kinds[i];
 		add(card, "<tr><td class=\"fill\">");
 		add_swatch(card, kind.category);
 		pf_buf_printf(card->html, "%s</td>", pf_category_name(kind.category));
@@ -205,7 +205,7 @@ static void add_modules(const struct card *card)
 	add(card, "<h4>By module</h4>\n");
 	pf_html_begin_table(card->html, "by-module", PF_HTML_COLUMNS("Module", "#Self", "#Self %"));
 	for (size_t i = 0; i < card->digest->module_count; i++) {
-		struct pf_part module = card->digest->modules[i];
+		struct pf_digest_part module = card->digest->modules[i];
 		add_module(card, *module.module ? module.module : "(none)", module.weight);
 	}
 	if (card->digest->other_modules)

@@ -26,7 +26,7 @@ static bool rank_functions(struct pf_digest *digest)
 
 /* Lists in @parts the @most groups that have the most self weight. */
 static struct pf_error *find_parts(const struct pf_profile *profile, enum pf_grouping by,
-				   struct pf_part *parts, size_t most, size_t *count)
+				   struct pf_digest_part *parts, size_t most, size_t *count)
 {
 	PF_CLEANUP(pf_groups_deinit) struct pf_groups groups = { 0 };
 	PF_CLEANUP(pf_ids_deinit) struct pf_ids ids = { 0 };
@@ -38,7 +38,7 @@ static struct pf_error *find_parts(const struct pf_profile *profile, enum pf_gro
 		uint64_t weight = pf_groups_cells(&groups, ids.items[i])->self.weight;
 		if (weight)
 			parts[(*count)++] =
-				(struct pf_part){ weight, group->module, group->category };
+				(struct pf_digest_part){ weight, group->module, group->category };
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@
 #define PF_MOST_CAUSES 8
 
 /* The weight of the samples that ended in one module, or in one kind of frame. */
-struct pf_part {
+struct pf_digest_part {
 	uint64_t weight;
 	const char *module; /* Held by the profile. Empty outside any module. */
 	enum pf_category category;
@@ -19,7 +19,7 @@ struct pf_digest {
 	const struct pf_profile *profile;
 	struct pf_groups functions;
 	struct pf_ids top; /* Of functions. */
-	struct pf_part kinds[PF_CATEGORY_COUNT], modules[PF_MOST_MODULES];
+	struct pf_digest_part kinds[PF_CATEGORY_COUNT], modules[PF_MOST_MODULES];
 	size_t kind_count, module_count; /* No modules if the input names none. */
 	uint64_t other_modules;		 /* The weight of those that are not listed. */
 	const struct pf_cause *causes[PF_MOST_CAUSES];

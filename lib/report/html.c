@@ -205,7 +205,7 @@ void pf_html_add_kinds(struct pf_buf *html, const struct pf_digest *digest)
 {
 	pf_buf_add_string(html, "<span class=\"kinds\">");
 	for (size_t i = 0; i < digest->kind_count; i++) {
-		struct pf_part kind = digest->kinds[i];
+		struct pf_digest_part kind = digest->kinds[i];
 		double share = pf_percent(kind.weight, digest->profile->now.total.weight);
 		pf_buf_printf(html, "<i class=\"kind-%d\" title=\"%s ", (int)kind.category,
 			      pf_category_name(kind.category));

@@ -46,8 +46,8 @@ static json_t *make_part(const struct pf_profile *profile, const char *key, cons
 static json_t *make_kinds(const struct pf_digest *digest)
 {
 	json_t *list = json_array();
-	for (const struct pf_part *part = digest->kinds; part < digest->kinds + digest->kind_count;
-	     part++)
+	for (const struct pf_digest_part *part = digest->kinds;
+	     part < digest->kinds + digest->kind_count; part++)
 		list = pf_json_append(list, make_part(digest->profile, "kind",
 						      pf_kind_word(part->category), part->weight));
 	return list;
@@ -57,7 +57,7 @@ static json_t *make_modules(const struct pf_digest *digest)
 {
 	const struct pf_profile *profile = digest->profile;
 	json_t *list = digest->module_count ? json_array() : json_null();
-	for (const struct pf_part *part = digest->modules;
+	for (const struct pf_digest_part *part = digest->modules;
 	     part < digest->modules + digest->module_count; part++)
 		list = pf_json_append(list,
 				      make_part(profile, "module", part->module, part->weight));

@@ -34,8 +34,8 @@ lib_libcore_la_SOURCES += \
 	lib/report/overview.h \
 	lib/report/page.c \
 	lib/report/page.h \
-	lib/report/pipeline.c \
-	lib/report/pipeline.h \
+	lib/report/ordered_work.c \
+	lib/report/ordered_work.h \
 	lib/report/report.c \
 	lib/report/unit_sums.c \
 	lib/report/unit_sums.h

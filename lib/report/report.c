@@ -9,9 +9,9 @@
 #include "report/load.h"
 #include "report/markdown.h"
 #include "report/names.h"
+#include "report/ordered_work.h"
 #include "report/overview.h"
 #include "report/page.h"
-#include "report/pipeline.h"
 #include "report/unit_sums.h"
 #include "symbols/binary.h"
 
@@ -259,7 +259,7 @@ static struct pf_error *take_input(void *context, void *pointer)
 		PF_TRY(pf_unit_sums_add(&run->sums, &result->entry));
 	}
 	record_checks(run, &result->entry);
-	pf_binary_cache_age(run->cache, PF_PIPELINE_AHEAD * run->jobs + BINARY_PATIENCE);
+	pf_binary_cache_age(run->cache, PF_ORDERED_WORK_AHEAD * run->jobs + BINARY_PATIENCE);
 	pf_diag_progress(&run->diag, ++run->outcome.inputs, run->report.inputs.len);
 	return NULL;
 }
@@ -357,9 +357,9 @@ static struct pf_error *list_inputs(struct run *run)
 	}
 	if (baseline->profile)
 		PF_TRY(index_functions(run, NULL));
-	struct pf_pipeline pipeline = { run->report.inputs.len, run->jobs,  run,
-					work_on_input,		take_input, release_result };
-	PF_TRY(pf_pipeline_run(&pipeline));
+	struct pf_ordered_work pipeline = { run->report.inputs.len, run->jobs,	run,
+					    work_on_input,	    take_input, release_result };
+	PF_TRY(pf_ordered_work_run(&pipeline));
 	pf_binary_cache_destroy(PF_TAKE(run->cache));
 	PF_AUTO_BUF struct pf_buf names = { 0 };
 	pf_function_index_add_names(&run->index, &names);

@@ -1,4 +1,5 @@
-/* Following what the kernel recorded of a stack, and handing over to a walk where there is a copy.
+/*
+ * Following what the kernel recorded of a stack, and handing over to a walk where there is a copy.
  */
 #include "resolve/callchain.h"
 
@@ -88,7 +89,8 @@ static size_t push_cached(struct chain *chain, struct pf_words words, size_t ind
 	return index;
 }
 
-/* Follows @words. With @kernel_only it stops where the user's part begins, and returns that index.
+/*
+ * Follows @words. With @kernel_only it stops where the user's part begins, and returns that index.
  */
 static size_t follow(struct chain *chain, struct pf_words words, bool kernel_only)
 {

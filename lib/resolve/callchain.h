@@ -1,5 +1,7 @@
-/* A sample's trace, from whatever its record has: a call chain, a stack copy, branches or an
- * address. */
+/*
+ * A sample's trace, from whatever its record has: a call chain, a stack copy, branches or an
+ * address.
+ */
 #pragma once
 
 #include "resolve/worker.h"

@@ -19,7 +19,8 @@ struct pf_catalog {
 	struct pf_ids causes; /* As frames. */
 };
 
-/* The frames of one site, while a source of names emits them. Set the catalog, and zero the rest.
+/*
+ * The frames of one site, while a source of names emits them. Set the catalog, and zero the rest.
  */
 struct pf_draft {
 	struct pf_catalog *catalog;

@@ -21,7 +21,8 @@ void pf_chain_cache_deinit(struct pf_chain_cache *cache)
 struct pf_chain_digest pf_chain_digest_callers(const uint8_t *callers, size_t size,
 					       const uint64_t context[2])
 {
-	/* Hashed apart: with a seed, xxHash takes a slow way for long inputs.
+	/*
+	 * Hashed apart: with a seed, xxHash takes a slow way for long inputs.
 	 */
 	XXH128_hash_t chain = XXH3_128bits(callers, size),
 		      where = XXH3_128bits(context, 2 * sizeof(*context));

@@ -1,4 +1,5 @@
-/* Committing a batch. This is the only place where a recording's frames and stacks get their ids.
+/*
+ * Committing a batch. This is the only place where a recording's frames and stacks get their ids.
  */
 #include "resolve/stacks.h"
 
@@ -69,11 +70,7 @@ static struct pf_error *add_leaf(struct pf_profile *profile, uint32_t leaf, stru
 {
 	uint32_t frame =
 		pf_profile_intern_label(profile, pf_profile_string(profile, leaf), PF_KIND_LABEL);
-	scratch->len = 0;
-	if (!pf_stack_append(pf_profile_stack(profile, *stack), scratch) ||
-	    !pf_array_push(scratch, frame))
-		return pf_error_nomem();
-	return pf_profile_add_stack(profile, scratch->items, scratch->len, stack);
+	return pf_profile_add_leaf(profile, frame, scratch, stack);
 }
 
 /* Turns the words of @traced into frames, and asks for what adding it will need. */

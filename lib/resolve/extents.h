@@ -15,7 +15,8 @@ typedef _Atomic(struct pf_site *) pf_extent_line;
 
 /* A zeroed one is empty. One thread at a time may add, and any may look meanwhile. */
 struct pf_extents {
-	/* By a part of the key. A line has the extent that holds its first byte, if that is known.
+	/*
+	 * By a part of the key. A line has the extent that holds its first byte, if that is known.
 	 */
 	_Atomic(pf_extent_line *) lines;
 	unsigned int line_bits; /* It is set before the lines are. */

@@ -16,8 +16,8 @@ struct pf_generated_site {
 	uint64_t bias;	      /* The query's. */
 	uint32_t announcements;		 /* The process's, when it was named. */
 	struct pf_generated_site *older; /* For the same address. */
-	struct pf_site
-		*in_file; /* If the side files lack it: the site of a file that stands for it. */
+	/* If the side files lack it: the site of a file that stands for it. */
+	struct pf_site *in_file;
 };
 
 /* What is asked of a process's generated code. */

@@ -147,8 +147,10 @@ static enum pf_hotspot_step follow(struct pf_walk *walk, struct pf_hotspot_walke
 		uint64_t site = pf_regs_site(&walk->regs), sp = pf_regs_sp(&walk->regs);
 		sample.skips_native = walk->shown;
 		enum pf_hotspot_step step = pf_hotspot_step(walker, &sample, &walk->regs, &frame);
-		/* All interpreted frames share a few pcs, so stitching knows them by their
-		 * bytecode. */
+		/*
+		 * All interpreted frames share a few pcs, so stitching knows them by their
+		 * bytecode.
+		 */
 		if (!is_first && frame.kind != PF_HOTSPOT_FRAME_NONE)
 			pf_walk_mark(walk,
 				     frame.place ? frame.place->bytecodes + frame.bytecode : site,

@@ -313,7 +313,8 @@ void pf_module_names_check(const struct pf_modules *modules, struct pf_diag *dia
 	PF_CLEANUP(pf_intern_deinit) struct pf_intern paths = { 0 };
 	for (size_t i = 0; i < modules->all.len; i++) {
 		const struct pf_module *module = modules->all.items[i];
-		/* What perf reads from /proc has no time, and may number the same file otherwise.
+		/*
+		 * What perf reads from /proc has no time, and may number the same file otherwise.
 		 */
 		if (!module->names || !module->names->match.binary || !module->inode ||
 		    !module->time)

@@ -147,7 +147,8 @@ static struct pf_error *commit_first(struct pf_pipeline *pipeline)
 	pf_batch_clear(&slot->batch, &pipeline->intake->tasks);
 	pipeline->first = PF_TAKE(slot->next);
 	pipeline->resolved_size -= slot->size;
-	/* After a long load many batches come free at once, and the profile can use their memory.
+	/*
+	 * After a long load many batches come free at once, and the profile can use their memory.
 	 */
 	if (pipeline->unused_count > 2 * (size_t)pipeline->context->jobs) {
 		destroy_slots(pipeline, slot);

@@ -1,4 +1,5 @@
-/* The batches that are under way: they go to the workers as they fill, and are committed in order.
+/*
+ * The batches that are under way: they go to the workers as they fill, and are committed in order.
  */
 #pragma once
 
@@ -29,8 +30,10 @@ struct pf_pipeline {
 	uint64_t commit_ns;
 };
 
-/* Gives @intake its first batch. It needs its deinit even after an error, once the pool has
- * stopped. */
+/*
+ * Gives @intake its first batch. It needs its deinit even after an error, once the pool has
+ * stopped.
+ */
 struct pf_error *pf_pipeline_init(struct pf_pipeline *pipeline,
 				  const struct pf_resolve_context *context,
 				  struct pf_intake *intake, struct pf_perfdata *data,

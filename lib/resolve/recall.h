@@ -4,7 +4,8 @@
 #include "resolve/chain_cache.h"
 #include "resolve/worker.h"
 
-/* The samples that a worker takes through all its passes together. They fit the processor's cache.
+/*
+ * The samples that a worker takes through all its passes together. They fit the processor's cache.
  */
 #define PF_GROUP_SIZE 256
 
@@ -12,9 +13,9 @@
 struct pf_recall {
 	struct pf_site *leaf; /* NULL if the cache cannot have the sample. */
 	struct pf_chain_digest digest;
-	uint64_t
-		spaces; /* The snapshot's version, on which a chain with stray addresses depends. */
-	bool is_whole;	/* The digest has the leaf in it. */
+	/* The snapshot's version, on which a chain with stray addresses depends. */
+	uint64_t spaces;
+	bool is_whole; /* The digest has the leaf in it. */
 };
 
 /*

@@ -194,8 +194,10 @@ static struct pf_error *read_all(struct pass *pass)
 					&pass->intake.sink->stopped, &spent, &ended));
 		if (ended && pass->intake.notes.is_own)
 			PF_TRY(pf_switches_end_records(&pass->intake));
-		/* The side files of a live recording grow, so only one thread at a time can use
-		 * them. */
+		/*
+		 * The side files of a live recording grow, so only one thread at a time can use
+		 * them.
+		 */
 		PF_TRY(submit(pass, spent,
 			      ended || pass->context.is_live ? PF_PIPELINE_DRAINED :
 							       PF_PIPELINE_ROOM));

@@ -1,5 +1,7 @@
-/* A worker's passes over a batch. Each does one thing for a group of samples, so it can fetch
- * ahead. */
+/*
+ * A worker's passes over a batch. Each does one thing for a group of samples, so it can fetch
+ * ahead.
+ */
 #include "resolve/stacks.h"
 
 #include "resolve/callchain.h"
@@ -241,8 +243,10 @@ static bool hash_all(struct group *group, const struct pf_intern_index *known)
 	return true;
 }
 
-/* Only the words of stacks that the profile lacks go with the batch, and only what its commit
- * needs. */
+/*
+ * Only the words of stacks that the profile lacks go with the batch, and only what its commit
+ * needs.
+ */
 static bool look_up_all(struct group *group, const struct pf_intern_index *known)
 {
 	struct pf_batch_stacks *stacks = group->stacks;

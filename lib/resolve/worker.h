@@ -43,14 +43,16 @@ struct pf_space_view {
 	bool is_kernel;
 };
 
-/* Finding a mapping takes a load for each level of its space's tree, so the views are cached too.
+/*
+ * Finding a mapping takes a load for each level of its space's tree, so the views are cached too.
  */
 struct pf_view_line {
 	uint64_t version; /* Of the snapshot. */
 	struct pf_space_view view;
 };
 
-/* Return addresses are few and used at every sample, so their words stay in the processor's cache.
+/*
+ * Return addresses are few and used at every sample, so their words stay in the processor's cache.
  */
 struct pf_caller_line {
 	uint64_t key;

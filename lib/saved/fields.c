@@ -146,11 +146,7 @@ struct pf_error *pf_part_fields_finish(const struct pf_part_fields *fields)
 {
 	const struct pf_sink *sink = fields->sink;
 	const char *weight = pf_sink_weight_field(sink), *leaf = sink->opts->field_frame;
-	if (fields->negatives)
-		pf_diag_warn(sink->diag,
-			     "%" PRIu64
-			     " samples weigh nothing, because their field '%s' is negative",
-			     fields->negatives, weight);
+	pf_sink_warn_negative(sink, fields->negatives);
 	if (!fields->passed_over || sink->profile->quality.read || !pf_sink_needs_stacks(sink))
 		return NULL;
 	PF_AUTO_BUF struct pf_buf names = { 0 };

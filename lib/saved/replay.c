@@ -221,23 +221,14 @@ static void take_thread(struct replay *replay, size_t row, struct pf_sample *sam
 		sample->comm = pf_intern_add_string(&replay->sink->profile->strings, "[unknown]");
 }
 
-/* Copies the stack of @sample to replay->frames, to be changed. */
-static struct pf_error *copy_frames(struct replay *replay, const struct pf_sample *sample)
-{
-	replay->frames.len = 0;
-	return pf_stack_append(pf_profile_stack(replay->sink->profile, sample->stack),
-			       &replay->frames) ?
-		       NULL :
-		       pf_error_nomem();
-}
-
 /* Folded text has no threads, so the labels at the root of the stack stand for one. */
 static struct pf_error *add_folded(struct replay *replay, struct pf_sample *sample)
 {
 	struct pf_profile *profile = replay->sink->profile;
-	const struct pf_ids *frames = &replay->frames;
-	size_t taken = 0;
-	PF_TRY(copy_frames(replay, sample));
+	struct pf_ids *frames = &replay->frames;
+	size_t taken = frames->len = 0;
+	if (!pf_stack_append(pf_profile_stack(profile, sample->stack), frames))
+		return pf_error_nomem();
 	if (frames->len > 1) {
 		uint32_t name = pf_profile_frame(profile, frames->items[0])->name;
 		sample->cpu = pf_label_cpu(pf_span_interned(&profile->strings, name));
@@ -269,12 +260,9 @@ static struct pf_error *add_with_values(struct replay *replay, struct pf_sample 
 					    &has_fields));
 	if ((!has_fields && pf_sink_needs_stacks(sink)) || !pf_sink_admit(sink, sample))
 		return NULL;
-	if (!leaf)
-		return pf_sink_add(sink, sample);
-	PF_TRY(copy_frames(replay, sample));
-	if (!pf_array_push(&replay->frames, leaf))
-		return pf_error_nomem();
-	return pf_sink_add_frames(sink, sample, replay->frames.items, replay->frames.len);
+	if (leaf)
+		PF_TRY(pf_profile_add_leaf(sink->profile, leaf, &replay->frames, &sample->stack));
+	return pf_sink_add(sink, sample);
 }
 
 /* Whether the innermost frame that is code has no name. It may have got one since it was saved. */

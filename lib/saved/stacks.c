@@ -117,14 +117,9 @@ static bool view_locations(struct pf_part_stacks *stacks, struct location *locat
 		if (!view_location(stacks, row))
 			return false;
 		uint32_t id = pf_intern_add(&lists, frames->items, frames->len * sizeof(uint32_t));
-		if (id == firsts.len) {
-			if (!pf_array_push(&firsts, pool->len) ||
-			    !pf_array_reserve(pool, pool->len + frames->len))
-				return false;
-			memcpy(pool->items + pool->len, frames->items,
-			       frames->len * sizeof(uint32_t));
-			pool->len += frames->len;
-		}
+		if (id == firsts.len && (!pf_array_push(&firsts, pool->len) ||
+					 !pf_ids_append(pool, frames->items, frames->len)))
+			return false;
 		locations[row] = (struct location){ firsts.items[id], frames->len };
 	}
 	return !lists.failed;
@@ -178,8 +173,7 @@ static struct pf_error *spell_stack(struct pf_part_stacks *stacks, struct pf_cal
 {
 	const struct pf_call *calls = stacks->calls.items;
 	if (leaf->depth > PF_MAX_DEPTH)
-		return pf_error_create("a stack is deeper than the limit of %zu frames",
-				       PF_MAX_DEPTH);
+		return pf_error_too_deep();
 	if (__builtin_sub_overflow(stacks->allowance, leaf->depth, &stacks->allowance))
 		return pf_error_create("the stacks are past the limit for a file of this size");
 	if (!pf_array_reserve(&stacks->frames, leaf->depth))
@@ -198,7 +192,8 @@ static struct pf_error *spell_stack(struct pf_part_stacks *stacks, struct pf_cal
 	return leaf->stack ? NULL : pf_error_nomem();
 }
 
-/* Walks up from the calls that have yet to be spelled, all in step, so that their misses overlap.
+/*
+ * Walks up from the calls that have yet to be spelled, all in step, so that their misses overlap.
  */
 static void fetch_callers(const struct pf_call *calls, const uint64_t *leaves, size_t count)
 {

@@ -103,6 +103,15 @@ void pf_sink_count_lost(struct pf_profile *profile, uint64_t samples)
 			samples);
 }
 
+void pf_sink_warn_negative(const struct pf_sink *sink, uint64_t samples)
+{
+	if (samples)
+		pf_diag_warn(sink->diag,
+			     "%" PRIu64
+			     " samples weigh nothing, because their field '%s' is negative",
+			     samples, sink->opts->weight);
+}
+
 struct pf_error *pf_sink_flush(struct pf_sink *sink)
 {
 	for (struct pf_stage *stage = sink->first; stage; stage = stage->next) {

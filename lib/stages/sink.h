@@ -101,6 +101,8 @@ void pf_sink_account(struct pf_profile *profile, const struct pf_sample *sample)
 
 /* Counts @samples that the recorder dropped in the profile's quality. */
 void pf_sink_count_lost(struct pf_profile *profile, uint64_t samples);
+/* Tells that the field of --weight is negative in @samples, if there are any. */
+void pf_sink_warn_negative(const struct pf_sink *sink, uint64_t samples);
 /* Empties the stages that hold samples back. A source may call it to learn the events' totals. */
 struct pf_error *pf_sink_flush(struct pf_sink *sink);
 /* Ends the input: completes the profile, gives its notes, and fails if it has no sample. */

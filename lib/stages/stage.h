@@ -21,13 +21,16 @@ struct pf_stage_type {
 		      */
 	/* Takes one sample, which it may change in place, and gives the next stage any number. */
 	struct pf_error *(*add)(struct pf_stage *stage, struct pf_sample *sample);
-	/* Optional. The input has ended: hands on what it holds. The next stage is finished later.
+	/*
+	 * Optional. The input has ended: hands on what it holds. The next stage is finished later.
 	 */
 	struct pf_error *(*finish)(struct pf_stage *stage);
 	/* Optional. Frees what the state points to. */
 	void (*deinit)(struct pf_stage *stage);
-	/* Optional. Fetches what two samples that come soon, and less soon, will need. It changes
-	 * nothing. */
+	/*
+	 * Optional. Fetches what two samples that come soon, and less soon, will need. It changes
+	 * nothing.
+	 */
 	void (*expect)(const struct pf_stage *stage, const struct pf_sample *near,
 		       const struct pf_sample *far);
 };

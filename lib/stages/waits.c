@@ -69,7 +69,7 @@ static struct wait *open_wait(const struct waiter *waiter)
 static struct pf_error *add_leaf(struct pf_wait_stage *pairing, uint32_t *stack, bool preempted)
 {
 	struct pf_profile *profile = pairing->stage.sink->profile;
-	struct pf_ids *frames = &pairing->scratch;
+
 	uint64_t key = 2 * (uint64_t)*stack + preempted, known = pf_map_get(&pairing->stacks, key);
 	if (known) {
 		*stack = known;
@@ -77,11 +77,7 @@ static struct pf_error *add_leaf(struct pf_wait_stage *pairing, uint32_t *stack,
 	}
 	uint32_t leaf = pf_profile_intern_label(profile, preempted ? "[preempted]" : "[blocked]",
 						PF_KIND_OFF_CPU);
-	frames->len = 0;
-	if (!pf_stack_append(pf_profile_stack(profile, *stack), frames) ||
-	    !pf_array_push(frames, leaf))
-		return pf_error_nomem();
-	PF_TRY(pf_profile_add_stack(profile, frames->items, frames->len, stack));
+	PF_TRY(pf_profile_add_leaf(profile, leaf, &pairing->scratch, stack));
 	return pf_map_set(&pairing->stacks, key, *stack) ? NULL : pf_error_nomem();
 }
 

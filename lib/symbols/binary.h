@@ -6,9 +6,9 @@
  * an offset is a place in the file. A debug file has the symbols and DWARF that were stripped from
  * a binary. A chain is the frames at one address: a function and the calls inlined into it.
  *
- * Everything is loaded on
- * first use. Binaries live in a cache that many readers and threads can share: each has a lock,
- * which the calls here take, because libdw's handles allow one user at a time.
+ * Everything is loaded on first use. Binaries live in a cache that many readers and threads can
+ * share: each has a lock, which the calls here take, because libdw's handles allow one user at a
+ * time.
  */
 #pragma once
 
@@ -32,13 +32,14 @@ struct pf_search {
 struct pf_binary_request {
 	const char *path; /* As recorded, less any " (deleted)"; or "[vdso]". */
 	struct pf_build_id build_id;
-	/* Without a build id, a file modified later (ns since the epoch) is refused. 0: no check.
+	/*
+	 * Without a build id, a file modified later (ns since the epoch) is refused. 0: no check.
 	 */
 	uint64_t recorded_until;
 	uint32_t pid;	    /* A process that had it mapped; it may still run, in a container. */
 	const char *folder; /* The folder that holds the recording, or NULL. */
-	const char *
-		os_release; /* Of the recorded kernel, or NULL: vouches for a vdso without an id. */
+	/* Of the recorded kernel, or NULL: vouches for a vdso without an id. */
+	const char *os_release;
 	bool is_32_bit; /* The process is, as a vdso below 4 GiB shows. Needed only for the vdso. */
 	const char *hostname;  /* Of the recorded machine, or NULL. */
 	struct pf_inode inode; /* Zero if the mapping had a build id in its place. */
@@ -64,9 +65,9 @@ void pf_binary_cache_destroy(struct pf_binary_cache *cache);
 void pf_binary_cache_age(struct pf_binary_cache *cache, uint64_t keep);
 
 /*
- * Looks where @search says and in the usual places. Warns of
- * a file that is there but is not the one recorded. Running out of memory goes to @diag. Each call
- * gives a new binary, which repeats no warning: a reader should ask once for each file.
+ * Looks where @search says and in the usual places. Warns of a file that is there but is not the
+ * one recorded. Running out of memory goes to @diag. Each call gives a new binary, which repeats no
+ * warning: a reader should ask once for each file.
  */
 struct pf_binary_match pf_binary_find(struct pf_binary_cache *cache, const struct pf_search *search,
 				      const struct pf_binary_request *request,
@@ -85,7 +86,8 @@ bool pf_binary_address(const struct pf_binary *binary, uint64_t offset, uint64_t
 bool pf_binary_describe(struct pf_binary *binary, uint64_t address, uint32_t details,
 			struct pf_diag *diag, pf_frame_fn *emit, void *context);
 
-/* How far around @address, which the call above has found no name for, none is known to have one.
+/*
+ * How far around @address, which the call above has found no name for, none is known to have one.
  */
 struct pf_extent pf_binary_unnamed_extent(struct pf_binary *binary, uint64_t address,
 					  uint32_t details, struct pf_diag *diag);

@@ -158,7 +158,8 @@ void pf_demangle_ada(const char *symbol, struct pf_buf *name)
 {
 	/* gcc's suffixes, such as .isra.0 and the number of a nested subprogram, are no part. */
 	PF_AUTO_FREE char *encoded = strndup(symbol, strcspn(symbol, ".@"));
-	/* libiberty sizes its answer for one attribute, such as 'Write, and more could overrun it.
+	/*
+	 * libiberty sizes its answer for one attribute, such as 'Write, and more could overrun it.
 	 */
 	const char *attribute = encoded ? strchr(encoded, 'S') : NULL;
 	bool fits =

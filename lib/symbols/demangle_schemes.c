@@ -2,6 +2,7 @@
 #include "symbols/demangle_schemes.h"
 
 #include "base/span.h"
+#include "base/utf16.h"
 #include "symbols/iberty.h"
 
 /* A D name with more references to types stays mangled. */
@@ -96,15 +97,6 @@ void pf_demangle_ocaml(const char *symbol, struct pf_buf *name)
 	}
 }
 
-static void add_utf8(struct pf_buf *text, uint32_t letter)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	unsigned int more = (letter >= 0x80) + (letter >= 0x800) + (letter >= 0x10000);
-	pf_buf_add_char(text, (char)(leads[more] | letter >> 6 * more));
-	while (more--)
-		pf_buf_add_char(text, (char)(0x80 | (letter >> 6 * more & 0x3f)));
-}
-
 /* The letter that stands as $@code$ in a legacy Rust name, or 0. */
 static uint32_t rust_letter(struct pf_span code)
 {
@@ -132,7 +124,7 @@ void pf_demangle_rust_letters(struct pf_buf *name, size_t start)
 		const char *end = *at == '$' ? strchr(at + 1, '$') : NULL;
 		uint32_t letter = end ? rust_letter(pf_span_between(at + 1, end)) : 0;
 		if (letter) {
-			add_utf8(name, letter);
+			pf_utf8_add(name, letter);
 			at = end + 1;
 		} else if (pf_string_starts(at, "..")) {
 			pf_buf_add_string(name, "::");

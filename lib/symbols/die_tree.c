@@ -1,6 +1,7 @@
 /* Following a function's DIE to its declaration and its scopes. */
 #include "symbols/die_tree.h"
 
+#include "base/array.h"
 #include "symbols/demangle.h"
 
 #define MAX_LINKS 16
@@ -106,14 +107,8 @@ bool pf_die_parent(struct pf_die_tree *tree, Dwarf_Die *die, Dwarf_Die *parent)
 		return false;
 	for (unsigned int nesting = 0; nesting < PF_MAX_NESTING; nesting++) {
 		const struct children *children = list_children(tree, &at);
-		size_t low = 0, high = children ? children->count : 0;
-		while (low < high) {
-			size_t middle = low + (high - low) / 2;
-			if (children->addresses[middle] <= die->addr)
-				low = middle + 1;
-			else
-				high = middle;
-		}
+		size_t low = pf_partition_point(i, children ? children->count : 0,
+						children->addresses[i] <= die->addr);
 		if (!low)
 			return false;
 		if (children->addresses[low - 1] == die->addr) {

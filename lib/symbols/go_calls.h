@@ -10,9 +10,9 @@
 
 /* A zeroed one is empty. */
 struct pf_go_calls {
-	struct pf_map
-		callers; /* By a function's entry: the entry of the only one that can call it. */
-	uint64_t main;	 /* The entry of main.main, once it has been sought. */
+	/* By a function's entry: the entry of the only one that can call it. */
+	struct pf_map callers;
+	uint64_t main; /* The entry of main.main, once it has been sought. */
 	bool indexed, failed;
 };
 

@@ -105,14 +105,7 @@ bool pf_go_function_at(const struct pf_go_table *table, uint64_t index, struct p
 bool pf_go_function_find(const struct pf_go_table *table, uint64_t address,
 			 struct pf_go_function *ret)
 {
-	uint64_t low = 0, high = table->count;
-	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-		if (entry_of(table, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = pf_partition_point(i, table->count, entry_of(table, i) <= address);
 	return low && pf_go_function_at(table, low - 1, ret) && address < ret->end;
 }
 

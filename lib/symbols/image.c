@@ -213,7 +213,7 @@ bool pf_image_has_ada(struct pf_image *image)
 }
 
 /* False when memory runs out. */
-static bool load(struct pf_image *image, enum pf_part part, struct pf_diag *diag)
+static bool load(struct pf_image *image, enum pf_image_part part, struct pf_diag *diag)
 {
 	const struct pf_elf *elf;
 	switch (part) {
@@ -244,7 +244,7 @@ static bool load(struct pf_image *image, enum pf_part part, struct pf_diag *diag
 	}
 }
 
-void pf_binary_need(struct pf_binary *binary, enum pf_part part, struct pf_diag *diag)
+void pf_binary_need(struct pf_binary *binary, enum pf_image_part part, struct pf_diag *diag)
 {
 	struct pf_image *image = binary->image;
 	struct pf_memo *memo = &image->memos[part];

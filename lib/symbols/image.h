@@ -11,7 +11,7 @@
 #include <elfutils/libdw.h>
 
 /* What is loaded on first use. */
-enum pf_part {
+enum pf_image_part {
 	PF_PART_FILES, /* The separate debug file or MiniDebugInfo, and Go's table. */
 	PF_PART_SYMBOLS,
 	PF_PART_STUBS,
@@ -27,8 +27,10 @@ struct pf_image {
 	struct pf_elf *elf;
 	const char *path; /* As recorded. */
 	struct pf_search search;
-	/* Guards the loading of the two parts that have inlines. It is taken after the next, or
-	 * alone. */
+	/*
+	 * Guards the loading of the two parts that have inlines. It is taken after the next, or
+	 * alone.
+	 */
 	pthread_mutex_t dwarf_lock;
 	pthread_mutex_t lock; /* Guards all below. */
 	unsigned int holders; /* Of the lock, which one thread may take several times. */
@@ -70,7 +72,7 @@ void pf_image_reopen(struct pf_image *image);
 /* Whether it defines or uses the run-time library of GNAT. Hold the lock. */
 bool pf_image_has_ada(struct pf_image *image);
 /* Loads @part if nobody has, and gives its warnings to a reader that has not heard them. */
-void pf_binary_need(struct pf_binary *binary, enum pf_part part, struct pf_diag *diag);
+void pf_binary_need(struct pf_binary *binary, enum pf_image_part part, struct pf_diag *diag);
 /* Makes a binary of @elf, which it takes over, for a file that the caller has found and trusts. */
 struct pf_binary_match pf_binary_adopt(struct pf_binary_cache *cache,
 				       const struct pf_search *search, struct pf_elf *elf,

@@ -11,8 +11,8 @@
 
 struct pf_open_images {
 	pthread_mutex_t lock;
-	struct pf_image
-		*ring[PF_MAX_OPEN_IMAGES]; /* The one that was opened first is closed first. */
+	/* The one that was opened first is closed first. */
+	struct pf_image *ring[PF_MAX_OPEN_IMAGES];
 	size_t next;
 };
 

@@ -8,7 +8,8 @@
 struct pf_probe {
 	const struct pf_search *search;
 	struct pf_diag *diag;
-	/* Sees each path that exists; @elf is NULL unless it is open. Returns whether to take it.
+	/*
+	 * Sees each path that exists; @elf is NULL unless it is open. Returns whether to take it.
 	 */
 	bool (*judge)(struct pf_probe *probe, const char *path, enum pf_elf_status status,
 		      const struct pf_elf *elf);

@@ -14,8 +14,8 @@ struct pf_range {
 	const void *item;
 	uint32_t size;
 	uint32_t tag : 6; /* For the table's owner. */
-	uint32_t
-		outer : 26; /* One more than the index of the last earlier range that ends later. */
+	/* One more than the index of the last earlier range that ends later. */
+	uint32_t outer : 26;
 };
 
 struct pf_ranges {

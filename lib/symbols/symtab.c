@@ -291,20 +291,17 @@ static struct starts find_starts(const struct pf_elf *elf)
 	return (struct starts){ elf->frame_index.p_vaddr, pf_cursor_split(&cur, count * 8) };
 }
 
+static uint64_t start_at(const struct starts *starts, size_t index)
+{
+	return starts->base +
+	       (int32_t)pf_load_u32(starts->pairs.data + index * 8, starts->pairs.swap);
+}
+
 static uint64_t first_start_after(const struct starts *starts, uint64_t address)
 {
-	uint64_t first = UINT64_MAX;
-	for (size_t low = 0, high = starts->pairs.len / 8; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		int32_t offset = pf_load_u32(starts->pairs.data + middle * 8, starts->pairs.swap);
-		if (starts->base + offset > address) {
-			first = starts->base + offset;
-			high = middle;
-		} else {
-			low = middle + 1;
-		}
-	}
-	return first;
+	size_t count = starts->pairs.len / 8;
+	size_t first = pf_partition_point(i, count, start_at(starts, i) <= address);
+	return first < count ? start_at(starts, first) : UINT64_MAX;
 }
 
 /*

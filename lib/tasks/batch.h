@@ -24,8 +24,10 @@ struct pf_raw_sample {
 	uint64_t thread; /* See struct pf_walk_marks. */
 	uint32_t leaf;	 /* The string id of a label to put on top of its stack, or 0. */
 	uint16_t size;	 /* Of its record's bytes. */
-	/* Where in them its call chain is, if that alone gives its stack and the sample is not
-	 * late. */
+	/*
+	 * Where in them its call chain is, if that alone gives its stack and the sample is not
+	 * late.
+	 */
 	uint16_t chain_at, chain_size;
 	bool may_repeat; /* Its process was in an earlier batch, so its chain may be known. */
 };

@@ -139,9 +139,5 @@ void pf_fields_finish(const struct pf_fields *fields, const struct pf_sink *sink
 	for (size_t i = 0; i < fields->events.len; i++)
 		if (sink->profile->events.items[i].chosen)
 			negatives += fields->events.items[i].negatives;
-	if (negatives)
-		pf_diag_warn(sink->diag,
-			     "%" PRIu64
-			     " samples weigh nothing, because their field '%s' is negative",
-			     negatives, sink->opts->weight);
+	pf_sink_warn_negative(sink, negatives);
 }

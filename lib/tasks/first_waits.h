@@ -1,4 +1,5 @@
-/* The waits that had begun before a folder's recording, as the records that perf would have made.
+/*
+ * The waits that had begun before a folder's recording, as the records that perf would have made.
  */
 #pragma once
 

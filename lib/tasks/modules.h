@@ -1,4 +1,5 @@
-/* The modules of a recording: each distinct thing that was mapped, as the recording identifies it.
+/*
+ * The modules of a recording: each distinct thing that was mapped, as the recording identifies it.
  */
 #pragma once
 

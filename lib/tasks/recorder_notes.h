@@ -1,4 +1,5 @@
-/* What flamegraph-record noted in its folder's manifest, as one pass over the recording needs it.
+/*
+ * What flamegraph-record noted in its folder's manifest, as one pass over the recording needs it.
  */
 #pragma once
 

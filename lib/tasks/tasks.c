@@ -1,5 +1,6 @@
-/* Following fork, exec and exit. A process lives as long as a thread, or a fork, refers to
- * it. */
+/*
+ * Following fork, exec and exit. A process lives as long as a thread, or a fork, refers to it.
+ */
 #include "tasks/tasks.h"
 
 #include "tasks/modules.h"
@@ -51,7 +52,8 @@ struct pf_error *pf_tasks_map(struct pf_tasks *tasks, struct pf_process *process
 		return pf_error_nomem();
 	process->is_space_sampled = false;
 	process->version = ++tasks->serial;
-	/* A runtime announces a side file by mapping it, so a file may change generated code too.
+	/*
+	 * A runtime announces a side file by mapping it, so a file may change generated code too.
 	 */
 	if (!mapping.module || mapping.module->type != PF_MODULE_ANONYMOUS ||
 	    pf_space_conflicts(process->space, mapping))
@@ -112,7 +114,8 @@ static bool join_pid(struct pf_tasks *tasks, struct pf_thread *thread, uint32_t 
 	return process || start_process(tasks, thread, pid);
 }
 
-/* Starts a thread in place of any that had its tid. That one's process stays until it is replaced.
+/*
+ * Starts a thread in place of any that had its tid. That one's process stays until it is replaced.
  */
 static struct pf_thread *start_thread(struct pf_tasks *tasks, uint32_t tid)
 {

@@ -5,7 +5,8 @@
 #include "perfdata/offcpu.h"
 #include "tasks/fields.h"
 
-/* The kernel's clock events fire no faster, but their samples claim the period that was asked for.
+/*
+ * The kernel's clock events fire no faster, but their samples claim the period that was asked for.
  */
 #define MIN_TICK_NS 10000
 

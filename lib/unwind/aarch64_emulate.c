@@ -109,7 +109,8 @@ static void access_memory(struct pf_aarch64_state *state, uint32_t word)
 		if (is_general && !(size == 3 && operation == 2)) /* That is a prefetch. */
 			transfer(state, reg, mode == 1 ? from : to, operation, size == 3);
 	} else if (is_general) {
-		/* Literals, indexed and exclusive accesses, atomics. Only some of them are loads.
+		/*
+		 * Literals, indexed and exclusive accesses, atomics. Only some of them are loads.
 		 */
 		if (is_load || (word & 0x3b000000) == 0x18000000 ||
 		    (word & 0x3b200c00) == 0x38200000)

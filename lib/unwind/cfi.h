@@ -16,8 +16,8 @@ struct pf_cfi_rule;
 /* Holds the rules. A zeroed one is empty. One thread at a time may use it. */
 struct pf_cfi_cache {
 	struct pf_intern rules;
-	struct pf_map
-		shunned; /* The keys are the addresses of libdw's tables that proved damaged. */
+	/* The keys are the addresses of libdw's tables that proved damaged. */
+	struct pf_map shunned;
 };
 
 void pf_cfi_cache_deinit(struct pf_cfi_cache *cache);

@@ -246,7 +246,8 @@ static enum pf_hotspot_step take_exit(const struct walk *walk, const struct site
 	if (step)
 		return step;
 	ret->pc &= walk->regs->code_mask;
-	/* Only a register, which the step then forgets, can lead on from a caller without a frame.
+	/*
+	 * Only a register, which the step then forgets, can lead on from a caller without a frame.
 	 */
 	const struct pf_machine *machine = &walk->regs->machine;
 	bool is_forgotten = !exit->pc.is_loaded && !is_helper && exit->pc.reg != machine->sp &&

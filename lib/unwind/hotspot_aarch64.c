@@ -50,7 +50,8 @@ static bool add_return(const struct pf_jvm_code *code, uint64_t offset, bool is_
 	pf_aarch64_start(&state, offset, is_return);
 	if (!pf_aarch64_run(code, &state, steps, end))
 		return false;
-	/* Glue may leave with arguments on the stack. Its caller is interpreted, and known by x29.
+	/*
+	 * Glue may leave with arguments on the stack. Its caller is interpreted, and known by x29.
 	 */
 	struct pf_hotspot_value sp = state.regs[SP];
 	add_exit(rule, state.regs[LR],
@@ -99,7 +100,8 @@ static bool match_epilogue(const struct pf_jvm_code *code, uint64_t offset, bool
 			break;
 		*pushed = pf_max((int64_t)*pushed, sp->offset);
 	}
-	/* Before it restores x30, the frame is whole; but a large one is already reduced to that.
+	/*
+	 * Before it restores x30, the frame is whole; but a large one is already reduced to that.
 	 */
 	if (link->is_loaded && link->reg == SP && state.regs[FP].is_loaded &&
 	    link->offset < INT32_MAX - 8) {
@@ -126,7 +128,8 @@ static void add_compiled(const struct pf_jvm_code *code, uint64_t offset, bool i
 	if ((!is_return && match_prologue(code, offset, rule)) ||
 	    match_epilogue(code, offset, is_return, &pushed, rule))
 		return;
-	/* Far calls, and those to interpreted methods, go through jumps at the end of the caller.
+	/*
+	 * Far calls, and those to interpreted methods, go through jumps at the end of the caller.
 	 */
 	if (!is_return && code->stubs && offset >= code->stubs) {
 		add_frameless(rule, SP);
@@ -185,7 +188,8 @@ static void add_stub(const struct pf_jvm_code *code, uint64_t offset, bool is_re
 		add_frame(rule, SP, code->frame_size);
 }
 
-/* A method's entry has its Method* in x12. It fills the frame in, sets x29, and notes the sender.
+/*
+ * A method's entry has its Method* in x12. It fills the frame in, sets x29, and notes the sender.
  */
 static bool match_entry(const struct pf_jvm_code *code, uint64_t offset, bool is_return,
 			struct pf_hotspot_rule *rule)

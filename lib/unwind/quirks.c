@@ -2,6 +2,7 @@
  * Functions that begin a stack or leave it, and whose call-frame information does not say so. Going
  * on from one of them would take whatever lies above it for a caller.
  */
+#include "base/span.h"
 #include "unwind/rule.h"
 
 enum quirk { ORDINARY, ROOT, BEGINS, SWITCHES, INTERRUPTS };
@@ -33,12 +34,10 @@ static const struct {
 /* A pf_frame_fn whose context is an enum quirk. */
 static void match_name(void *context, const struct pf_frame_info *frame)
 {
-	static const char assembly_suffix[] = ".abi0";
-	size_t len = frame->name_len, suffix = strlen(assembly_suffix);
-	if (len > suffix && !memcmp(frame->name + len - suffix, assembly_suffix, suffix))
-		len -= suffix;
+	struct pf_span name = { frame->name, frame->name_len };
+	pf_span_drop(&name, ".abi0"); /* Go's mark of assembly. */
 	for (size_t i = 0; i < PF_ARRAY_SIZE(quirks); i++)
-		if (strlen(quirks[i].name) == len && !memcmp(quirks[i].name, frame->name, len))
+		if (pf_span_is(name, quirks[i].name))
 			*(enum quirk *)context = quirks[i].quirk;
 }
 

@@ -18,8 +18,10 @@ enum pf_rule_flag {
 	PF_CFI_CALLS_VDSO = 1 << 2,
 	/* The rest are for guesses. */
 	PF_CFI_UNFRAMED = 1 << 3, /* The frame pointer is not this function's. */
-	/* If the thread was interrupted here, the return address is ra_offset above the stack
-	 * pointer, or in the link register with the caller's stack pointer that far above. */
+	/*
+	 * If the thread was interrupted here, the return address is ra_offset above the stack
+	 * pointer, or in the link register with the caller's stack pointer that far above.
+	 */
 	PF_CFI_BARE = 1 << 4,
 	PF_CFI_CLONED = 1 << 5,	 /* clone() has just returned: 0 means a new thread. */
 	PF_CFI_BEGINS = 1 << 6,	 /* If it has made a call, this is a thread's first frame. */

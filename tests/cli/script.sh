@@ -188,7 +188,7 @@ test_tracepoint_fields() {
 	assert_eq "$(collapse-stacks --weight bytes_req --field-frame comm text)" 'app;f;Worker 1 128'
 	assert_eq "$(collapse-stacks --weight count --field-frame fd text)" 'app;g;0x00000003 512'
 	run 0 collapse-stacks --weight node text
-	assert_has err '2 samples have a negative node'
+	assert_has err "2 samples weigh nothing.*'node' is negative"
 	run 1 collapse-stacks --event kmem:kmalloc --weight count text
 	run 1 collapse-stacks --weight size text
 	assert_has err 'kmem:kmalloc has no field size'

@@ -295,6 +295,17 @@ test_nameattr_gives_links_and_attributes() {
 	valid
 }
 
+test_files_of_options_may_be_saved_by_any_editor() {
+	local encoding
+	echo 'a 1' >in
+	for encoding in UTF-8 UTF-16LE UTF-16BE; do
+		printf '\357\273\277a\ttitle=first line\r\n' | iconv -f UTF-8 -t $encoding >attrs
+		printf '\357\273\277a->rgb(1,2,3)\r\n' | iconv -f UTF-8 -t $encoding >palette.map
+		flamegraph --nameattr attrs --cp in >out.svg
+		assert_has out.svg '<title>first line</title><rect[^>]* fill="rgb\(1,2,3\)"'
+	done
+}
+
 test_nameattr_lets_nothing_run_or_load() {
 	local field
 	echo 'a 1' >in

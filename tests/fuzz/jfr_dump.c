@@ -1,4 +1,5 @@
-/* The text of a thread dump. A JFR file that holds one is too large for a fuzzer to get this far.
+/*
+ * The text of a thread dump. A JFR file that holds one is too large for a fuzzer to get this far.
  */
 #include "import/jfr_dump.h"
 

@@ -1,4 +1,5 @@
-/* Draws any input with any options: lines of "option value", a NUL, --nameattr, a NUL, the input.
+/*
+ * Draws any input with any options: lines of "option value", a NUL, --nameattr, a NUL, the input.
  */
 #include "base/output.h"
 #include "export/svg/style.h"

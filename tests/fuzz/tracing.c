@@ -1,5 +1,7 @@
-/* Reads the input as tracing data, and then as the raw data of a sample of the tracepoint with
- * id 1. */
+/*
+ * Reads the input as tracing data, and then as the raw data of a sample of the tracepoint with id
+ * 1.
+ */
 #include "perfdata/tracing.h"
 #include "fuzz/fuzz.h"
 

@@ -24,7 +24,8 @@ Suite *pf_test_make_suite(const char *name, const TTest *const *tests, size_t co
 void pf_test_ok(struct pf_error *err, const char *file, int line);
 void pf_test_error(struct pf_error *err, const char *part, const char *file, int line);
 
-/* The path of @name in a scratch folder that is removed after the run. Valid until the test ends.
+/*
+ * The path of @name in a scratch folder that is removed after the run. Valid until the test ends.
  */
 const char *pf_test_path(const char *name);
 /* Writes a scratch file and returns its path. */

@@ -354,7 +354,8 @@ START_TEST(garbage_for_a_file_name_gives_no_position)
 }
 END_TEST
 
-/* The lines 1 to 3 of @script, a byte of code each, as V8 writes them once it has freed the name.
+/*
+ * The lines 1 to 3 of @script, a byte of code each, as V8 writes them once it has freed the name.
  */
 static void put_freed_lines(uint64_t address, const char *script)
 {

@@ -164,7 +164,8 @@ static void add_mapped_chain(void)
 	expect(&line);
 }
 
-/* The code's functions each have one return address for a frame. A copy holds ROOM bytes of them.
+/*
+ * The code's functions each have one return address for a frame. A copy holds ROOM bytes of them.
  */
 static void add_copy(size_t process, uint32_t event)
 {

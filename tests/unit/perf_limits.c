@@ -1,4 +1,5 @@
-/* The limits of perf and of the kernel that a recording shows: the depth of a chain, and mappings.
+/*
+ * The limits of perf and of the kernel that a recording shows: the depth of a chain, and mappings.
  */
 #include "support/perf_scene.h"
 

@@ -209,8 +209,10 @@ static char *describe(const char *path, const struct pf_reader_opts *opts)
 	if (err)
 		return NULL;
 	profile->quality.timings.len = 0;
-	/* With a field, a recording blames the losses of the events that lack it on one that has
-	 * it. */
+	/*
+	 * With a field, a recording blames the losses of the events that lack it on one that has
+	 * it.
+	 */
 	if (opts->field_frame || (opts->weight && strcmp(opts->weight, "samples") != 0))
 		profile->quality.causes.len = profile->quality.flawed[PF_FLAW_LOST] = 0;
 	assert_ok(pf_profile_stats(profile, &stats));

@@ -19,10 +19,8 @@ static bool add_up(struct pf_graph *graph)
 	struct pf_running_sums sums = { 0 };
 	for (size_t i = 0; i < graph->stacks.len; i++) {
 		const struct pf_graph_stack *stack = &graph->stacks.items[i];
-		sums.now.count += stack->now.count;
-		sums.now.weight += stack->now.weight;
-		sums.before.count += stack->before.count;
-		sums.before.weight += stack->before.weight;
+		pf_tally_add(&sums.now, stack->now);
+		pf_tally_add(&sums.before, stack->before);
 		sums.width += stack->width;
 		sums.running += is_waiting(graph, stack) ? 0 : stack->width;
 		graph->sums[i + 1] = sums;

@@ -1,7 +1,7 @@
 /* Reading lines of "name<TAB>key=value<TAB>...", and judging what they ask for by allow lists. */
 #include "export/svg/nameattr.h"
 
-#include "base/stream.h"
+#include "base/lines.h"
 #include "export/markup.h"
 
 #define MAX_FILE ((size_t)64 << 20)
@@ -146,13 +146,16 @@ static void parse_field(struct parser *parser, char *value)
 		refuse(parser, key, "is not a relative, http, https, ftp, file or mailto link");
 }
 
-static struct pf_error *parse_line(struct parser *parser, char *line)
+static struct pf_error *parse_line(void *context, uint64_t number, char *line, size_t len)
 {
+	struct parser *parser = context;
 	struct pf_nameattr *nameattr = parser->nameattr;
+	parser->line = number;
+	if (strlen(line) < len)
+		return pf_error_usage("it is not text");
 	const char *name = strsep(&line, "\t");
 	if (!line)
-		return pf_error_usage("%s: line %zu: no tab follows the name", parser->path,
-				      parser->line);
+		return pf_error_usage("line %zu: no tab follows the name", parser->line);
 	size_t id = pf_intern_add_string(&nameattr->names, name);
 	if (!pf_array_extend(&nameattr->decorations, id + 1))
 		return pf_error_nomem();
@@ -163,36 +166,10 @@ static struct pf_error *parse_line(struct parser *parser, char *line)
 	return NULL;
 }
 
-static struct pf_error *read_text(const char *path, struct pf_diag *diag, struct pf_buf *text)
-{
-	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
-	PF_TRY(pf_stream_create(path, diag, &stream));
-	char block[4096];
-	for (size_t got = sizeof(block); got == sizeof(block);) {
-		PF_TRY(pf_stream_read(stream, block, sizeof(block), &got));
-		if (memchr(block, 0, got))
-			return pf_error_usage("it is not text");
-		if (text->len + got > MAX_FILE)
-			return pf_error_usage("it is larger than %zu MiB", MAX_FILE >> 20);
-		pf_buf_add(text, block, got);
-	}
-	return text->failed ? pf_error_nomem() : pf_diag_finish(diag, true);
-}
-
 struct pf_error *pf_nameattr_read(struct pf_nameattr *nameattr, const char *path)
 {
-	PF_AUTO_BUF struct pf_buf text = { 0 };
-	PF_CLEANUP(pf_diag_deinit) struct pf_diag diag;
-	pf_diag_init(&diag, NULL, NULL, NULL);
-	PF_TRY(pf_error_prefix(read_text(path, &diag, &text), "%s", path));
 	struct parser parser = { .nameattr = nameattr, .path = path };
-	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-		parser.line++;
-		if (pf_string_ends(line, "\r"))
-			line[strlen(line) - 1] = '\0';
-		if (*line)
-			PF_TRY(parse_line(&parser, line));
-	}
+	PF_TRY(pf_lines_each(path, MAX_FILE, parse_line, &parser));
 	bool failed = parser.failed || nameattr->names.failed || nameattr->strings.failed ||
 		      nameattr->first_refusal.failed;
 	return failed ? pf_error_nomem() : NULL;

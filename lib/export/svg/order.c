@@ -77,10 +77,8 @@ static void merge_equal(struct sorter *sorter, struct span span)
 			continue;
 		}
 		struct pf_graph_stack *sum = stack_of(sorter, kept), *stack = stack_of(sorter, i);
-		sum->now.count += stack->now.count;
-		sum->now.weight += stack->now.weight;
-		sum->before.count += stack->before.count;
-		sum->before.weight += stack->before.weight;
+		pf_tally_add(&sum->now, stack->now);
+		pf_tally_add(&sum->before, stack->before);
 		stack->frames.body = NULL;
 	}
 }

@@ -1,9 +1,10 @@
 /* --cp: lines of "name->rgb(1,2,3)" in ./palette.map keep a name's colour from graph to graph. */
-#include "base/file.h"
+#include "base/lines.h"
 #include "base/output.h"
 #include "export/svg/graph.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #define MAP_PATH "palette.map"
 #define MAX_FILE ((size_t)256 << 20)
@@ -11,7 +12,8 @@
 
 struct color_map {
 	struct pf_intern keys;
-	struct pf_ids colors; /* By the id of the key. */
+	struct pf_ids colors;	 /* By the id of the key. */
+	uint64_t bad, first_bad; /* Lines. */
 };
 
 static void color_map_deinit(struct color_map *map)
@@ -49,29 +51,29 @@ static const char *parse_line(const char *line, size_t len, uint32_t *color)
 		*color = *color << 8 | value;
 		at += digits + 1;
 	}
-	return at + (*at == '\r') == line + len && pf_string_starts(arrow, ARROW) ? arrow : NULL;
+	return at == line + len && pf_string_starts(arrow, ARROW) ? arrow : NULL;
+}
+
+static struct pf_error *take_line(void *context, uint64_t number, char *line, size_t len)
+{
+	struct color_map *map = context;
+	uint32_t color;
+	const char *arrow = parse_line(line, len, &color);
+	if (!arrow && !map->bad++)
+		map->first_bad = number;
+	return arrow && !settle(map, line, arrow - line, &color) ? pf_error_nomem() : NULL;
 }
 
 static struct pf_error *read_map(struct color_map *map, struct pf_diag *diag)
 {
-	PF_AUTO_BUF struct pf_buf text = { 0 };
 	if (access(MAP_PATH, F_OK) != 0 && errno == ENOENT)
 		return NULL;
-	PF_TRY(pf_file_read(MAP_PATH, MAX_FILE, &text));
-	size_t bad = 0, first_bad = 0;
-	for (size_t at = 0, number = 1, len; at < text.len; at += len + 1, number++) {
-		const char *line = text.data + at, *end = memchr(line, '\n', text.len - at);
-		len = end ? (size_t)(end - line) : text.len - at;
-		uint32_t color;
-		const char *arrow = parse_line(line, len, &color);
-		if (arrow && !settle(map, line, arrow - line, &color))
-			return pf_error_nomem();
-		if (!arrow && len && !bad++)
-			first_bad = number;
-	}
-	if (bad)
-		pf_diag_warn(diag, MAP_PATH ": line %zu is not name->rgb(R,G,B); %zu such ignored",
-			     first_bad, bad);
+	PF_TRY(pf_lines_each(MAP_PATH, MAX_FILE, take_line, map));
+	if (map->bad)
+		pf_diag_warn(diag,
+			     MAP_PATH ": line %" PRIu64 " is not name->rgb(R,G,B); %" PRIu64
+				      " such ignored",
+			     map->first_bad, map->bad);
 	return NULL;
 }
 

@@ -178,12 +178,6 @@ static json_t *pack_timing(const struct pf_graph *graph, size_t waits)
 			 "bursts", bursts);
 }
 
-static int add_json(const char *text, size_t len, void *buf)
-{
-	pf_buf_add(buf, text, len);
-	return 0;
-}
-
 static bool add_header(struct packer *packer)
 {
 	const struct pf_graph *graph = packer->graph;
@@ -198,10 +192,11 @@ static bool add_header(struct packer *packer)
 		"factor", measure->factor, "decimals", (int)measure->decimals, "hasSamples",
 		measure->has_samples, "isLabel", measure->is_label, "style", pack_style(graph),
 		"colors", pack_colors(graph), "decorations", pack_decorations(graph));
-	bool ok = header && json_dump_callback(header, add_json, buf, JSON_COMPACT) == 0;
+	PF_AUTO_FREE char *text = json_dumps(header, JSON_COMPACT);
 	json_decref(header);
-	pf_buf_add_char(buf, '\0');
-	return ok;
+	if (text)
+		pf_buf_add(buf, text, strlen(text) + 1);
+	return text;
 }
 
 /* Outside the header, as there may be millions: jansson would take 400 bytes for each. */

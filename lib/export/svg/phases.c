@@ -121,15 +121,7 @@ static bool has_rhythm(const struct episodes *episodes)
 /* The place of the first sample in @cell or after it. */
 static size_t find_cell(const struct pf_course *course, uint32_t cell)
 {
-	size_t low = 0;
-	for (size_t high = course->len; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (course->samples[middle].cell < cell)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pf_partition_point(i, course->len, course->samples[i].cell < cell);
 }
 
 /* Adds up to @most stacks, spread over the samples from @first to @end, that are not @frame's. */

@@ -32,8 +32,7 @@ static bool add_point(struct pf_stack_times *times, struct pf_point point)
 	if (*latest < times->points.len) {
 		struct pf_point *known = &times->points.items[*latest];
 		if (known->lane == point.lane && known->tick == point.tick) {
-			known->tally.count += point.tally.count;
-			known->tally.weight += point.tally.weight;
+			pf_tally_add(&known->tally, point.tally);
 			return true;
 		}
 	}

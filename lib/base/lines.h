@@ -39,6 +39,11 @@ void pf_lines_deinit(struct pf_lines *lines);
 
 /* Gives the next line without its ending, until the next call. Its text is NULL at the end. */
 struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret);
+/* Takes the line @number of a file, which has a NUL after it and may be changed. */
+typedef struct pf_error *pf_line_fn(void *context, uint64_t number, char *line, size_t len);
+/* Shows @take each line that is not empty of a file of at most @limit bytes. Errors name @path. */
+struct pf_error *pf_lines_each(const char *path, size_t limit, pf_line_fn *take, void *context);
+
 /* Records that the line given last, which is @line, cannot be read. */
 void pf_lines_reject(struct pf_lines *lines, struct pf_span line, const char *why);
 /* Says that the line given last, which is read as it stands, may be cut. */

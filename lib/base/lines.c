@@ -1,5 +1,5 @@
 /* Cutting a stream into lines, block by block, and decoding UTF-16 on the way. */
-#include "import/lines.h"
+#include "base/lines.h"
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -139,10 +139,40 @@ struct pf_error *pf_lines_next(struct pf_lines *lines, struct pf_span *ret)
 	while (pf_span_drop(&line, "\r"))
 		;
 	/* Files that were joined with cat have a mark at each seam. */
-	while (pf_span_starts(line, UTF8_MARK))
-		line = pf_span_skip(line, strlen(UTF8_MARK));
+	while (pf_span_take(&line, UTF8_MARK))
+		;
 	*ret = line;
 	return NULL;
+}
+
+static struct pf_error *take_each(const char *path, size_t limit, pf_line_fn *take, void *context)
+{
+	PF_CLEANUP(pf_diag_deinit) struct pf_diag diag;
+	pf_diag_init(&diag, NULL, NULL, NULL);
+	PF_CLEANUP(pf_stream_cleanup) struct pf_stream *stream = NULL;
+	PF_AUTO_LINES struct pf_lines lines = { 0 };
+	PF_AUTO_BUF struct pf_buf copy = { 0 };
+	PF_TRY(pf_stream_create(path, &diag, &stream));
+	PF_TRY(pf_lines_init(&lines, stream));
+	for (size_t size = 0;;) {
+		struct pf_span line;
+		PF_TRY(pf_lines_next(&lines, &line));
+		if (!line.text)
+			return pf_diag_finish(&diag, true);
+		if ((size += line.len + 1) > limit)
+			return pf_error_usage("it is larger than %zu MiB", limit >> 20);
+		pf_buf_truncate(&copy, 0);
+		pf_buf_add(&copy, line.text, line.len);
+		if (copy.failed)
+			return pf_error_nomem();
+		if (line.len)
+			PF_TRY(take(context, lines.number, copy.data, copy.len));
+	}
+}
+
+struct pf_error *pf_lines_each(const char *path, size_t limit, pf_line_fn *take, void *context)
+{
+	return pf_error_prefix(take_each(path, limit, take, context), "%s", path);
 }
 
 /* The end of a line shows more than its start: stacks begin alike. */

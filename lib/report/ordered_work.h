@@ -7,9 +7,9 @@
 #include "base/error.h"
 
 /* At most this many items for each job have been started and not yet taken. */
-#define PF_PIPELINE_AHEAD 2
+#define PF_ORDERED_WORK_AHEAD 2
 
-struct pf_pipeline {
+struct pf_ordered_work {
 	size_t count;
 	unsigned int jobs;
 	void *context;
@@ -22,4 +22,4 @@ struct pf_pipeline {
 };
 
 /* Stops at the first item, in their order, whose work or taking fails. */
-struct pf_error *pf_pipeline_run(const struct pf_pipeline *pipeline);
+struct pf_error *pf_ordered_work_run(const struct pf_ordered_work *pipeline);

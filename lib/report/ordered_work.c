@@ -1,5 +1,5 @@
 /* The caller is one of the workers, and whichever finishes the oldest item takes the results. */
-#include "report/pipeline.h"
+#include "report/ordered_work.h"
 
 #include <pthread.h>
 
@@ -10,7 +10,7 @@ struct slot {
 };
 
 struct run {
-	const struct pf_pipeline *pipeline;
+	const struct pf_ordered_work *pipeline;
 	pthread_mutex_t lock;
 	pthread_cond_t advanced;
 	struct slot *slots; /* By index, modulo window. */
@@ -21,7 +21,7 @@ struct run {
 /* Holds the lock, except while taking. The oldest slot is then empty, which keeps others out. */
 static void take_ready(struct run *run)
 {
-	const struct pf_pipeline *pipeline = run->pipeline;
+	const struct pf_ordered_work *pipeline = run->pipeline;
 	while (!run->failure && run->slots[run->taken % run->window].ready) {
 		struct slot slot = run->slots[run->taken % run->window];
 		run->slots[run->taken % run->window] = (struct slot){ 0 };
@@ -39,7 +39,7 @@ static void take_ready(struct run *run)
 static void *serve(void *context)
 {
 	struct run *run = context;
-	const struct pf_pipeline *pipeline = run->pipeline;
+	const struct pf_ordered_work *pipeline = run->pipeline;
 	pthread_mutex_lock(&run->lock);
 	while (!run->failure && run->started < pipeline->count) {
 		if (run->started - run->taken == run->window) {
@@ -58,15 +58,15 @@ static void *serve(void *context)
 	return NULL;
 }
 
-struct pf_error *pf_pipeline_run(const struct pf_pipeline *pipeline)
+struct pf_error *pf_ordered_work_run(const struct pf_ordered_work *pipeline)
 {
 	size_t jobs = pf_max(pf_min(pipeline->jobs, pipeline->count), 1), others = 0;
-	PF_AUTO_FREE struct slot *slots = calloc(jobs * PF_PIPELINE_AHEAD, sizeof(*slots));
+	PF_AUTO_FREE struct slot *slots = calloc(jobs * PF_ORDERED_WORK_AHEAD, sizeof(*slots));
 	PF_AUTO_FREE pthread_t *threads = calloc(jobs, sizeof(*threads));
 	if (!slots || !threads)
 		return pf_error_nomem();
 	struct run run = { pipeline, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, slots,
-			   jobs * PF_PIPELINE_AHEAD };
+			   jobs * PF_ORDERED_WORK_AHEAD };
 	/* Fewer threads than were asked for do the same work. */
 	while (others + 1 < jobs && pthread_create(&threads[others], NULL, serve, &run) == 0)
 		others++;
