@@ -2,8 +2,8 @@
 import { cssColor, html } from "./dom.js";
 import { formatBriefly, formatChange, formatCount, formatPercent, percentOf } from "./format.js";
 import { functionColumns, sumFunctions } from "./functions.js";
+import { Memo } from "./memo.js";
 import { nameElement } from "./status.js";
-import { Memo } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./functions.js").FunctionRow} FunctionRow */

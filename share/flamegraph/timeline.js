@@ -2,9 +2,9 @@
 import { categorizeStacks, Density, Layers } from "./density.js";
 import { html } from "./dom.js";
 import { formatCount, formatNumber } from "./format.js";
+import { Memo } from "./memo.js";
 import { parseRange } from "./selection.js";
 import { BAR_WIDTH, BarTrack, HeatTrack, largest, showRuler } from "./tracks.js";
-import { Memo } from "./view.js";
 
 /**
  * @typedef {import("./samples.js").Range} Range

@@ -10,6 +10,7 @@ import { Scene } from "./scene.js";
 import { keeping, Selection } from "./selection.js";
 
 /**
+ * @typedef {import("./memo.js").Memo} Memo
  * @typedef {import("./state.js").State} State
  * @typedef {import("./tree.js").Tree} Tree
  * @typedef {import("./tree.js").Columns} Columns
@@ -19,23 +20,6 @@ import { keeping, Selection } from "./selection.js";
 /** The parts of a state that move frames, and those that do so if frames are sorted by width. */
 const RESHAPING = ["hide", "exclude", "byWidth"];
 const REWEIGHING = ["from", "to", "before", "thread"];
-
-/** Keeps the last result of each of several computations. */
-export class Memo {
-  constructor() {
-    /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
-    this.kept = new Map();
-  }
-
-  /** @template T @param {string} key @param {unknown[]} inputs @param {() => T} compute */
-  get(key, inputs, compute) {
-    let last = this.kept.get(key);
-    if (!last?.inputs.every((input, i) => input === inputs[i])) {
-      this.kept.set(key, (last = { inputs, result: compute() }));
-    }
-    return /** @type {T} */ (last.result);
-  }
-}
 
 export class View {
   /** @param {import("./decode.js").Profile} profile @param {State} state @param {Memo} memo */

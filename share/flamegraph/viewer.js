@@ -2,12 +2,13 @@
 import { setAttributes } from "./dom.js";
 import { Fitter } from "./fit.js";
 import { Layout } from "./layout.js";
+import { Memo } from "./memo.js";
 import { markTexts } from "./names.js";
 import { Page } from "./page.js";
 import { Painting } from "./paint.js";
 import { adjustRange, rangeState } from "./ranges.js";
 import { formatState, parseState } from "./state.js";
-import { Memo, View } from "./view.js";
+import { View } from "./view.js";
 
 /** @typedef {import("./state.js").State} State */
 

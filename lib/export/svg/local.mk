@@ -57,6 +57,7 @@ VIEWER_MODULES = \
 	share/flamegraph/sandwich.js \
 	share/flamegraph/chart.js \
 	share/flamegraph/functions.js \
+	share/flamegraph/memo.js \
 	share/flamegraph/view.js \
 	share/flamegraph/dom.js \
 	share/flamegraph/fit.js \
