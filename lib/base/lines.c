@@ -155,7 +155,7 @@ static struct pf_error *take_each(const char *path, size_t limit, pf_line_fn *ta
 	PF_TRY(pf_stream_create(path, &diag, &stream));
 	PF_TRY(pf_lines_init(&lines, stream));
 	for (size_t size = 0;;) {
-		struct pf_span line;
+		struct pf_span line = { 0 };
 		PF_TRY(pf_lines_next(&lines, &line));
 		if (!line.text)
 			return pf_diag_finish(&diag, true);
