@@ -94,14 +94,14 @@ lib_libcore_la_SOURCES += \
 	lib/profile/remedy.c \
 	lib/profile/remedy.h \
 	lib/profile/rules.h \
-	lib/profile/sample.c \
 	lib/profile/sample.h \
 	lib/profile/samples.c \
 	lib/profile/samples.h \
 	lib/profile/stack.c \
 	lib/profile/stack.h \
 	lib/profile/time_range.c \
-	lib/profile/time_range.h
+	lib/profile/time_range.h \
+	lib/profile/visit.c
 
 # Tests
 tests_libsupport_la_SOURCES += tests/support/random.h
