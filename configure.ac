@@ -17,6 +17,8 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
+dnl GNU libiconv's header, as conda has it, hides the C library's and renames the functions.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <iconv.h>], [iconv_open("", "");])], [], [LIBS="$LIBS -liconv"])
 LIBS="-lm $LIBS"
 
 dnl musl gives a thread 128 KiB of stack unless the program asks for more. The demanglers and libdw
