@@ -13,7 +13,7 @@
 #define STEP_MS 5
 #define SETTLE_MS 300
 /* How long it may go without counting or writing. */
-#define START_NS (150 * PF_NS_PER_S)
+#define START_SECONDS 150
 #define STATUS_INTERRUPTED (PF_STATUS_SIGNALLED + SIGINT)
 /*
  * perf empties its buffers between two answers. Two more may be to requests from before the mark. A
@@ -94,7 +94,8 @@ static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf
 	send(perf->control, request, strlen(request), MSG_NOSIGNAL);
 	off_t size = 0;
 	PF_CLEANUP(pf_tail_cleanup) struct pf_tail *tail = NULL;
-	for (uint64_t changed = pf_clock_now(); pf_clock_now() - changed < START_NS;) {
+	for (uint64_t changed = pf_clock_now();
+	     pf_clock_now() - changed < START_SECONDS * PF_NS_PER_S;) {
 		char ack[8];
 		if (poll(&(struct pollfd){ perf->interrupts, POLLIN }, 1, STEP_MS) > 0)
 			return pf_error_create("interrupted before the recording began");
@@ -109,7 +110,9 @@ static struct pf_error *try_features(struct pf_perf_child *perf, const struct pf
 		size = size_of(file);
 		changed = size == before ? changed : pf_clock_now();
 	}
-	return pf_error_create("perf does not begin to record");
+	return pf_error_create(
+		"perf has not begun to record, and has written nothing for %d seconds",
+		START_SECONDS);
 }
 
 /* perf tells of its progress in lines like these, and of each thread that ends as it attaches. */
