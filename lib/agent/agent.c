@@ -12,7 +12,12 @@
 #include "agent/watcher.h"
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <stdatomic.h>
+
+/* How long an attach waits for a JVM that is still starting. */
+#define START_STEP_MS 10
+#define START_STEPS 6000
 
 struct found_stub {
 	char *name;
@@ -268,6 +273,18 @@ static void study_jvm(const struct pf_agent_options *options)
 			     missing);
 }
 
+/* A JVM takes an attach a little before it has started, and has no JVMTI to give until then. */
+static jvmtiEnv *await_jvmti(JavaVM *jvm)
+{
+	jvmtiEnv *jvmti = NULL;
+	for (int step = 0; step < START_STEPS; step++) {
+		if ((*jvm)->GetEnv(jvm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_EDETACHED)
+			break;
+		poll(NULL, 0, START_STEP_MS);
+	}
+	return jvmti;
+}
+
 static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 {
 	const jvmtiCapabilities wanted = { .can_generate_compiled_method_load_events = 1,
@@ -283,9 +300,8 @@ static bool join_jvm(JavaVM *jvm, const struct pf_agent_options *options)
 						.CompiledMethodLoad = on_load,
 						.CompiledMethodUnload = on_unload,
 						.DynamicCodeGenerated = on_stub };
-	jvmtiEnv *jvmti = NULL;
-	if ((*jvm)->GetEnv(jvm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK ||
-	    (*jvmti)->AddCapabilities(jvmti, &wanted) ||
+	jvmtiEnv *jvmti = await_jvmti(jvm);
+	if (!jvmti || (*jvmti)->AddCapabilities(jvmti, &wanted) ||
 	    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks))) {
 		pf_agent_say("this JVM does not report compiled code; it goes on without a log");
 		return false;

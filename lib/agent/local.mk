@@ -102,5 +102,6 @@ EXTRA_DIST += \
 	tests/programs/java/Ladder.java \
 	tests/programs/java/Paths.java \
 	tests/programs/java/acme/Engine.java \
+	tests/programs/slow_start.c \
 	tests/support/jvm_builder.h \
 	tests/support/jvm_log.h

@@ -74,20 +74,29 @@ static int connect_to(const struct meeting *meeting)
 	return -1;
 }
 
-static bool awaits_signal(uint32_t pid)
+static bool has_thread(uint32_t pid, const char *name)
 {
 	char path[PATH_SIZE];
 	PF_AUTO_STRINGS struct pf_strings threads = { 0 };
-	if (!(pf_process_status(pid, "SigCgt:", 16) >> (SIGQUIT - 1) & 1))
-		return false;
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", pid);
 	pf_error_destroy(pf_dir_list(path, "*", &threads));
 	for (size_t i = 0; i < threads.len; i++) {
 		snprintf(path, sizeof(path), "task/%s/comm", threads.items[i]);
-		if (entry_holds(pid, path, "Signal Dispatch"))
+		if (entry_holds(pid, path, name))
 			return true;
 	}
 	return false;
+}
+
+bool pf_attach_is_loading(uint32_t pid)
+{
+	return pf_attach_is_jvm(pid) && !has_thread(pid, "VM Thread");
+}
+
+static bool awaits_signal(uint32_t pid)
+{
+	return pf_process_status(pid, "SigCgt:", 16) >> (SIGQUIT - 1) & 1 &&
+	       has_thread(pid, "Signal Dispatch");
 }
 
 static bool wait_step(uint32_t pid, uint64_t deadline)

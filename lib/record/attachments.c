@@ -2,12 +2,15 @@
 
 #include "base/file.h"
 #include "jit/process.h"
+#include "record/attach.h"
 
-/* By then a JVM has loaded the agents of its options, and many a short one has ended. */
+/* By then most JVMs have loaded the agents of their options, and many a short one has ended. */
 #define DELAY_NS (PF_NS_PER_S / 2)
+/* How often a slow one is given that time again. */
+#define MAX_DELAYS 120
 
 struct pf_late_jvm {
-	uint32_t pid;
+	uint32_t pid, delays;
 	uint64_t due;
 };
 
@@ -47,13 +50,18 @@ static void await_thread(struct pf_attachments *attachments)
 	keep(attachments, PF_TAKE(attachments->result));
 }
 
+static void delay(struct pf_attachments *attachments, struct pf_late_jvm jvm)
+{
+	jvm.delays++;
+	jvm.due = pf_clock_now() + DELAY_NS;
+	if (!pf_array_push(&attachments->late, jvm))
+		pf_diag_nomem(attachments->plan.diag);
+}
+
 void pf_attachments_poll(struct pf_attachments *attachments, struct pf_ids *pids)
 {
 	for (size_t i = 0; i < pids->len && attachments->plan.agent; i++)
-		if (!pf_array_push(
-			    &attachments->late,
-			    (struct pf_late_jvm){ pids->items[i], pf_clock_now() + DELAY_NS }))
-			pf_diag_nomem(attachments->plan.diag);
+		delay(attachments, (struct pf_late_jvm){ pids->items[i] });
 	pids->len = 0;
 	for (size_t i = 0; i < attachments->jvms.len; i++)
 		pf_jvm_poll(attachments->jvms.items[i]);
@@ -63,7 +71,13 @@ void pf_attachments_poll(struct pf_attachments *attachments, struct pf_ids *pids
 	if (attachments->next == attachments->late.len ||
 	    attachments->late.items[attachments->next].due > pf_clock_now())
 		return;
-	attachments->pid = attachments->late.items[attachments->next++].pid;
+	struct pf_late_jvm jvm = attachments->late.items[attachments->next++];
+	/* Attaching would replace the log of an agent that it is about to load itself. */
+	if (jvm.delays < MAX_DELAYS && pf_attach_is_loading(jvm.pid)) {
+		delay(attachments, jvm);
+		return;
+	}
+	attachments->pid = jvm.pid;
 	attachments->busy = true;
 	attachments->has_thread =
 		pthread_create(&attachments->thread, NULL, attach_late, attachments) == 0;

@@ -9,7 +9,7 @@ quick=(-Xcheck:jni -XX:TieredStopAtLevel=1 Demo 0)
 # All of these are in glibc 2.17 and in musl. Check any other in both before you add it.
 portable='__errno_location|__stack_chk_(fail|guard)|__tls_get_addr|access|bcmp|bsearch|calloc|clock_gettime|close'
 portable+='|dl(addr|close|open|sym)|dprintf|fcntl|free|get(euid|pid)|lseek|malloc|mem(chr|cmp|cpy|move|set)|m(un)?map'
-portable+='|open|pipe2|pthread_mutex_(un)?lock|qsort|read|realloc|v?snprintf|syscall|unlink|write'
+portable+='|open|pipe2|poll|pthread_mutex_(un)?lock|qsort|read|realloc|v?snprintf|syscall|unlink|write'
 portable+='|str(cmp|cpy|cspn|dup|error|len|ncmp|rchr|spn)|madvise|posix_memalign|sysconf'
 
 test_it_takes_only_plain_functions_of_any_libc_and_exports_only_its_entry_points() {

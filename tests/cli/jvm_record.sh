@@ -134,6 +134,37 @@ test_a_jvm_that_cannot_see_the_agent_starts_and_is_attached_to() {
 	assert_has folded ';java\.lang\.Thread\.run_\[0\];.*;Busy\.work_.*Busy\.spin'
 }
 
+build_slow_agent() {
+	local include
+	include=$(dirname "$(readlink -f "$(command -v javac)")")/../include
+	cc -shared -fPIC -I"$include" -I"$include/linux" -o slow.so "$top/tests/programs/slow_start.c"
+}
+
+test_a_jvm_that_is_slow_to_load_the_agent_keeps_its_log() {
+	local recorder
+	need_walks
+	build_slow_agent
+	flamegraph-record -- java -XX:+UnlockDiagnosticVMOptions -XX:+PauseAtStartup -XX:PauseAtStartupFile=paused \
+		"-agentpath:$PWD/slow.so" "${quick[@]}" Busy 600 2>err &
+	recorder=$!
+	await test -e paused
+	sleep 1.5
+	rm paused
+	wait $recorder
+	assert_lacks err 'attach|perfflame agent:'
+	collapse profile
+	assert_names 100
+}
+
+test_a_jvm_that_is_attached_to_while_it_starts_gets_the_agent() {
+	need_walks
+	build_slow_agent
+	run 0 flamegraph-record -- env -u JAVA_TOOL_OPTIONS java "-agentpath:$PWD/slow.so" "${quick[@]}" Busy 1500
+	assert_lacks err 'failed: return code|perfflame agent:'
+	collapse profile
+	assert_has folded ';java\.lang\.Thread\.run_\[0\];.*;Busy\.work_.*Busy\.spin'
+}
+
 test_a_jvm_of_another_architecture_starts_without_the_agent() {
 	need_walks
 	# The machine's number is two bytes at offset 18. No JVM is for machine 1.
