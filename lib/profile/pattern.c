@@ -9,6 +9,7 @@
 #define MATCH_LIMIT 10000000
 #define HEAP_LIMIT_KIB (256 * 1024)
 #define MAX_GROUP_NAME 128
+#define QUOTED_BYTES 80
 
 struct pf_pattern {
 	pcre2_code *code;
@@ -108,7 +109,8 @@ static struct pf_error *failure(const struct pf_pattern *pattern, int code, stru
 	if (code == PCRE2_ERROR_NOMEMORY)
 		return pf_error_nomem();
 	return pf_error_create("pattern '%s' on '%.*s': %s", pattern->text,
-			       (int)pf_min(subject.len, 80), subject.text, explain(code, &reason));
+			       (int)pf_min(subject.len, QUOTED_BYTES), subject.text,
+			       explain(code, &reason));
 }
 
 struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_span subject,
@@ -140,7 +142,7 @@ bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, si
 }
 
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
-				    const char *replacement, struct pf_buf *result)
+				    const char *replacement, size_t limit, struct pf_buf *result)
 {
 	uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
 			   PCRE2_SUBSTITUTE_UNSET_EMPTY;
@@ -153,13 +155,21 @@ struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_
 					    options, attempt.data, attempt.limits,
 					    (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED,
 					    (PCRE2_UCHAR *)result->data, &size);
+		bool lacks_room =
+			code == PCRE2_ERROR_NOMEMORY && size > result->cap && size != PCRE2_UNSET;
+		/* A size that is asked for includes the NUL. */
+		if ((code >= 0 || lacks_room) && size - lacks_room > limit)
+			return pf_error_create(
+				"pattern '%s' makes the name '%.*s' longer than %zu bytes",
+				pattern->text, (int)pf_min(subject.len, QUOTED_BYTES), subject.text,
+				limit);
 		if (code >= 0) {
 			result->len = size;
 			return NULL;
 		}
 		if (code == PCRE2_ERROR_JIT_STACKLIMIT)
 			options |= PCRE2_NO_JIT;
-		else if (code == PCRE2_ERROR_NOMEMORY && size > result->cap && size != PCRE2_UNSET)
+		else if (lacks_room)
 			need = size;
 		else
 			return failure(pattern, code, subject);

@@ -18,6 +18,9 @@ struct pf_error *pf_pattern_match(const struct pf_pattern *pattern, struct pf_sp
 				  bool *matched);
 /* Whether the pattern has the group whose number or name is the @len bytes at @name. */
 bool pf_pattern_has_group(const struct pf_pattern *pattern, const char *name, size_t len);
-/* Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. */
+/*
+ * Sets @result to @subject with every match replaced. $1 and ${name} stand for groups. It is an
+ * error if that takes more than @limit bytes.
+ */
 struct pf_error *pf_pattern_replace(const struct pf_pattern *pattern, struct pf_span subject,
-				    const char *replacement, struct pf_buf *result);
+				    const char *replacement, size_t limit, struct pf_buf *result);

@@ -6,6 +6,8 @@
 #include "profile/rules.h"
 #include "stages/sink.h"
 
+/* Each rule may multiply the length of a name. All together may double it, and add this. */
+#define RENAME_GROWTH 65536
 #define RULE_BIT(rule) (1U << (rule))
 #define KNOWN RULE_BIT(PF_RULE_COUNT)
 /* Stands for a stack that a rule dropped. */
@@ -48,10 +50,11 @@ static struct pf_error *rename_frame(struct reshaper *reshaper, struct pf_frame 
 	const struct pf_filter *filter = reshaper->stage.sink->opts->filter;
 	struct pf_intern *strings = &reshaper->stage.sink->profile->strings;
 	PF_AUTO_BUF struct pf_buf name = { 0 };
+	size_t limit = 2 * pf_span_interned(strings, frame->name).len + RENAME_GROWTH;
 	for (size_t i = 0; i < filter->rules[PF_RULE_RENAME].len; i++) {
 		const struct pf_clause *clause = &filter->rules[PF_RULE_RENAME].items[i];
 		PF_TRY(pf_pattern_replace(clause->pattern, pf_span_interned(strings, frame->name),
-					  clause->replacement, &name));
+					  clause->replacement, limit, &name));
 		frame->name = pf_intern_add(strings, name.data, name.len);
 	}
 	return NULL;

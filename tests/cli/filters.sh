@@ -168,6 +168,15 @@ test_rename() {
 	refuse 2 'not RE=TEXT' --rename main folded
 }
 
+test_renames_that_multiply_a_name_are_refused() {
+	local double=(--rename 'a=aa') rules=() i
+	echo 'a 1' >one
+	for i in {1..16}; do rules+=("${double[@]}"); done
+	run 0 collapse-stacks "${rules[@]}" one
+	assert_eq "$(wc -c <out)" $((2 ** i + 3))
+	refuse 1 "pattern 'a' makes the name 'a+' longer than 65538 bytes" "${rules[@]}" "${double[@]}" one
+}
+
 test_fold_recursion_joins_only_direct_calls() {
 	expect 'script folded' --include parse --fold-recursion <<-EOF
 		Worker_2;start;work;parse;work 16
