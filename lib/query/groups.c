@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#define JIT_MODULE "[JIT]"
 #define NO_MODULE "[no module]"
 #define NO_THREAD "[no thread]"
 
@@ -100,6 +101,17 @@ static uint32_t add_line(struct pf_groups *groups, const struct pf_profile *prof
 	return id;
 }
 
+/* The module of generated code is a side file, whose name differs from run to run by its pid. */
+static struct pf_span module_name(const struct pf_groups *groups, const struct pf_profile *profile,
+				  const struct pf_frame *frame)
+{
+	if (!frame->module)
+		return pf_span_of(NO_MODULE);
+	if (groups->is_diff && (pf_kind_is_jit(frame->kind) || frame->kind == PF_KIND_STUB))
+		return pf_span_of(JIT_MODULE);
+	return pf_span_interned(&profile->strings, frame->module);
+}
+
 static uint32_t group_of(struct pf_groups *groups, const struct pf_profile *profile,
 			 const struct pf_frame *frame)
 {
@@ -116,8 +128,7 @@ static uint32_t group_of(struct pf_groups *groups, const struct pf_profile *prof
 	if (!pf_kind_is_code(frame->kind))
 		return 0;
 	if (groups->by == PF_BY_MODULE)
-		name = frame->module ? pf_span_interned(&profile->strings, frame->module) :
-				       pf_span_of(NO_MODULE);
+		name = module_name(groups, profile, frame);
 	return groups->by == PF_BY_LINE ? add_line(groups, profile, frame) :
 					  add_named(groups, name);
 }

@@ -222,6 +222,12 @@ test_functions_and_lines_agree_with_perf_report() {
 	assert_has err 'no source lines for heavy in .*/two: compile it with -g'
 }
 
+test_a_diff_by_module_matches_generated_code_across_pids() {
+	{ samples 1 main && samples 1 main run@/tmp/perf-10.map; } >before
+	{ samples 1 main && samples 3 main run@/tmp/perf-20.map; } >after
+	assert_rows '[JIT] 25 25, /bin/app -25 0' --diff --by module before after
+}
+
 test_a_diff_lists_rises_and_falls() {
 	local i
 	for i in {10..39}; do
