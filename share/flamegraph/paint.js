@@ -11,7 +11,7 @@ import { Slivers } from "./slivers.js";
 const LEAST_ELEMENT = 3;
 const TEXT_PADDING = 3;
 const SLIVER_GAP = 0.6;
-/** As viewer.css has it for the elements. */
+/** As the light theme dims the elements. The dark one dims less, to keep their text readable. */
 const UNMATCHED_OPACITY = 0.62;
 /** The part of a frame's height that the bar of its tiers takes. */
 const TIER_BAR = 0.2;

@@ -82,6 +82,32 @@ test("after the next match, the status line and the keys are on it", () =>
     assert.match(await addressOf(page), /&exclude=lock$/);
   }));
 
+/** WCAG's relative luminance. */
+const luminance = (color) =>
+  color
+    .map((value) => value / 255)
+    .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, value, i) => sum + value * [0.2126, 0.7152, 0.0722][i], 0);
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`a frame that a search dims stays readable in the ${colorScheme} theme`, () =>
+    view(
+      `${draw("kinds.svg", ["m;lock 5", "m;vfs_read_[k] 5"])}#search=lock`,
+      async (page) => {
+        const styles = await frameNamed(page, "vfs_read").evaluate((frame) =>
+          [...frame.querySelectorAll("rect, text"), document.querySelector("#background")]
+            .map((element) => getComputedStyle(element))
+            .map(({ fill, fillOpacity }) => [fill.match(/\d+/g).map(Number), Number(fillOpacity)]),
+        );
+        const [[fill, opacity], [text], [ground]] = styles;
+        const seen = fill.map((value, i) => opacity * value + (1 - opacity) * ground[i]);
+        assert.ok(opacity < 1);
+        assert.ok((luminance(seen) + 0.05) / (luminance(text) + 0.05) >= 4.5);
+      },
+      { colorScheme },
+    ));
+}
+
 test("after the wheel, they are on the frame that is now under the pointer", () =>
   view(TALL, async (page) => {
     await frameNamed(page, "f5 ").hover();
