@@ -103,8 +103,7 @@ struct pf_error *pf_preview_refuse(struct pf_preview *preview)
 	if (!survey->binary && 2 * survey->weightless >= survey->lines && survey->weightless)
 		return pf_error_create(
 			"not a profile: its lines look like stacks, but do not end in a blank and "
-			"a "
-			"plain number, as 'main;parse 12' does; take out any quotes, commas and "
+			"a plain number, as 'main;parse 12' does; take out any quotes, commas and "
 			"units, or count bare stacks with 'sort | uniq -c'");
 	return pf_error_create("not a profile: it is %s; " EXPECTED,
 			       survey->binary ? "binary data, or UTF-16 without a byte-order mark" :

@@ -36,9 +36,8 @@ static const struct {
 			       "be misnamed; let the agent run until the recording ends" },
 	[PF_JVM_NOTE_NO_WALKER] = { true,
 				    "Java stacks can be walked only on x86-64 and aarch64; record "
-				    "with frame "
-				    "pointers: flamegraph-record --unwind fp, or perf record -g "
-				    "and -XX:+PreserveFramePointer" },
+				    "with frame pointers: flamegraph-record --unwind fp, or perf "
+				    "record -g and -XX:+PreserveFramePointer" },
 	[PF_JVM_NOTE_NO_LAYOUT] = { true,
 				    "the JVM's log has names only, so its stacks cannot be walked; "
 				    "record with frame pointers: flamegraph-record --unwind fp, or "

@@ -74,7 +74,7 @@ struct pf_error *pf_deferred_hold(struct pf_deferred *deferred, const struct pf_
 {
 	if (deferred->held_bytes > MAX_HELD)
 		PF_TRY(pf_deferred_flush(deferred, emit, context));
-	size_t size = pf_load_u16(record->bytes + 6, record->swap);
+	size_t size = pf_record_size(record->bytes, record->swap);
 	uint64_t cookie =
 		pf_record_word(record, record->sample.chain, record->sample.chain.count - 1);
 	struct waiter *waiter = find_waiter(deferred, record->tid);

@@ -186,7 +186,7 @@ static void parse_body(struct pf_cursor *cur, struct pf_record *record)
 const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bool swap,
 			    struct pf_record *record)
 {
-	struct pf_cursor cur = { bytes, pf_load_u16(bytes + 6, swap), PF_RECORD_HEADER_SIZE,
+	struct pf_cursor cur = { bytes, pf_record_size(bytes, swap), PF_RECORD_HEADER_SIZE,
 				 .swap = swap };
 	record->type = pf_load_u32(bytes, swap);
 	record->misc = pf_load_u16(bytes + 4, swap);

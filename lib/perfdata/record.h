@@ -76,6 +76,12 @@ const char *pf_record_parse(const uint8_t *bytes, const struct pf_attr *attr, bo
 /* Copies a sample into @arena, with its attr and all that gives its stack. NULL without memory. */
 const struct pf_record *pf_record_copy(const struct pf_record *record, struct pf_arena *arena);
 
+/* The size that the header at @bytes gives its record. */
+static inline uint16_t pf_record_size(const uint8_t *bytes, bool swap)
+{
+	return pf_load_u16(bytes + sizeof(uint32_t) + sizeof(uint16_t), swap);
+}
+
 static inline uint64_t pf_record_word(const struct pf_record *record, struct pf_words words,
 				      size_t index)
 {

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "perfdata/record.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -218,7 +219,7 @@ static struct pf_error *cut(struct pf_segment *segment, struct pf_window *window
 			break;
 		const uint8_t *record = window->block->bytes + window->start;
 		uint32_t type = pf_load_u32(record, swap);
-		size_t size = pf_load_u16(record + 6, swap);
+		size_t size = pf_record_size(record, swap);
 		if (pf_unlikely(size < PF_RECORD_HEADER_SIZE || type >= PF_RECORD_TYPE_LIMIT)) {
 			stop_at_garbage(segment, window, type, size);
 			break;

@@ -2,7 +2,6 @@
 #include "resolve/catalog.h"
 
 #include "base/lock.h"
-
 #include "profile/view.h"
 
 struct pf_error *pf_catalog_init(struct pf_catalog *catalog, struct pf_profile *profile,

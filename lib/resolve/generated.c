@@ -2,7 +2,6 @@
 #include "resolve/generated.h"
 
 #include "base/lock.h"
-
 #include "unwind/generated.h"
 
 /* Forks of forks are followed this far. */

@@ -326,8 +326,8 @@ void pf_module_names_check(const struct pf_modules *modules, struct pf_diag *dia
 				return;
 			pf_diag_warn(diag,
 				     "several files were mapped as %s, and all are named from one; "
-				     "if they "
-				     "differ, some names are wrong: record with --buildid-mmap",
+				     "if they differ, some names are wrong: record with "
+				     "--buildid-mmap",
 				     module->path);
 			return;
 		}

@@ -76,7 +76,7 @@ bool pf_batch_attach(struct pf_batch *batch, struct pf_raw_sample *raw, struct p
 		return (raw->record = pf_record_copy(record, &batch->copies));
 	raw->record = record->bytes;
 	raw->attr = record->attr;
-	raw->size = pf_load_u16(record->bytes + 6, record->swap);
+	raw->size = pf_record_size(record->bytes, record->swap);
 	batch->record_bytes += raw->size;
 	if (sample->chain.count >= 2 && !sample->regs.count && !sample->branches.count &&
 	    record->time == tasks->last_sampled) {

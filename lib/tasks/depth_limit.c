@@ -12,8 +12,8 @@
 
 struct longest_chain {
 	uint32_t addresses;
-	bool ends_inside; /* Its last address is also a caller further in, as no thread's root is.
-			   */
+	/* Its last address is also a caller further in, as no thread's root is. */
+	bool ends_inside;
 };
 
 void pf_depth_limit_init(struct pf_depth_limit *depth, const char *path,

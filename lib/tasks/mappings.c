@@ -2,6 +2,7 @@
 #include "tasks/intake.h"
 
 #include "tasks/moved_text.h"
+
 #include <inttypes.h>
 
 /* A file's time and the samples' clock are not read at the same instant. */
@@ -97,8 +98,7 @@ static void tell_maps_timeout(struct pf_intake *intake, const struct pf_record *
 	if (!intake->told_maps_timeout)
 		pf_diag_warn(intake->sink->diag,
 			     "perf timed out on the mappings of process %" PRIu32
-			     " (/proc/PID/maps), so the rest "
-			     "of them get no names; %s",
+			     " (/proc/PID/maps), so the rest of them get no names; %s",
 			     record->pid,
 			     pf_remedy_text(PF_REMEDY_READ_ALL_MAPS,
 					    intake->sink->profile->quality.maker));
