@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The example that ./quickstart draws is the first thing that a user sees, on any machine.
+# What a user sees first, on any machine: the example that ./quickstart draws, and the manual.
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -40,6 +40,22 @@ test_the_walkthrough_shows_what_its_commands_print() {
 		esac
 	done <"$top/docs/walkthrough.md"
 	assert_eq $commands 4
+}
+
+test_the_links_of_the_manual_lead_somewhere() {
+	local page link target links=0
+	for page in "$top/README.md" "$top"/docs/*.md; do
+		while read -r link; do
+			target=${link%%#*}
+			target=${target:+${page%/*}/$target}
+			[ -e "${target:=$page}" ] || fail "$page links to $link, which does not exist"
+			links=$((links + 1))
+			[[ $link = *#* ]] || continue
+			sed -n 's/^##* //p' "$target" | tr -cd 'A-Za-z0-9_ \n-' | tr 'A-Z ' 'a-z-' >headings
+			grep -qFx -- "${link#*#}" headings || fail "$page links to $link, which is no heading"
+		done < <(grep -oP '\]\(\K[^) ]+(?=\))' "$page" || true)
+	done
+	assert_between $links 50 1000
 }
 
 run_tests
