@@ -208,6 +208,8 @@ static struct pf_error *read_new_line(struct script_reader *reader, struct pf_sp
 	is_frame = is_frame && pf_script_parse_frame(line, &frame);
 	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
 	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header);
+	/* An id is all hex digits too, and PERF_RECORD_EXIT ends in brackets as a module does. */
+	is_frame &= !(is_header && header.is_sideband) || padded || line.text[0] == '\t';
 	if (is_header && is_frame && (header.time == PF_ABSENT || header.tid == PF_ABSENT) &&
 	    !pf_script_find_address(header.rest))
 		is_header = line.text[0] == ' ' &&

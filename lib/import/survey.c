@@ -17,6 +17,7 @@ struct shape {
 struct shapes {
 	struct shape timed, timeless, bare;
 	size_t padded_frames;
+	bool in_sideband; /* In a record that is no sample, which may go on in indented lines. */
 };
 
 static void count_header(struct shape *shape, const struct pf_script_header *header)
@@ -118,6 +119,8 @@ static void count_by_grammars(struct pf_survey *survey, struct shapes *shapes, s
 	bool is_frame = (indent || pf_span_ends(line, ")")) && pf_script_parse_frame(line, &frame);
 	bool is_header = pf_script_parse_header(line, false, &header);
 	shapes->padded_frames += pf_script_is_padded_frame(line);
+	if (line.text[0] != '\t')
+		shapes->in_sideband = is_header && header.is_sideband;
 	/* Fields such as addr and weight put a number at the end of a header. */
 	has_weight &= !is_header || !pf_script_first_address(header.rest);
 	if (is_header && (header.time != PF_ABSENT || (!has_weight && line.text[0] != '\t'))) {
@@ -130,7 +133,8 @@ static void count_by_grammars(struct pf_survey *survey, struct shapes *shapes, s
 	} else {
 		pf_script_parse_bare_header(line, false, &header);
 		/* Frames indented by spaces are no headers, unless no sample has one of its own. */
-		if (!is_frame || !(shapes->timed.count + shapes->timeless.count))
+		if (!shapes->in_sideband &&
+		    (!is_frame || !(shapes->timed.count + shapes->timeless.count)))
 			count_header(&shapes->bare, &header);
 		survey->folded += has_weight;
 		survey->counted += !header.rest.len && is_counted(line);
@@ -182,6 +186,6 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 			count_line(ret, &shapes, line);
 	}
 	ret->layout = choose_layout(&shapes);
-	ret->layout.bare |= !ret->headers && ret->frames;
+	ret->layout.bare |= !shapes.timed.count && !shapes.timeless.count && ret->frames;
 	return NULL;
 }

@@ -179,6 +179,45 @@ test_side_band_records_are_no_samples_and_losses_count() {
 	assert_has err '6 of 8 samples'
 }
 
+# Without a time or an id, such a line also reads as an address, a symbol and perhaps a module.
+test_side_band_records_are_no_frames() {
+	local task thread
+	for task in 'dd 4242 [001]:dd' ' 4242 [001]::4242' 'dd:dd'; do
+		thread=${task#*:} task=${task%%:*}
+		{
+			sample "$task cpu-clock:" 'f (/a)' 'main (/a)'
+			echo "$task PERF_RECORD_COMM: :4242/4242"
+			sample "$task cpu-clock:" 'g (/a)' 'main (/a)'
+			echo "$task PERF_RECORD_EXIT(4242:4242):(1:1)"
+			sample "zip${task#dd} cpu-clock:" 'main (/a)'
+		} >text
+		run 0 collapse-stacks --strict text
+		assert_eq "$(cat out)" "$(printf '%s\n' "$thread;main;"{f,g}' 1' 'zip;main 1')"
+	done
+	printf '%b\n' 'PERF_RECORD_NAMESPACES 1/1 - nr_namespaces: 7' '\t\t[0/net: 4/0xf0000000, 1/uts: 4/0xeffffffe]' \
+		'PERF_RECORD_COMM exec: app:1/1' '' '\t            1185 f' '\t            11a0 main' '' \
+		'PERF_RECORD_EXIT(1:1):(1:1)' >text
+	run 0 collapse-stacks --strict text
+	assert_eq "$(cat out)" 'main;f 1'
+}
+
+test_real_side_band_records_change_nothing() {
+	local chains fields shown=(--show-{task,mmap,switch}-events)
+	need_perf cpu-clock --switch-events
+	need cc
+	cc -O1 -g -fno-omit-frame-pointer -pthread "$top/tests/programs/odd_threads.c" -o app
+	for chains in -g --sample-cpu; do
+		record -F 2000 "$chains" --sample-cpu --switch-events -o perf.data ./app
+		for fields in +pid -time -time,-cpu,-period comm,time,ip,sym comm,event,ip,sym tid,event,ip,sym \
+			comm,tid,ip,sym tid,ip,sym,dso; do
+			perf script --no-inline -F "$fields" | collapse-stacks --strict >want
+			assert_has want 'spin '
+			perf script --no-inline -F "$fields" "${shown[@]}" | collapse-stacks --strict | cmp want - ||
+				fail "$chains -F $fields"
+		done
+	done
+}
+
 test_tracepoint_fields() {
 	{
 		sample 'app 1 [000] 1.000000: kmem:kmalloc: ptr=0xff bytes_req=100 comm=Worker 1 node=-1' 'f (/a)'
