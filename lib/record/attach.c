@@ -151,6 +151,9 @@ static struct pf_error *exchange(int fd, const struct pf_buf *request, struct pf
 		if (got > 0)
 			pf_buf_add(reply, bytes, got);
 	}
+	if (got < 0 && errno == EAGAIN)
+		return pf_error_create("it has not answered in %d s; it may be short of CPU time",
+				       REPLY_SECONDS);
 	if (got < 0)
 		return pf_error_system(errno, "it does not answer");
 	/* One line, for messages. */
