@@ -141,35 +141,44 @@ static void read_log(const struct pf_perf_child *perf, struct pf_buf *text)
 	pf_buf_truncate(text, MAX_QUOTE);
 }
 
-/* Why perf has ended, from what it printed. */
-static struct pf_error *explain_exit(struct pf_perf_child *perf)
+/* The one of PF_PERF_RIGHTS for want of which perf has ended, or 0. */
+static unsigned int denied_right(const struct pf_perf_child *perf)
 {
 	static const char *const refusals[] = { "perf_event_paranoid", "No permission",
 						"not permitted", "Permission denied" };
 	PF_AUTO_BUF struct pf_buf log = { 0 };
 	read_log(perf, &log);
 	const char *text = pf_buf_text(&log);
-	perf->refused = false;
-	/* Too large a buffer is also "not permitted", and so is a list of tracepoints. */
+	if (strstr(text, "mmap_pages"))
+		return PF_PERF_ALLOWANCE;
+	/* A list of tracepoints is also "not permitted". */
 	for (size_t i = 0; i < PF_ARRAY_SIZE(refusals); i++)
-		perf->refused |= strstr(text, refusals[i]) && !strstr(text, "mmap_pages") &&
-				 !strstr(text, "tracing");
-	return pf_error_create("perf failed with status %d%s%s", perf->child.status,
-			       log.len ? ": " : "", text);
+		if (strstr(text, refusals[i]) && !strstr(text, "tracing"))
+			return PF_PERF_KERNEL;
+	return 0;
 }
 
-/* Tries @features, and gives up the kernel's frames if they are what is refused. */
+/* Why perf has ended, from what it printed. */
+static struct pf_error *explain_exit(struct pf_perf_child *perf)
+{
+	PF_AUTO_BUF struct pf_buf log = { 0 };
+	read_log(perf, &log);
+	perf->refused = denied_right(perf) == PF_PERF_KERNEL;
+	return pf_error_create("perf failed with status %d%s%s", perf->child.status,
+			       log.len ? ": " : "", pf_buf_text(&log));
+}
+
+/* Tries @features, and does without each right that is denied. */
 static struct pf_error *attempt(struct pf_perf_child *perf, const struct pf_perf_plan *plan,
 				unsigned int features)
 {
-	PF_TRY(try_features(perf, plan, features | (perf->features & PF_PERF_KERNEL)));
-	if (perf->child.pid)
-		return NULL;
-	pf_error_destroy(explain_exit(perf));
-	if (!perf->refused || !(perf->features & PF_PERF_KERNEL))
-		return NULL;
-	perf->features &= ~PF_PERF_KERNEL;
-	return try_features(perf, plan, features);
+	unsigned int denied;
+	do {
+		PF_TRY(try_features(perf, plan, features | (perf->features & PF_PERF_RIGHTS)));
+		denied = perf->child.pid ? 0 : denied_right(perf) & perf->features;
+		perf->features &= ~denied;
+	} while (denied);
+	return NULL;
 }
 
 /* From no feature at all, it adds each one that works. */
@@ -186,14 +195,14 @@ static struct pf_error *probe(struct pf_perf_child *perf, const struct pf_perf_p
 		PF_TRY(attempt(perf, plan, found | feature));
 		found |= perf->child.pid ? feature : 0;
 	}
-	perf->features = found | (perf->features & PF_PERF_KERNEL);
+	perf->features = found | (perf->features & PF_PERF_RIGHTS);
 	return perf->child.pid ? NULL : attempt(perf, plan, found);
 }
 
 struct pf_error *pf_perf_start(struct pf_perf_child *perf, const struct pf_perf_plan *plan)
 {
 	if (!perf->probed)
-		perf->features = PF_PERF_OPTIONAL | PF_PERF_KERNEL;
+		perf->features = PF_PERF_OPTIONAL | PF_PERF_RIGHTS;
 	struct pf_error *err = attempt(perf, plan, perf->features & PF_PERF_OPTIONAL);
 	if (!err && !perf->child.pid && !perf->probed)
 		err = probe(perf, plan);

@@ -14,6 +14,8 @@
 /* perf's ring buffer for each CPU: its default holds only 16 copies. */
 #define DEFAULT_BUFFER_KB 512
 #define BUFFER_KB 8192
+/* The least that holds a sample of any size. */
+#define MIN_BUFFER_KB 128
 /* For copies that come in bursts, with context switches or the hits of a tracepoint. */
 #define BURST_BUFFER_KB 65536
 #define MAX_TOTAL_BUFFER_KB (UINT64_C(256) << 10)
@@ -129,30 +131,39 @@ static void add_events(const struct pf_perf_plan *plan, struct pf_strings *argv)
 }
 
 /* The largest ring buffer, up to @size, that the limit on locked memory allows. */
-static uint64_t buffer_kb(uint64_t size)
+static uint64_t buffer_kb(uint64_t size, bool has_allowance)
 {
 	struct rlimit limit = { 0 };
 	uint64_t cpus = get_nprocs(), spare = MAX_TOTAL_BUFFER_KB;
 	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
 		spare = pf_min(spare, limit.rlim_cur >> 10);
-	while (size > DEFAULT_BUFFER_KB + spare / cpus)
+	/* Each buffer has one more page. The allowance covers that and perf's default size. */
+	uint64_t page_kb = getpagesize() >> 10;
+	uint64_t room = spare / cpus + (has_allowance ? DEFAULT_BUFFER_KB + page_kb : 0);
+	while (size > MIN_BUFFER_KB && size + page_kb > room)
 		size /= 2;
 	return size;
+}
+
+static void add_buffer(const struct pf_perf_plan *plan, bool has_allowance, struct pf_strings *argv)
+{
+	bool has_bursts = (plan->opts->flags & PF_READ_OFF_CPU) || count_events(plan->opts, true);
+	uint64_t size = DEFAULT_BUFFER_KB;
+	if (plan->copies_stacks || has_bursts)
+		size = plan->copies_stacks && has_bursts ? BURST_BUFFER_KB : BUFFER_KB;
+	if (size > DEFAULT_BUFFER_KB || !has_allowance)
+		pf_strings_add(argv, "--mmap-pages=%" PRIu64 "K", buffer_kb(size, has_allowance));
 }
 
 static void add_features(const struct pf_perf_plan *plan, unsigned int features, int control,
 			 struct pf_strings *argv)
 {
-	const struct pf_recorder_opts *opts = plan->opts;
-	bool has_bursts = (opts->flags & PF_READ_OFF_CPU) || count_events(opts, true);
 	if (!(features & PF_PERF_KERNEL))
 		pf_strings_add(argv, "--user-callchains");
 	if ((features & PF_PERF_COMPRESS) && plan->copies_stacks)
 		pf_strings_add(argv, "-z");
-	if ((features & PF_PERF_BUFFER) && (plan->copies_stacks || has_bursts))
-		pf_strings_add(
-			argv, "--mmap-pages=%" PRIu64 "K",
-			buffer_kb(plan->copies_stacks && has_bursts ? BURST_BUFFER_KB : BUFFER_KB));
+	if (features & PF_PERF_BUFFER)
+		add_buffer(plan, features & PF_PERF_ALLOWANCE, argv);
 	/* The build ids that perf looks up by path as it ends may be those of other files. */
 	pf_strings_add(argv, features & PF_PERF_BUILD_IDS ? "--buildid-mmap" : "--no-buildid");
 	if (features & PF_PERF_CONTROL) {

@@ -12,6 +12,9 @@ enum pf_perf_feature {
 	PF_PERF_BUFFER = 1 << 3,    /* Needs locked memory. */
 	PF_PERF_OPTIONAL = (1 << 4) - 1,
 	PF_PERF_KERNEL = 1 << 4, /* Its frames, which newer kernels deny the unprivileged. */
+	/* The locked memory that a user's perfs share, which another one may have taken. */
+	PF_PERF_ALLOWANCE = 1 << 5,
+	PF_PERF_RIGHTS = PF_PERF_KERNEL | PF_PERF_ALLOWANCE, /* perf says which it is denied. */
 };
 
 /* What perf is to record. All of it is borrowed. */

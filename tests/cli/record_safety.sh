@@ -146,6 +146,19 @@ test_each_feature_of_perf_is_found_on_its_own() {
 	assert_named profile--buildid-mmap real
 }
 
+# A user's perfs share some locked memory. Past that, each has its own limit, and root has none.
+test_another_perf_of_the_user_does_not_stop_it() {
+	service srv real
+	local unwind
+	start 1 perf record -q -N -B --no-bpf-event -e cpu-clock:u -F 1 -o other.data -- ./srv 600000
+	ulimit -l $((256 * $(getconf _NPROCESSORS_ONLN))) || skip "too little memory may be locked here"
+	for unwind in fp dwarf; do
+		run 0 flamegraph-record --unwind "$unwind" -F 200 -o "$unwind" -- ./srv 300
+		collapse "$unwind"
+		assert_has folded '^srv;.*real'
+	done
+}
+
 test_perfs_warnings_are_passed_on() {
 	service srv real
 	mkdir mock

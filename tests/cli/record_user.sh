@@ -43,7 +43,7 @@ test_trees_of_processes_and_many_mappings() {
 test_signals_pipes_and_a_perf_that_lacks_features() {
 	as_nobody record_safety test_an_early_signal_keeps_the_earlier_recording test_a_closed_pipe_does_not_end_it \
 		test_a_quit_signal_to_the_whole_group_does_not_end_it test_no_output_replaces_a_file_of_the_folder \
-		test_each_feature_of_perf_is_found_on_its_own
+		test_each_feature_of_perf_is_found_on_its_own test_another_perf_of_the_user_does_not_stop_it
 }
 
 run_tests
