@@ -103,6 +103,19 @@ struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream)
 	return NULL;
 }
 
+struct pf_error *pf_lines_init_ahead(struct pf_lines *lines, struct pf_lines *of,
+				     struct pf_span line)
+{
+	*lines = (struct pf_lines){ .newline = of->newline, .ended = true };
+	of->pos = line.text - of->block.data;
+	of->number--;
+	if (!of->ended)
+		PF_TRY(refill(of));
+	lines->partial = !of->ended;
+	pf_buf_add(&lines->block, of->block.data + of->pos, of->block.len - of->pos);
+	return lines->block.failed ? pf_error_nomem() : NULL;
+}
+
 void pf_lines_deinit(struct pf_lines *lines)
 {
 	if (lines->is_wide)

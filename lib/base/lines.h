@@ -31,10 +31,13 @@ struct pf_lines {
 
 #define PF_AUTO_LINES PF_CLEANUP(pf_lines_deinit)
 
-/* With either start, @lines needs its deinit even after an error. */
+/* With any start, @lines needs its deinit even after an error. */
 struct pf_error *pf_lines_init(struct pf_lines *lines, struct pf_stream *stream);
 /* Gives only the whole lines at the start of @stream, which stays unread. */
 struct pf_error *pf_lines_init_preview(struct pf_lines *lines, struct pf_stream *stream);
+/* Takes back @line, which @of gave last, and gives only the first whole lines from there on. */
+struct pf_error *pf_lines_init_ahead(struct pf_lines *lines, struct pf_lines *of,
+				     struct pf_span line);
 void pf_lines_deinit(struct pf_lines *lines);
 
 /* Gives the next line without its ending, until the next call. Its text is NULL at the end. */

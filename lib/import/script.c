@@ -190,6 +190,23 @@ static bool fits_layout(const struct pf_script_layout *layout,
 	return timed || (!layout->has_time && (has_comm || !layout->has_comm));
 }
 
+/*
+ * Whether @line, which reads both as a frame and as @header, is the header. A thread may be called
+ * dd, which reads as an address; a symbol may hold "name: ".
+ */
+static bool outweighs_frame(const struct script_reader *reader, struct pf_span line,
+			    const struct pf_script_header *header)
+{
+	bool timed = header->time != PF_ABSENT;
+	/* An id is all hex digits too, and PERF_RECORD_EXIT ends in brackets as a module does. */
+	if (header->is_sideband && line.text[0] != '\t' && !pf_script_is_padded_frame(line))
+		return true;
+	if ((timed && header->tid != PF_ABSENT) || pf_script_find_address(header->rest))
+		return true;
+	return line.text[0] == ' ' && reader->layout.has_time == timed &&
+	       (reader->state != STATE_FRAMES || (reader->after_blank && header->event.len));
+}
+
 /* A line that is not known to be a frame, but may be one if @is_frame. */
 static struct pf_error *read_new_line(struct script_reader *reader, struct pf_span line,
 				      bool is_frame)
@@ -206,16 +223,8 @@ static struct pf_error *read_new_line(struct script_reader *reader, struct pf_sp
 	if (!reader->layout.has_time && !padded)
 		line = pf_script_drop_tail(line);
 	is_frame = is_frame && pf_script_parse_frame(line, &frame);
-	/* A thread may be called dd, which reads as an address; a symbol may hold "name: ". */
-	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header);
-	/* An id is all hex digits too, and PERF_RECORD_EXIT ends in brackets as a module does. */
-	is_frame &= !(is_header && header.is_sideband) || padded || line.text[0] == '\t';
-	if (is_header && is_frame && (header.time == PF_ABSENT || header.tid == PF_ABSENT) &&
-	    !pf_script_find_address(header.rest))
-		is_header = line.text[0] == ' ' &&
-			    reader->layout.has_time == (header.time != PF_ABSENT) &&
-			    (reader->state != STATE_FRAMES ||
-			     (reader->after_blank && header.event.len));
+	bool is_header = pf_script_parse_header(line, reader->layout.lacks_ids, &header) &&
+			 (!is_frame || outweighs_frame(reader, line, &header));
 	if (is_header && padded) {
 		pf_lines_reject(&reader->lines, line, "a frame is cut short by another sample");
 		return cut_sample(reader);
@@ -295,6 +304,45 @@ static uint32_t recall_caller(const struct script_reader *reader, struct pf_span
 	return pf_script_stack_recall(&reader->samples.stack, line);
 }
 
+static void set_layout(struct script_reader *reader, const struct pf_survey *survey)
+{
+	reader->layout = survey->layout;
+	reader->samples.has_names = survey->layout.any_comm;
+}
+
+static bool is_preamble(const struct script_reader *reader, struct pf_span line)
+{
+	struct pf_script_header header;
+	if (!line.len || is_comment(reader, line))
+		return true;
+	if (line.text[0] == '\t')
+		return reader->samples.in_sideband && pf_span_starts(line, "\t\t");
+	return pf_script_parse_header(line, reader->layout.lacks_ids, &header) &&
+	       header.is_sideband;
+}
+
+/* Side-band records may have filled the survey, so it is taken again from the first sample on. */
+static struct pf_error *read_preamble(struct script_reader *reader)
+{
+	PF_AUTO_LINES struct pf_lines ahead = { 0 };
+	struct pf_survey survey;
+	struct pf_span line;
+	for (;;) {
+		PF_TRY(pf_lines_next(&reader->lines, &line));
+		if (!line.text)
+			return NULL;
+		if (!is_preamble(reader, pf_span_trim_end(line)))
+			break;
+		PF_TRY(read_any_line(reader, line));
+	}
+	if (!reader->samples.in_sideband)
+		return read_any_line(reader, line);
+	PF_TRY(pf_lines_init_ahead(&ahead, &reader->lines, line));
+	PF_TRY(pf_survey_lines(&ahead, &survey));
+	set_layout(reader, &survey);
+	return NULL;
+}
+
 static struct pf_error *read_lines(struct script_reader *reader)
 {
 	while (!reader->sink->stopped) {
@@ -317,11 +365,12 @@ struct pf_error *pf_script_read(struct pf_stream *stream, const struct pf_survey
 	if (pf_sink_flag(sink, PF_READ_COMPAT))
 		return pf_compat_read(stream, sink);
 	PF_CLEANUP(reader_deinit) struct script_reader reader = { .sink = sink };
-	reader.layout = survey->layout;
+	set_layout(&reader, survey);
 	reader.samples.stack.causes = &causes;
-	reader.samples.has_names = survey->layout.any_comm;
 	reader.samples.sink = reader.samples.stack.sink = sink;
 	PF_TRY(pf_lines_init(&reader.lines, stream));
+	if (survey->partial)
+		PF_TRY(read_preamble(&reader));
 	PF_TRY(read_lines(&reader));
 	pf_lines_report(&reader.lines, sink->diag);
 	return pf_script_samples_finish(&reader.samples);

@@ -1,7 +1,6 @@
 /* Trying each of the first lines against the grammars of text. */
 #include "import/survey.h"
 
-#include "base/lines.h"
 #include "import/folded_line.h"
 #include "import/script_line.h"
 #include "stages/sink.h"
@@ -170,15 +169,13 @@ static void count_line(struct pf_survey *survey, struct shapes *shapes, struct p
 		count_by_grammars(survey, shapes, pf_script_drop_tail(line));
 }
 
-struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
+struct pf_error *pf_survey_lines(struct pf_lines *preview, struct pf_survey *ret)
 {
-	PF_AUTO_LINES struct pf_lines lines = { 0 };
 	struct shapes shapes = { 0 };
-	PF_TRY(pf_lines_init_preview(&lines, stream));
-	*ret = (struct pf_survey){ .partial = lines.partial };
+	*ret = (struct pf_survey){ .partial = preview->partial };
 	for (;;) {
 		struct pf_span line;
-		PF_TRY(pf_lines_next(&lines, &line));
+		PF_TRY(pf_lines_next(preview, &line));
 		if (!line.text)
 			break;
 		line = pf_span_trim_end(line);
@@ -188,4 +185,11 @@ struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
 	ret->layout = choose_layout(&shapes);
 	ret->layout.bare |= !shapes.timed.count && !shapes.timeless.count && ret->frames;
 	return NULL;
+}
+
+struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret)
+{
+	PF_AUTO_LINES struct pf_lines preview = { 0 };
+	PF_TRY(pf_lines_init_preview(&preview, stream));
+	return pf_survey_lines(&preview, ret);
 }

@@ -1,7 +1,7 @@
 /* A look at the first lines of a text, for what no single line can tell. */
 #pragma once
 
-#include "base/stream.h"
+#include "base/lines.h"
 #include "import/stacks_line.h"
 
 /* Which fields the headers of perf script text have. */
@@ -28,6 +28,7 @@ struct pf_survey {
 	struct pf_stacks_signs stacks;
 };
 
+struct pf_error *pf_survey_lines(struct pf_lines *preview, struct pf_survey *ret);
 /* @stream stays unread. */
 struct pf_error *pf_survey_take(struct pf_stream *stream, struct pf_survey *ret);
 

@@ -201,6 +201,27 @@ test_side_band_records_are_no_frames() {
 	assert_eq "$(cat out)" 'main;f 1'
 }
 
+# perf tells of every mapping of a host before its first sample.
+test_a_long_run_of_side_band_records_changes_nothing() {
+	local head
+	for head in 'app 7' 'app' '' 'app 7 cpu-clock:'; do
+		{
+			sample "$head" 'f (/a)' 'main (/a)'
+			sample "${head/app/}" 'g (/a)' 'main (/a)'
+			sample "$head" 'main (/a)'
+		} >samples
+		collapse-stacks --strict samples >want
+		assert_has want 'main;g 1$'
+		seq -f "${head%cpu-clock:} PERF_RECORD_MMAP2 7/7: [0x%g000(0x1000) @ 0 00:00 0 0]: r-xp /a" 9000 |
+			cat - <(echo) samples >text
+		run 0 collapse-stacks --strict text
+		assert_eq "$(cat out)" "$(cat want)"
+	done
+	echo 'no sample' >>text
+	run 1 collapse-stacks --strict text
+	assert_has err "line $(wc -l <text): "
+}
+
 test_real_side_band_records_change_nothing() {
 	local chains fields shown=(--show-{task,mmap,switch}-events)
 	need_perf cpu-clock --switch-events
